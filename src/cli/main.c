@@ -1,0 +1,65 @@
+/* Finds the command that the arguments name, and runs it. */
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define COMMAND(symbol) extern const cli_command symbol;
+#include "cli/commands.def"
+#undef COMMAND
+
+static const cli_command *const commands[] = {
+#define COMMAND(symbol) &(symbol),
+#include "cli/commands.def"
+#undef COMMAND
+};
+
+static bool in_group(const cli_command *command, const char *group)
+{
+    pfz_span name = pfz_span_of(command->name);
+    return pfz_span_consume(&name, group) && pfz_span_consume(&name, " ");
+}
+
+/* Lists one group's commands, or with NULL all of them. */
+static void list_commands(FILE *out, const char *group)
+{
+    fprintf(out, "Usage: perfuzz COMMAND [OPTION...]\n\nCommands:\n");
+    for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
+        if (!group || in_group(commands[i], group))
+            fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+    }
+    fprintf(out, "\n'perfuzz COMMAND --help' gives a command's options and an example.\n");
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+int main(int argc, char **argv)
+{
+    bool grouped = false;
+    for (size_t i = 0; argc > 1 && i < PFZ_COUNT(commands); i++)
+        grouped |= in_group(commands[i], argv[1]);
+    const char *group = grouped ? argv[1] : NULL;
+    int last = grouped ? 2 : 1;
+    if (argc <= last || asks_for_help(argv[last])) {
+        list_commands(argc <= last ? stderr : stdout, group);
+        return argc <= last ? CLI_USAGE : CLI_OK;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("perfuzz " PERFUZZ_VERSION);
+        return CLI_OK;
+    }
+
+    char name[128];
+    snprintf(name, sizeof name, "%s%s%s", group ? group : "", group ? " " : "", argv[last]);
+    pfz_nearest nearest = {.typed = pfz_span_of(name)};
+    for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i]->run(commands[i], argc - last - 1, argv + last + 1);
+        pfz_nearest_offer(&nearest, commands[i]->name);
+    }
+    cli_usage_error(NULL, "unknown command '%s'%s%s%s", name, PFZ_NEAREST_ARGS(nearest));
+}

@@ -1,0 +1,134 @@
+#include "os/file.h"
+
+#include "base/error.h"
+#include "os/alloc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return pfz_fail_errno(error, "%s", path);
+    pfz_status status = PFZ_OK;
+    char chunk[16384];
+    size_t total = 0;
+    for (ssize_t got; status == PFZ_OK && (got = read(fd, chunk, sizeof chunk)) != 0;) {
+        if (got < 0) {
+            status = errno == EINTR ? PFZ_OK : pfz_fail_errno(error, "%s", path);
+        } else if ((size_t)got > limit - total) {
+            status = pfz_fail(error, PFZ_ERR_LIMIT, limit, "%s: larger than the limit of %zu bytes",
+                              path, limit);
+        } else {
+            total += (size_t)got;
+            pfz_buf_append(contents, chunk, (size_t)got);
+            status = contents->failed ? pfz_fail_no_memory(error) : PFZ_OK;
+        }
+    }
+    close(fd);
+    return status;
+}
+
+bool fd_write_all(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+static bool write_and_close(int fd, const void *data, size_t size)
+{
+    if (fd < 0)
+        return false;
+    if (fd_write_all(fd, data, size))
+        return close(fd) == 0;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return false;
+}
+
+pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error)
+{
+    const char *slash = strrchr(path, '/');
+    int folder_length = slash ? (int)(slash - path) + 1 : 0;
+    char *hidden = xprintf("%.*s.partial-%ld", folder_length, path, (long)getpid());
+    pfz_status status = PFZ_OK;
+    int fd = open(hidden, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (!write_and_close(fd, data, size) || rename(hidden, path) != 0) {
+        status = pfz_fail_errno(error, "cannot write %s", path);
+        unlink(hidden);
+    }
+    free(hidden);
+    return status;
+}
+
+bool file_write_text(const char *path, const char *text)
+{
+    return write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, strlen(text));
+}
+
+bool folder_exists(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+pfz_status folder_create(const char *path, pfz_error *error)
+{
+    char *prefix = xstrdup(path);
+    pfz_status status = PFZ_OK;
+    for (size_t end = 0, length = strlen(path); end <= length && status == PFZ_OK; end++) {
+        if (end < length && (path[end] != '/' || end == 0))
+            continue;
+        prefix[end] = '\0';
+        int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
+        if (cause && !folder_exists(prefix)) {
+            errno = cause == EEXIST ? ENOTDIR : cause;
+            status = pfz_fail_errno(error, "cannot create the folder %s", prefix);
+        }
+        prefix[end] = path[end];
+    }
+    free(prefix);
+    return status;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+pfz_status folder_list(const char *path, name_list *list, pfz_error *error)
+{
+    *list = (name_list){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return pfz_fail_errno(error, "%s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] != '.')
+            *XPUSH(list->names, list->count) = xstrdup(entry->d_name);
+    }
+    closedir(folder);
+    if (list->count)
+        qsort(list->names, list->count, sizeof *list->names, compare_names);
+    return PFZ_OK;
+}
+
+void name_list_free(name_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->names[i]);
+    free(list->names);
+    *list = (name_list){0};
+}

@@ -1,0 +1,32 @@
+/* Whole files and folders. Every error message names the path. */
+#ifndef PFZ_OS_FILE_H
+#define PFZ_OS_FILE_H
+
+#include "base/buf.h"
+
+/* Appends the file to `contents`. A file of more than `limit` bytes is PFZ_ERR_LIMIT. */
+pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error);
+
+/* Writes under a hidden name and renames, so that the file is never seen torn. */
+pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error);
+
+/* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */
+bool file_write_text(const char *path, const char *text);
+
+/* False with errno on failure. */
+bool fd_write_all(int fd, const void *data, size_t size);
+
+/* Creates the folder and any missing parents. */
+pfz_status folder_create(const char *path, pfz_error *error);
+bool folder_exists(const char *path);
+
+typedef struct name_list {
+    char **names;
+    size_t count;
+} name_list;
+
+/* The entries that do not start with a dot, sorted bytewise. Empty on failure. */
+pfz_status folder_list(const char *path, name_list *list, pfz_error *error);
+void name_list_free(name_list *list);
+
+#endif
