@@ -1,0 +1,9 @@
+/* All of libperfuzz. */
+#ifndef PERFUZZ_PERFUZZ_H
+#define PERFUZZ_PERFUZZ_H
+
+#include "perfuzz/attr.h"
+#include "perfuzz/data.h"
+#include "perfuzz/writer.h"
+
+#endif
