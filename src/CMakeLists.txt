@@ -18,6 +18,10 @@ set(library_modules
 )
 set(tool_modules
   os
+  target
+  prog
+  gen
+  report
   cli
 )
 

@@ -1,14 +1,19 @@
 add_executable(perfuzz
+  attr_check.c
   attr_decode.c
   attr_encode.c
+  attr_gen.c
   attr_lines.c
   main.c
   options.c
   output.c
+  prog_gen.c
+  prog_print.c
 )
 target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
+  pfz_gen
   pfz_os
 )
 set_target_properties(perfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,54 @@
+/* Makes programs for a target. The same random state and target give the same program. */
+#ifndef PFZ_GEN_GEN_H
+#define PFZ_GEN_GEN_H
+
+#include "base/rng.h"
+#include "prog/prog.h"
+#include "target/target.h"
+
+/* How an open was made. It is kept as the operation's `origin`. */
+typedef enum gen_mode {
+    GEN_OTHER, /* read from a file, mutated, or part of probing; as a request, any mode */
+    GEN_COUNTING,
+    GEN_SAMPLING,
+    GEN_SYSTEM_WIDE,
+    GEN_REFUSED, /* plausible, but for one thing that probing showed the target to refuse */
+    GEN_BROKEN_RULE,
+    GEN_BOUNDARY,
+    GEN_RANDOM,
+    GEN_MODE_LIMIT,
+} gen_mode;
+
+/* In the order of gen_mode, and then NULL. */
+extern const char *const gen_mode_names[];
+
+static inline bool gen_mode_is_plausible(gen_mode mode)
+{
+    return mode >= GEN_COUNTING && mode <= GEN_SYSTEM_WIDE;
+}
+
+/* What to dwell on. All zero means nothing in particular. */
+typedef struct gen_focus {
+    const pmu **pmus;
+    size_t pmu_count;
+    bool fields[PFZ_ATTR_FIELD_COUNT];
+} gen_focus;
+
+typedef struct generator {
+    const target *kernel;
+    gen_focus focus;
+    gen_mode mode; /* of every open that the generator may choose for */
+} generator;
+
+prog *gen_program(const generator *gen, pfz_rng *rng);
+
+/* Bounds the load that a program asks for, so that no hang is of its own making. */
+void gen_tame(prog *program, const target *kernel);
+
+/* The PMU that an open is meant for, or NULL when the target has none such. */
+const pmu *gen_pmu_of(const op *open, const target *kernel);
+
+/* Appends the names of the tracepoints whose fields the generator wants, one a line. */
+void gen_wanted_tracepoints(pfz_buf *names);
+
+#endif

@@ -1,0 +1,1 @@
+pfz_module(report LINUX SOURCES report.c title.c USES os)

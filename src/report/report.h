@@ -1,0 +1,26 @@
+/* Finds what a kernel reports in its console text, and gives each bug one stable title. */
+#ifndef PFZ_REPORT_REPORT_H
+#define PFZ_REPORT_REPORT_H
+
+#include "base/text.h"
+
+/* The executor logs this and a sequence number after a program during which the kernel logged. */
+#define REPORT_PROGRAM_MARK "perfuzz: end of program "
+
+enum {
+    REPORT_TITLE_SIZE = 160
+};
+
+typedef struct report {
+    char title[REPORT_TITLE_SIZE]; /* printable, with no address and no line number */
+    size_t offset;                 /* of the report's first line in the text */
+    uint64_t program;              /* that of the first mark after it, or 0 */
+} report;
+
+/* The line without its time stamp, caller and log level. */
+pfz_span report_strip_prefix(pfz_span line);
+bool report_starts_at(pfz_span line);
+/* Finds the first report in the text. */
+bool report_find(pfz_span console, report *found);
+
+#endif

@@ -1,0 +1,64 @@
+/* What a kernel offers, as plain data. Its files give the first part, and probing the rest. */
+#ifndef PFZ_TARGET_TARGET_H
+#define PFZ_TARGET_TARGET_H
+
+#include "target/pmu.h"
+
+typedef struct tracepoint_field {
+    char *name;
+    bool is_text;
+} tracepoint_field;
+
+typedef struct tracepoint {
+    char *name; /* "system:event" */
+    tracepoint_field *fields;
+    size_t field_count; /* 0 when its format was not fetched */
+} tracepoint;
+
+typedef enum target_allowance {
+    TARGET_KERNEL_MODE = 1 << 0, /* events without exclude_kernel */
+    TARGET_CPU_SCOPE = 1 << 1,
+    TARGET_INHERITED_READ = 1 << 2,
+} target_allowance;
+
+typedef struct target {
+    char *release;
+    char *machine; /* as uname -m */
+    cpu_list online;
+    cpu_list possible;
+    uint64_t page_size;
+    uint64_t max_sample_rate;
+    uint64_t max_stack;
+    /* These are 0 or 1. */
+    uint64_t is_root; /* programs run as root */
+    uint64_t has_cgroups;
+    uint64_t has_kcov;
+    uint64_t has_gcov;
+    uint64_t has_fault_injection;
+    pmu *pmus;
+    size_t pmu_count;
+    tracepoint *tracepoints; /* sorted by name */
+    size_t tracepoint_count;
+
+    /* From probing. Until then the target is taken to accept everything. */
+    size_t attr_size;
+    uint64_t accepted[PFZ_ATTR_FIELD_COUNT]; /* the bits that the software PMU takes */
+    uint64_t software_ids;                   /* bit N: the software event N opens */
+    uint64_t symbols;                        /* bit N: a kprobe opens on the generator's symbol N */
+    uint64_t allows;                         /* of target_allowance */
+} target;
+
+/* Reads the text of target/facts.h. It never fails: a guest may send anything. */
+target *target_parse(pfz_span facts);
+/* A made-up machine with every feature, for generating without a kernel. */
+target *target_everything(void);
+void target_free(target *kernel);
+
+/* These return NULL when there is none. */
+const pmu *target_find_pmu(const target *kernel, const char *name);
+const pmu *target_pmu_of_type(const target *kernel, uint64_t type);
+const tracepoint *target_find_tracepoint(const target *kernel, const char *name);
+
+bool target_is_x86(const target *kernel);
+
+#endif
