@@ -15,6 +15,7 @@ set(library_modules
   base
   attr
   zstd
+  symbols
 )
 set(tool_modules
   os

@@ -1,0 +1,1 @@
+pfz_module(symbols SOURCES elf.c lists.c table.c USES base)
