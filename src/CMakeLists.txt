@@ -14,6 +14,7 @@ endfunction()
 set(library_modules
   base
   attr
+  record
   zstd
   symbols
 )

@@ -24,9 +24,12 @@ void pfz_print_text(pfz_printer *printer, const char *key, const char *text, siz
 void pfz_print_string(pfz_printer *printer, const char *key, const char *text);
 void pfz_print_bytes(pfz_printer *printer, const char *key, pfz_bytes bytes);
 void pfz_print_words(pfz_printer *printer, const char *key, const uint64_t *words, size_t count);
+void pfz_print_attr(pfz_printer *printer, const char *key, const pfz_attr *attr);
 
 void pfz_print_schema(pfz_printer *printer, const pfz_schema *schema, const void *body,
                       uint16_t misc);
+/* The fields that the sample has, among the PFZ_SAMPLE_ bits in `wanted`. */
+void pfz_print_sample(pfz_printer *printer, const pfz_sample *sample, uint64_t wanted);
 
 /*
  * Every decoded field of a record: misc, the body, the sample or "sample_id", and "extra". Nothing

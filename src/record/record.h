@@ -23,6 +23,14 @@ extern const size_t pfz_record_kind_count;
 /* NULL for an unknown type. */
 const pfz_record_kind *pfz_record_kind_of(uint32_t type);
 
+static inline bool pfz_is_padding(pfz_bytes bytes)
+{
+    size_t zeros = 0;
+    while (zeros < bytes.size && bytes.data[zeros] == 0)
+        zeros++;
+    return zeros == bytes.size;
+}
+
 static inline bool pfz_is_kernel_record(uint32_t type)
 {
     return type < PFZ_RECORD_HEADER_ATTR;
@@ -64,25 +72,25 @@ static inline uint64_t pfz_record_payload_size(const uint8_t *bytes, pfz_record_
     return 0;
 }
 
-typedef enum pfz_sample_form {
-    PFZ_FORM_DECIMAL_WORD,
-    PFZ_FORM_HEX_WORD,
-    PFZ_FORM_TID,
-    PFZ_FORM_CPU,
-    PFZ_FORM_READ,
-    PFZ_FORM_CALLCHAIN,
-    PFZ_FORM_RAW,
-    PFZ_FORM_BRANCHES,
-    PFZ_FORM_REGS,
-    PFZ_FORM_STACK,
-    PFZ_FORM_WEIGHT,
-    PFZ_FORM_AUX,
-} pfz_sample_form;
+typedef enum pfz_sample_shape {
+    PFZ_SHAPE_DECIMAL_WORD,
+    PFZ_SHAPE_HEX_WORD,
+    PFZ_SHAPE_TID,
+    PFZ_SHAPE_CPU,
+    PFZ_SHAPE_READ,
+    PFZ_SHAPE_CALLCHAIN,
+    PFZ_SHAPE_RAW,
+    PFZ_SHAPE_BRANCHES,
+    PFZ_SHAPE_REGS,
+    PFZ_SHAPE_STACK,
+    PFZ_SHAPE_WEIGHT,
+    PFZ_SHAPE_AUX,
+} pfz_sample_shape;
 
 typedef struct pfz_sample_field {
     uint32_t bits;
     const char *name;
-    pfz_sample_form form;
+    pfz_sample_shape shape;
     uint16_t at; /* in pfz_sample */
 } pfz_sample_field;
 
@@ -136,6 +144,9 @@ bool pfz_sample_decode(const pfz_layout *layout, bool trailer, pfz_decoding *dec
                        pfz_sample *sample);
 void pfz_sample_encode(const pfz_layout *layout, bool trailer, pfz_encoding *encoding,
                        const pfz_sample *sample);
+
+/* How many words the counts of SIMD registers promise, or UINT64_MAX on overflow. */
+uint64_t pfz_simd_word_count(const pfz_regs *regs);
 
 /* The flags of a branch entry, lowest bits first. */
 typedef struct pfz_branch_flag {

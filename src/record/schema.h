@@ -97,6 +97,31 @@ void pfz_schema_encode(const pfz_schema *schema, pfz_encoding *encoding, const v
 
 /* The value of a number or a count, sign-extended if it is signed. */
 uint64_t pfz_member_load(const pfz_member *member, const void *body);
+void pfz_member_store(const pfz_member *member, void *body, uint64_t value);
+
+static inline const void *pfz_member_pointer(const pfz_member *member, const void *body)
+{
+    const void *pointer;
+    memcpy(&pointer, (const uint8_t *)body + member->at, sizeof pointer);
+    return pointer;
+}
+
+/* Of an array. */
+static inline size_t pfz_member_count(const pfz_member *member, const void *body)
+{
+    size_t count;
+    memcpy(&count, (const uint8_t *)body + member->count_at, sizeof count);
+    return count;
+}
+
+/* Whether the structure ends at this member. */
+static inline bool pfz_member_ends(const pfz_member *member, const void *body)
+{
+    return member->kind == PFZ_MEMBER_MORE && !((const uint8_t *)body)[member->at];
+}
+
+/* A copy that is never passed to pfz_attr_free or resized. */
+const pfz_attr *pfz_arena_copy_attr(pfz_arena *arena, const pfz_attr *attr);
 
 /* Ends a decoding as a failure. */
 static inline void pfz_decoding_fail(pfz_decoding *decoding)
@@ -107,6 +132,8 @@ static inline void pfz_decoding_fail(pfz_decoding *decoding)
 
 /* Takes `count` 64-bit words into the arena. NULL when they are not there. */
 const uint64_t *pfz_take_words(pfz_decoding *decoding, uint64_t count);
+/* Takes a string and its NUL. NULL when there is no NUL. */
+const char *pfz_take_string(pfz_decoding *decoding);
 /* Takes a 32-bit length and that many bytes. */
 const char *pfz_take_counted_string(pfz_decoding *decoding);
 /* Takes an attr of `length` bytes into the arena. */
