@@ -206,7 +206,7 @@ static void accept_content(pfz_zstd *zstd, pfz_flaw flaw, size_t missing)
     const pfz_window *window = &zstd->window;
     size_t size = window->end - window->block_start;
     zstd->produced += size;
-    if (!flaw && zstd->has_content_size && zstd->produced > zstd->content_size)
+    if (!flaw && zstd->has_content_size && zstd->produced + missing > zstd->content_size)
         flaw = "a frame holds more than its header says";
     if (flaw) {
         refuse(zstd, flaw);

@@ -109,6 +109,7 @@ TEST(refused_streams_name_the_place_and_the_cause)
         {MAGIC "24 00 010000 99e9d850", "checksum", 9, PFZ_ERR_INVALID},
         {MAGIC "20 02 090000 61", "holds less", 9, PFZ_ERR_INVALID},
         {MAGIC "20 01 080000 61 090000 61", "holds more", 13, PFZ_ERR_INVALID},
+        {MAGIC "80 00 01000000 110000 61", "holds more", 13, PFZ_ERR_INVALID},
         {FRAME "070000", "reserved type", 6, PFZ_ERR_INVALID},
         {FRAME "092000", "larger than", 6, PFZ_ERR_INVALID},
         {FRAME "050000", "empty", 6, PFZ_ERR_INVALID},
