@@ -102,7 +102,7 @@ static pfz_status decode_fields(pfz_decoder *decoder, const pfz_layout *layout, 
     }
     record->extra = (pfz_bytes){decoding.cursor.at, decoding.cursor.left};
     record->exact =
-        kind && !kind->raw && !record->extra.size && !decoding.short_padding && !record->no_trailer;
+        kind && !kind->raw && !record->extra.size && !decoding.odd_padding && !record->no_trailer;
     return PFZ_OK;
 }
 

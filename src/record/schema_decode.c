@@ -113,7 +113,7 @@ static void take_alignment(pfz_decoding *decoding)
 {
     size_t left = decoding->cursor.left;
     size_t padding = (left - decoding->start_left) % 8;
-    decoding->short_padding |= padding > left;
+    decoding->odd_padding |= padding > left;
     pfz_take(&decoding->cursor, PFZ_MIN(padding, left));
 }
 
