@@ -16,6 +16,7 @@ set(library_modules
   attr
   record
   zstd
+  data
   symbols
 )
 set(tool_modules

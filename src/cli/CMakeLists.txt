@@ -4,6 +4,11 @@ add_executable(perfuzz
   attr_encode.c
   attr_gen.c
   attr_lines.c
+  data_check.c
+  data_convert.c
+  data_dump.c
+  data_input.c
+  data_stats.c
   main.c
   options.c
   output.c
@@ -13,6 +18,7 @@ add_executable(perfuzz
 target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
+  pfz_data
   pfz_gen
   pfz_os
 )

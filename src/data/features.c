@@ -73,6 +73,14 @@ static void encode_meta_info(pfz_encoding *encoding, const void *body)
     }
 }
 
+/* simpleperf leaves out the count, which only the size shows. */
+static void decode_auxtrace_count(pfz_decoding *decoding, void *body)
+{
+    pfz_cursor *cursor = &decoding->cursor;
+    uint64_t count = cursor->left % 16 ? pfz_take64(cursor) : cursor->left / 16;
+    ((pfz_features *)body)->auxtrace_count = (size_t)PFZ_MIN(count, SIZE_MAX);
+}
+
 static uint64_t count_block_words(const void *body, size_t bytes_left)
 {
     (void)bytes_left;
@@ -176,7 +184,8 @@ PFZ_SCHEMA(cpu_topology, T, STRINGS(sockets), STRINGS(cores),
 PFZ_SCHEMA(numa_topology, T, LIST(numa_nodes, numa_node_count, 4, numa_node));
 PFZ_SCHEMA(pmu_mappings, T, LIST(pmus, pmu_count, 4, pmu));
 PFZ_SCHEMA(groups, T, LIST(groups, group_count, 4, group));
-PFZ_SCHEMA(auxtrace_index, T, LIST(auxtrace_index, auxtrace_count, 8, extent));
+PFZ_SCHEMA(auxtrace_index, T, {PFZ_COUNTER(T, auxtrace_count, 8), .decode = decode_auxtrace_count},
+    {PFZ_ARRAY(T, auxtrace_index, auxtrace_count, extent)});
 PFZ_SCHEMA(caches, T, UNSIGNED(cache_version), LIST(caches, cache_count, 4, cache));
 PFZ_SCHEMA(sample_time, T, UNSIGNED(first_sample_time), UNSIGNED(last_sample_time));
 PFZ_SCHEMA(memory_topology, T, UNSIGNED(memory_version), UNSIGNED(memory_block_size),

@@ -86,6 +86,13 @@ static void encode_build_id(pfz_encoding *encoding, const void *body)
     put_build_id_size(encoding, encoding->misc & PFZ_RECORD_MISC_BUILD_ID_SIZE ? build_id.size : 0);
 }
 
+/* A name that fills its last word has no NUL. */
+static void decode_event_type_name(pfz_decoding *decoding, void *body)
+{
+    ((pfz_event_type_record *)body)->name =
+        pfz_take_fixed_string(decoding, (uint32_t)decoding->cursor.left);
+}
+
 /* clang-format off */
 
 #define T pfz_mmap_record
@@ -176,7 +183,8 @@ PFZ_SCHEMA(header_attr, T, {PFZ_AT(ATTR, T, attr)},
 #undef T
 
 #define T pfz_event_type_record
-PFZ_SCHEMA(event_type, T, HEX(config), STRING(name));
+PFZ_SCHEMA(event_type, T, HEX(config),
+    {PFZ_AT(STRING, T, name), .decode = decode_event_type_name});
 #undef T
 
 #define T pfz_tracing_data_record

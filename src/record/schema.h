@@ -134,6 +134,8 @@ static inline void pfz_decoding_fail(pfz_decoding *decoding)
 const uint64_t *pfz_take_words(pfz_decoding *decoding, uint64_t count);
 /* Takes a string and its NUL. NULL when there is no NUL. */
 const char *pfz_take_string(pfz_decoding *decoding);
+/* Takes `size` bytes, which need hold no NUL. */
+const char *pfz_take_fixed_string(pfz_decoding *decoding, uint32_t size);
 /* Takes a 32-bit length and that many bytes. */
 const char *pfz_take_counted_string(pfz_decoding *decoding);
 /* Takes an attr of `length` bytes into the arena. */

@@ -94,7 +94,7 @@ void pfz_take_read_values(pfz_decoding *decoding, pfz_read_values *values)
     }
 }
 
-static const char *take_fixed_string(pfz_decoding *decoding, uint32_t size)
+const char *pfz_take_fixed_string(pfz_decoding *decoding, uint32_t size)
 {
     const char *text = (const char *)pfz_take(&decoding->cursor, size);
     if (!text || !size)
@@ -106,7 +106,7 @@ static const char *take_fixed_string(pfz_decoding *decoding, uint32_t size)
 
 const char *pfz_take_counted_string(pfz_decoding *decoding)
 {
-    return take_fixed_string(decoding, pfz_take32(&decoding->cursor));
+    return pfz_take_fixed_string(decoding, pfz_take32(&decoding->cursor));
 }
 
 static void take_alignment(pfz_decoding *decoding)
@@ -221,7 +221,7 @@ static void decode_member(const pfz_member *member, pfz_decoding *decoding, uint
         take_alignment(decoding);
         break;
     case PFZ_MEMBER_FIXED_STRING:
-        pointer = take_fixed_string(decoding, member->wire);
+        pointer = pfz_take_fixed_string(decoding, member->wire);
         break;
     case PFZ_MEMBER_COUNTED_STRING:
         pointer = pfz_take_counted_string(decoding);

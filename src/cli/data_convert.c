@@ -1,0 +1,147 @@
+#include "cli/data_input.h"
+#include "os/alloc.h"
+#include "os/signals.h"
+#include "perfuzz/writer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct conversion {
+    data_input input;
+    const char *output;
+    bool to_stdout;
+    uint64_t samples;
+} conversion;
+
+static bool is_same_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+    bool found = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other)) == 0;
+    return found && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* The output may be the input under another name, or lie in an input that is a directory. */
+static bool would_clobber(const char *input, const conversion *job)
+{
+    struct stat status;
+    if ((job->to_stdout ? fstat(STDOUT_FILENO, &status) : stat(job->output, &status)) != 0 ||
+        !S_ISREG(status.st_mode))
+        return false;
+    if (is_same_file(input, &status))
+        return true;
+    const char *slash = strrchr(job->output, '/');
+    char *sibling = xprintf("%s/%s", input, slash ? slash + 1 : job->output);
+    bool inside = is_same_file(sibling, &status);
+    free(sibling);
+    return inside;
+}
+
+static const char *output_name(const conversion *job)
+{
+    return job->to_stdout ? "standard output" : job->output;
+}
+
+static void on_warning(void *context, const pfz_error *warning)
+{
+    conversion *job = context;
+    data_input_clear_progress(&job->input);
+    cli_message("warning: %s: %s", output_name(job), warning->message);
+}
+
+static pfz_status copy_all(conversion *job, pfz_writer *writer, pfz_error *error)
+{
+    const pfz_record *record;
+    do {
+        record = data_input_next(&job->input);
+        job->samples += record && record->type == PFZ_RECORD_SAMPLE;
+        if (signals_stop_requested()) {
+            data_input_clear_progress(&job->input);
+            cli_message("interrupted");
+            job->input.failed = true;
+        }
+        if (job->input.failed)
+            return PFZ_OK;
+        pfz_status status = pfz_writer_copy(writer, job->input.reader, record, error);
+        if (status != PFZ_OK)
+            return status;
+    } while (record);
+    return pfz_writer_finish(writer, error);
+}
+
+static void convert(conversion *job, pfz_form form, pfz_byte_order order)
+{
+    pfz_writer_options options = {sizeof options, form, order, on_warning, job};
+    pfz_error error;
+    signals_catch_stop();
+    pfz_writer *writer = job->to_stdout ? pfz_writer_open_fd(STDOUT_FILENO, &options, &error)
+                                        : pfz_writer_open(job->output, &options, &error);
+    if (!writer || copy_all(job, writer, &error) != PFZ_OK) {
+        data_input_clear_progress(&job->input);
+        cli_message("%s: %s", output_name(job), error.message);
+        job->input.failed = true;
+    }
+    pfz_writer_close(writer);
+}
+
+static bool print_summary(const conversion *job)
+{
+    const pfz_reader_info *info = pfz_reader_get_info(job->input.reader);
+    pfz_buf out = {0};
+    pfz_buf_printf(&out,
+                   "{\"records\":%" PRIu64 ",\"samples\":%" PRIu64 ",\"skipped_records\":%" PRIu64
+                   ",\"warnings\":%" PRIu64 "}\n",
+                   job->input.records, job->samples, info->skipped_records, info->warnings);
+    bool printed = cli_flush(&out);
+    pfz_buf_free(&out);
+    return printed;
+}
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    static const char *const forms[] = {"file", "pipe", NULL};
+    static const char *const orders[] = {"little", "big", NULL};
+    conversion job = {0};
+    unsigned form = PFZ_FORM_FILE, order = 0;
+    bool has_form = false, has_order = false, json = false;
+    const cli_option options[] = {
+        {"output", "FILE", "where to write; - is standard output", .text = &job.output,
+         .letter = 'o'},
+        {"form", .help = "the default is file, or pipe for standard output", .choice = &form,
+         .choices = forms, .given = &has_form},
+        {"byte-order", .help = "the default is the input's", .choice = &order, .choices = orders,
+         .given = &has_order},
+        {"time-order", .help = "sort the records by time", .flag = &job.input.time_order},
+        {"json", .help = "print what was read, as one JSON object", .flag = &json},
+    };
+    int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
+    if (operands == 2 && !job.output)
+        job.output = argv[--operands];
+    const char *path = data_input_operand(command, operands, argv);
+    if (!job.output)
+        cli_usage_error(command, "name the output, with -o FILE");
+    job.to_stdout = strcmp(job.output, "-") == 0;
+    if (job.to_stdout && (json || isatty(STDOUT_FILENO)))
+        cli_usage_error(command, "standard output is %s; name a file",
+                        json ? "needed for --json" : "a terminal");
+    if (would_clobber(path, &job))
+        cli_usage_error(command, "%s is the input; name another output", output_name(&job));
+
+    if (!data_input_open(&job.input, path))
+        return CLI_INVALID;
+    convert(&job, !has_form && job.to_stdout ? PFZ_FORM_PIPE : (pfz_form)form,
+            has_order ? (pfz_byte_order)order : pfz_reader_get_info(job.input.reader)->order);
+    if (json && !job.input.failed)
+        job.input.failed = !print_summary(&job);
+    return data_input_close(&job.input);
+}
+
+const cli_command cmd_data_convert = {
+    .name = "data convert",
+    .operands = "[FILE] -o OUTPUT",
+    .summary = "Rewrite a recording: decompress it, repair it, change its form or byte order",
+    .example = "perfuzz data convert killed.data -o repaired.data",
+    .run = run,
+};
