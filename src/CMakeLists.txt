@@ -25,6 +25,7 @@ set(tool_modules
   prog
   gen
   report
+  exec
   cli
 )
 

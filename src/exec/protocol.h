@@ -1,0 +1,78 @@
+/*
+ * The memory that the host shares with an executor: a guest's ivshmem device, or a shared mapping.
+ * The host fills slot (submitted % QUEUE_DEPTH) and counts it; the executor answers in the same slot
+ * and counts it in `finished`. The host trusts nothing that it reads here.
+ */
+#ifndef PFZ_EXEC_PROTOCOL_H
+#define PFZ_EXEC_PROTOCOL_H
+
+#include "prog/wire.h"
+
+#include <stdatomic.h>
+
+#define QUEUE_MAGIC UINT64_C(0x317a7a7566726570)
+/* What an executor that cannot reach the queue prints before its reason. */
+#define EXECUTOR_FATAL_MARK "perfuzz: fatal: "
+/* The first argument of an executor that serves this kernel. The second is the queue's descriptor. */
+#define EXECUTOR_THIS_KERNEL "this-kernel"
+
+enum {
+    QUEUE_BYTES = 16 << 20, /* a PCI device's memory is a power of two */
+    QUEUE_DEPTH = 16,
+    QUEUE_BULK_BYTES = 8 << 20,
+    TRACE_WORDS = 16384,
+};
+
+typedef enum executor_state { EXECUTOR_STARTING, EXECUTOR_READY, EXECUTOR_FAILED } executor_state;
+
+typedef enum trace_kind {
+    TRACE_NOTHING,
+    TRACE_EDGES,       /* the low half of an address, under that of the one before it or 0 */
+    TRACE_COMPARISONS, /* pairs: a value, and what the kernel compared it with */
+} trace_kind;
+
+typedef struct queue_answer {
+    uint32_t stuck; /* the program was killed */
+    uint32_t trace_count;
+    op_result results[PROG_MAX_OPS];
+    uint64_t trace[TRACE_WORDS];
+} queue_answer;
+
+typedef struct queue_slot {
+    uint64_t sequence;
+    uint64_t trace_kind;
+    wire_prog program;
+    queue_answer answer;
+} queue_slot;
+
+/* With gcov's counters, the bulk area holds this header and then `size` bytes, for each file. */
+typedef struct bulk_file {
+    char name[120];
+    uint64_t size;
+} bulk_file;
+
+typedef struct queue {
+    /* From the host. */
+    uint64_t magic;
+    uint32_t uid; /* programs run as this user */
+    int32_t paranoid;
+    uint32_t stuck_ms;         /* how long one operation may take */
+    char wanted_formats[2048]; /* tracepoints, one a line */
+    _Atomic uint32_t submitted;
+    _Atomic uint32_t gcov_asked;
+
+    /* From the executor. */
+    _Atomic uint32_t state;
+    _Atomic uint32_t finished;
+    _Atomic uint32_t heartbeat; /* moves while the kernel makes progress */
+    _Atomic uint32_t gcov_answered;
+    uint32_t bulk_size;
+    char failure[256];
+
+    queue_slot slots[QUEUE_DEPTH];
+    char bulk[QUEUE_BULK_BYTES]; /* the target's facts when the executor gets ready */
+} queue;
+
+_Static_assert(sizeof(queue) <= QUEUE_BYTES, "the queue fits its memory");
+
+#endif

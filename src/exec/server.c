@@ -1,0 +1,197 @@
+/* Takes programs from the queue, runs each in fresh processes, and cleans up after it. */
+#include "exec/executor.h"
+#include "exec/task.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { IDLE_SLEEP_NS = 300 * 1000, WATCH_NS = 250 * 1000 * 1000, OPEN_FILES = 4096 };
+
+typedef struct server {
+    queue *shared;
+    run_state *run;
+    settings baseline;
+    int kernel_log;
+    bool has_kcov;
+    bool stopping;
+} server;
+
+void report_failure(queue *shared, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(shared->failure, sizeof shared->failure, format, args);
+    va_end(args);
+    shared->state = EXECUTOR_FAILED;
+}
+
+static _Noreturn void fail(queue *shared, const char *what)
+{
+    report_failure(shared, "the executor cannot %s: %s", what, strerror(errno));
+    _exit(EXIT_FAILURE);
+}
+
+/* Returns when a child ends, the keeper says stop, or the time is up. */
+static void wait_for_signal(server *s, long nanoseconds)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGTERM);
+    s->stopping |= sigtimedwait(&signals, NULL, &(struct timespec){0, nanoseconds}) == SIGTERM;
+}
+
+static bool has_children(void)
+{
+    pid_t reaped;
+    while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+        continue;
+    return reaped == 0;
+}
+
+/* Waits until every task is gone. Tasks that even SIGKILL does not end stop the heartbeat. */
+static bool supervise(server *s, pid_t first_task)
+{
+    bool killed = false;
+    uint32_t turn = 0;
+    uint64_t waited_ms = 0;
+    uint64_t before = clock_now_ms();
+    do {
+        wait_for_signal(s, WATCH_NS);
+        /* A long gap means that the whole machine was paused, which is not the program's fault. */
+        uint64_t now = clock_now_ms();
+        waited_ms += PFZ_MIN(now - before, 2 * WATCH_NS / 1000000);
+        before = now;
+        if (turn != s->run->turn) {
+            turn = s->run->turn;
+            waited_ms = 0;
+            s->shared->heartbeat++;
+        }
+        killed |= waited_ms > s->shared->stuck_ms;
+        if (killed || s->stopping) {
+            kill(-first_task, SIGKILL);
+            kill(first_task, SIGKILL);
+        }
+    } while (has_children());
+    return killed;
+}
+
+static void prepare(server *s, const queue_slot *slot)
+{
+    run_state *run = s->run;
+    wire_copy(&run->program, &slot->program);
+    run->trace_kind = s->has_kcov ? (trace_kind)slot->trace_kind : TRACE_NOTHING;
+    run->turn = run->changed = 0;
+    run->ending = 0;
+    memset(run->tasks, 0, sizeof run->tasks);
+    for (size_t i = 0; i < run->program.count; i++) {
+        const wire_op *step = &run->program.ops[i];
+        const char *pmu = wire_text(&run->program, step, ARG_PMU);
+        const char *point = wire_text(&run->program, step, ARG_TRACEPOINT);
+        op_state *state = &run->ops[i];
+        *state = (op_state){.result.status = STATUS_NOT_RUN};
+        state->missing = (pmu && !resolve_pmu(pmu, &state->pmu_type)) ||
+                         (point && !resolve_tracepoint(point, &state->tracepoint_id));
+    }
+}
+
+static void undo_changes(server *s)
+{
+    if (s->run->changed & CHANGED_CPUS)
+        settings_restore_cpus(&s->baseline);
+    if (s->run->changed & CHANGED_SETTINGS)
+        settings_restore_values(&s->baseline);
+    if (s->run->changed & CHANGED_CGROUPS)
+        cgroups_create(s->run->cgroup_root);
+}
+
+static bool kernel_has_logged(const server *s)
+{
+    char record[2048];
+    bool logged = read(s->kernel_log, record, sizeof record) > 0 || errno == EPIPE || errno == EINVAL;
+    if (logged)
+        lseek(s->kernel_log, 0, SEEK_END);
+    return logged;
+}
+
+/* A mark after every program would cost more on a serial console than the program does. */
+static void mark_kernel_log(const server *s, uint64_t sequence)
+{
+    if (s->kernel_log < 0 || !kernel_has_logged(s))
+        return;
+    char mark[64];
+    snprintf(mark, sizeof mark, "<4>" REPORT_PROGRAM_MARK "%" PRIu64 "\n", sequence);
+    file_write_text("/dev/kmsg", mark);
+    lseek(s->kernel_log, 0, SEEK_END);
+}
+
+static void run_slot(server *s, queue_slot *slot)
+{
+    prepare(s, slot);
+    pid_t first_task = fork();
+    if (first_task == 0) {
+        close(s->kernel_log);
+        task_start(s->run);
+    }
+    if (first_task < 0)
+        fail(s->shared, "fork");
+    slot->answer.stuck = supervise(s, first_task);
+    undo_changes(s);
+    for (size_t i = 0; i < s->run->program.count; i++)
+        slot->answer.results[i] = s->run->ops[i].result;
+    kcov_collect(s->run->trace_kind, &slot->answer);
+    mark_kernel_log(s, slot->sequence);
+}
+
+static void start(server *s, const char *cgroup_root)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){OPEN_FILES, OPEN_FILES});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    madvise(s->shared, QUEUE_BYTES, MADV_DONTFORK);
+    s->run = run_state_create();
+    if (!s->run)
+        fail(s->shared, "share memory with its tasks (does the kernel have CONFIG_SHMEM?)");
+    s->run->uid = s->shared->uid;
+    snprintf(s->run->cgroup_root, sizeof s->run->cgroup_root, "%s", cgroup_root);
+    s->has_kcov = kcov_open(s->run->kcov_fds);
+    settings_save(&s->baseline);
+    discover(s->shared, cgroup_root[0] != '\0', s->has_kcov);
+    s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    lseek(s->kernel_log, 0, SEEK_END);
+    s->shared->state = EXECUTOR_READY;
+}
+
+void serve(queue *shared, const char *cgroup_root)
+{
+    server s = {.shared = shared};
+    start(&s, cgroup_root);
+    for (uint32_t finished = 0; !s.stopping; shared->heartbeat++) {
+        uint32_t gcov_asked = shared->gcov_asked;
+        if (gcov_asked != shared->gcov_answered) {
+            gcov_collect(shared);
+            shared->gcov_answered = gcov_asked;
+        } else if (finished != shared->submitted) {
+            run_slot(&s, &shared->slots[finished % QUEUE_DEPTH]);
+            shared->finished = ++finished;
+        } else {
+            wait_for_signal(&s, IDLE_SLEEP_NS);
+        }
+    }
+    _exit(EXIT_SUCCESS);
+}
