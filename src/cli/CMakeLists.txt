@@ -7,6 +7,7 @@ add_executable(perfuzz
   data_check.c
   data_convert.c
   data_dump.c
+  data_export.c
   data_input.c
   data_stats.c
   main.c
@@ -21,5 +22,6 @@ target_link_libraries(perfuzz PRIVATE
   pfz_data
   pfz_gen
   pfz_os
+  pfz_profile
 )
 set_target_properties(perfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

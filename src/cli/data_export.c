@@ -1,0 +1,256 @@
+#include "base/text.h"
+#include "cli/data_input.h"
+#include "os/alloc.h"
+#include "os/file.h"
+#include "profile/profile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CALLGRIND,
+    FOLDED,
+    JSON
+};
+
+enum {
+    KERNEL_FILE_LIMIT = INT32_MAX,
+    REFUSALS_SHOWN = 10,
+};
+
+static const char *const format_names[] = {"callgrind", "folded", "json", NULL};
+static void (*const printers[])(const profile *, profile_view, pfz_buf *) = {
+    profile_print_callgrind, profile_print_folded, profile_print_json};
+
+typedef struct request {
+    const char *input, *output, *event;
+    const char *kallsyms, *vmlinux;
+    unsigned format;
+    bool by_samples;
+    profile_sources sources;
+} request;
+
+static void report_refusal(void *context, const char *object, const char *reason)
+{
+    unsigned *count = context;
+    if (++*count <= REFUSALS_SHOWN)
+        cli_message("no names from %s: %s", object, reason);
+    else if (*count == REFUSALS_SHOWN + 1)
+        cli_message("no names from more files, which are not listed");
+}
+
+static bool stat_input(const char *path, struct stat *info)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, info) : stat(path, info)) == 0;
+}
+
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_dev == file->st_dev && info.st_ino == file->st_ino;
+}
+
+/* Whether the output is an input, or one of the files of a recording that is a directory. */
+static bool would_overwrite(const char *output, const char *input)
+{
+    struct stat info;
+    char *target = realpath(output, NULL);
+    bool overwrites = target && input && stat_input(input, &info) &&
+                      (is_file(target, &info) || is_file(dirname(target), &info));
+    free(target);
+    return overwrites;
+}
+
+static bool write_output(const char *path, pfz_buf *out)
+{
+    if (!path || out->failed)
+        return cli_flush(out);
+    /* A device or a FIFO is written to, and a link is followed: neither may be replaced. */
+    struct stat info;
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+        int fd = open(path, O_WRONLY | O_CLOEXEC);
+        bool written = fd >= 0 && fd_write_all(fd, out->data, out->size);
+        if (!written)
+            cli_message("cannot write %s: %s", path, strerror(errno));
+        return fd >= 0 && close(fd) == 0 && written;
+    }
+    pfz_error error;
+    char *target = realpath(path, NULL);
+    pfz_status status = file_replace(target ? target : path, out->data, out->size, &error);
+    free(target);
+    if (status)
+        cli_message("%s", error.message);
+    return !status;
+}
+
+static bool load_kernel(const request *job, pfz_symbols **symbols)
+{
+    const char *path = job->vmlinux ? job->vmlinux : job->kallsyms;
+    if (!path)
+        return true;
+    pfz_buf contents = {0};
+    pfz_error error;
+    if (file_read(path, KERNEL_FILE_LIMIT, &contents, &error))
+        cli_message("%s", error.message);
+    else if ((job->vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms)(
+                 contents.data, contents.size, symbols, &error))
+        cli_message("%s: %s", path, error.message);
+    pfz_buf_free(&contents);
+    return *symbols != NULL;
+}
+
+/* "cycles" also names "cycles:u", unless an event has just that name. */
+static bool is_named(const pfz_reader *reader, const char *name, const char *typed)
+{
+    if (pfz_span_is(pfz_span_of(name), typed))
+        return true;
+    const pfz_event *other;
+    for (size_t i = 0; (other = pfz_reader_event(reader, i)); i++)
+        if (pfz_span_is(pfz_span_of(other->name), typed))
+            return false;
+    pfz_span rest = pfz_span_of(name);
+    return pfz_span_consume_any_case(&rest, typed) && pfz_span_consume(&rest, ":");
+}
+
+static bool choose_events(const request *job, const data_input *input, const profile *p,
+                          bool *chosen)
+{
+    const char *first = NULL;
+    bool left_out = false;
+    pfz_buf sampled = {0};
+    const pfz_event *event;
+    for (size_t i = 0; (event = pfz_reader_event(input->reader, i)); i++) {
+        if (profile_total(p, i).samples == 0)
+            continue;
+        pfz_buf_printf(&sampled, "%s%s", sampled.size ? ", " : "", event->name);
+        if (job->event && !is_named(input->reader, event->name, job->event))
+            continue;
+        first = first ? first : event->name;
+        /* Folded stacks have one number a line, and different events do not add up. */
+        chosen[i] = job->format != FOLDED || strcmp(event->name, first) == 0;
+        left_out |= !chosen[i];
+    }
+    if (sampled.size == 0)
+        cli_message("%s: there are no samples to export", input->name);
+    else if (!first)
+        cli_message("%s: no samples of %s; there are some of %s", input->name, job->event,
+                    pfz_buf_string(&sampled));
+    else if (left_out)
+        cli_message("exporting %s only; --event chooses among %s", first, pfz_buf_string(&sampled));
+    pfz_buf_free(&sampled);
+    return first != NULL;
+}
+
+static bool print_profile(request *job, const data_input *input, profile *p)
+{
+    bool *chosen = xcalloc(pfz_reader_event_count(input->reader), sizeof *chosen);
+    bool done = choose_events(job, input, p, chosen);
+    if (done) {
+        if (profile_not_unwound(p))
+            cli_message("%" PRIu64 " samples hold a copy of the user stack, which is not unwound; "
+                        "record with --call-graph fp to see their callers",
+                        profile_not_unwound(p));
+        struct stat info;
+        if (stat_input(job->input, &info) && !S_ISFIFO(info.st_mode) && !S_ISDIR(info.st_mode))
+            job->sources.recorded_by = info.st_mtim;
+        else
+            clock_gettime(CLOCK_REALTIME, &job->sources.recorded_by);
+        profile_name(p, &job->sources);
+
+        pfz_buf out = {0};
+        printers[job->format](p, (profile_view){chosen, job->by_samples}, &out);
+        done = write_output(job->output, &out);
+        pfz_buf_free(&out);
+    }
+    free(chosen);
+    return done;
+}
+
+static int export_recording(request *job)
+{
+    data_input input = {.time_order = true};
+    if (!data_input_open(&input, job->input))
+        return CLI_INVALID;
+    profile *p = profile_new(input.reader);
+    for (const pfz_record *record; (record = data_input_next(&input));)
+        profile_add(p, record);
+    profile_finish(p);
+    bool done = !input.failed && print_profile(job, &input, p);
+    profile_free(p);
+    int status = data_input_close(&input);
+    return done ? status : CLI_INVALID;
+}
+
+static void check_request(const cli_command *command, const request *job)
+{
+    if (job->kallsyms && job->vmlinux)
+        cli_usage_error(command, "give --kallsyms or --vmlinux, not both");
+    const char *inputs[] = {job->input, job->kallsyms, job->vmlinux};
+    for (size_t i = 0; job->output && i < PFZ_COUNT(inputs); i++)
+        if (would_overwrite(job->output, inputs[i]))
+            cli_usage_error(command, "the output %s would overwrite an input", job->output);
+    const char *folders[] = {job->sources.root, job->sources.cache, job->sources.jit_folder};
+    for (size_t i = 0; i < PFZ_COUNT(folders); i++)
+        if (folders[i] && !folder_exists(folders[i]))
+            cli_usage_error(command, "%s is not a folder", folders[i]);
+}
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    static const char *const costs[] = {"period", "samples", NULL};
+    unsigned cost = 0, refusals = 0;
+    bool json = false, has_format = false;
+    request job = {.sources = {.on_refusal = report_refusal, .context = &refusals}};
+    const cli_option options[] = {
+        {"format", .help = "what to write; callgrind by default", .choice = &job.format,
+         .choices = format_names, .given = &has_format},
+        {"json", .help = "the same as --format json", .flag = &json},
+        {"output", "FILE", "write here, not to standard output", .text = &job.output,
+         .letter = 'o'},
+        {"event", "NAME", "export this event alone", .text = &job.event, .letter = 'e'},
+        {"cost", .help = "what to add up; period by default", .choice = &cost, .choices = costs},
+        {"symfs", "DIR", "look for the recorded binaries under this folder",
+         .text = &job.sources.root},
+        {"buildid-dir", "DIR", "perf's build-id cache; ~/.debug by default",
+         .text = &job.sources.cache},
+        {"kallsyms", "FILE", "the recorded kernel's kallsyms or System.map", .text = &job.kallsyms},
+        {"vmlinux", "FILE", "the recorded kernel's ELF file", .text = &job.vmlinux},
+        {"jit-dir", "DIR", "name generated code from DIR/perf-PID.map",
+         .text = &job.sources.jit_folder},
+    };
+    int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
+    job.input = data_input_operand(command, operands, argv);
+    if (json && has_format && job.format != JSON)
+        cli_usage_error(command, "--json conflicts with --format %s", format_names[job.format]);
+    job.format = json ? JSON : job.format;
+    job.by_samples = cost == 1;
+    if (job.output && strcmp(job.output, "-") == 0)
+        job.output = NULL;
+    check_request(command, &job);
+
+    const char *home = getenv("HOME");
+    char *default_cache = home ? xprintf("%s/.debug", home) : NULL;
+    if (!job.sources.cache)
+        job.sources.cache = default_cache;
+    pfz_symbols *kernel = NULL;
+    bool loaded = load_kernel(&job, &kernel);
+    job.sources.kernel = kernel;
+    int status = loaded ? export_recording(&job) : CLI_INVALID;
+    pfz_symbols_free(kernel);
+    free(default_cache);
+    return status;
+}
+
+const cli_command cmd_data_export = {
+    .name = "data export",
+    .operands = "[FILE]",
+    .summary = "Turn a recording into a profile for KCachegrind or a flame graph",
+    .example = "perfuzz data export -o callgrind.out perf.data",
+    .run = run,
+};

@@ -1,0 +1,36 @@
+/* What each process has mapped, and what each thread is called, at one moment of a recording. */
+#ifndef PFZ_PROFILE_TASKS_H
+#define PFZ_PROFILE_TASKS_H
+
+#include "profile/intern.h"
+
+typedef struct mapping {
+    uint64_t start, end;
+    uint64_t bias; /* an address minus this is the place in the object */
+    uint32_t object;
+} mapping;
+
+/* NULL is the empty space. Processes share one until either changes it. */
+typedef struct address_space address_space;
+
+/* Replaces whatever it overlaps, as mmap() does. */
+void space_map(address_space **space, mapping added);
+const mapping *space_find(const address_space *space, uint64_t address);
+address_space *space_share(address_space *space);
+/* Leaves the space empty. */
+void space_drop(address_space **space);
+
+/* A process is the task of its first thread. */
+typedef struct task {
+    address_space *space;
+    bool has_name;
+    uint32_t name;
+} task;
+
+#define TASK_TABLE ((intern_table){.value_size = sizeof(task)})
+
+/* Valid until the next call. */
+task *task_of(intern_table *tasks, int32_t id);
+void tasks_free(intern_table *tasks);
+
+#endif

@@ -1,0 +1,2 @@
+pfz_test(stacks USES profile)
+pfz_script_test(export tools)

@@ -1,0 +1,125 @@
+#!/usr/bin/env bash
+# Exports of fresh recordings, as callgrind_annotate reads them, against perf report.
+# shellcheck source=tests/interop/recording.sh
+source "$(dirname "$0")/../interop/recording.sh"
+need callgrind_annotate jq objcopy
+need_recording
+
+export_to_stdout() {
+    expect_exit 0 "$PERFUZZ" data export "$@"
+}
+
+# annotated OPTION...: "FUNCTION COST" for the workload's functions and the total, from callgrind.out.
+annotated() {
+    callgrind_annotate --auto=no --threshold=100 --show-percs=no "$@" callgrind.out >annotation 2>stderr
+    [[ ! -s stderr ]] || fail "callgrind_annotate complains"
+    tr -d , <annotation | sed -n -e 's/^ *\([0-9]*\) .*PROGRAM TOTALS.*/total \1/p' \
+        -e 's/^ *\([1-9][0-9]*\) .*\/workload\]:\([a-z_]*\)\( .*\)\{0,1\}$/\2 \1/p' | sort
+}
+
+# reported FILE FIELD: the same from perf report, where the field is period or sample.
+reported() {
+    "$PERF" report -i "$1" --stdio -q --no-children -g none -F "$2,dso,sym" 2>/dev/null |
+        awk 'NF { total += $1 } $2 == "workload" && $4 ~ /^[a-z_]+$/ { print $4, $1 }
+             END { printf "total %.0f\n", total }' | sort
+}
+
+# agrees_with_report FILE
+agrees_with_report() {
+    export_to_stdout -o callgrind.out "$1"
+    expect_equal "$(annotated)" "$(reported "$1" period)"
+    expect_text annotation ":spin"
+    export_to_stdout --cost samples -o callgrind.out "$1"
+    expect_equal "$(annotated)" "$(reported "$1" sample)"
+}
+
+record calls.data -g -e cpu-clock
+agrees_with_report calls.data
+
+# Inclusive costs count a sample once, however often a function recurs in it.
+expect_equal "$(annotated --inclusive=yes | grep -E '^(descend|turn_[a-z]*|spin) ')" "$(
+    "$PERF" script -i calls.data -F ip,sym | awk '!NF { split("", seen) }
+        $2 ~ /^(descend|turn_[a-z]*|spin)$/ && !seen[$2]++ { count[$2]++ }
+        END { for (name in count) print name, count[name] }' | sort
+)"
+
+total=$(reported calls.data period | sed -n 's/^total //p')
+export_to_stdout --format folded calls.data
+expect_equal "$(awk '{ total += $NF } END { printf "%.0f", total }' stdout)" "$total"
+grep -qE '^workload;.*;main;(descend;turn_(left|right);){3}descend;spin [0-9]+$' stdout || fail "no whole stack"
+export_to_stdout --json - <calls.data
+expect_equal "$(jq -s 'map(.period) | add' stdout)" "$total"
+
+# Each counter of a group sample is a column, and folded stacks take one.
+record group.data -g -e '{cpu-clock:u,task-clock:u}:S' --no-inherit
+for event in cpu-clock task-clock; do
+    export_to_stdout -o callgrind.out group.data
+    expect_equal "$(annotated --show="${event/-/_}_u" | sed -n 's/^total //p')" "$(
+        "$PERF" script -i group.data -G -F event,period |
+            awk -v event="$event" 'index($2, event) { total += $1 } END { printf "%.0f", total }'
+    )"
+done
+export_to_stdout --format folded group.data
+expect_text stderr "exporting cpu-clock:u only"
+export_to_stdout --format folded --event task-clock group.data
+expect_no_text stderr only
+expect_exit 1 "$PERFUZZ" data export --event cycles group.data
+expect_text stderr "cpu-clock:u, task-clock:u"
+
+record dwarf.data -e cpu-clock:u --call-graph dwarf,512
+export_to_stdout --format folded dwarf.data
+expect_text stderr "not unwound"
+expect_text stdout "workload;spin "
+
+# Names never come from another build, whether or not the recording has build ids.
+record no-ids.data -e cpu-clock:u -g --no-buildid
+record mmap-ids.data -e cpu-clock:u -g --buildid-mmap
+mkdir empty
+for file in calls.data no-ids.data mmap-ids.data; do
+    export_to_stdout --format folded --buildid-dir empty "$file"
+    expect_text stdout ";spin "
+done
+mkdir -p "root$PWD"
+cp workload "root$PWD"
+build_workload -Dspin=impostor -Wl,--build-id=md5 -no-pie
+for file in calls.data no-ids.data mmap-ids.data; do
+    export_to_stdout --format folded --buildid-dir empty "$file"
+    expect_text stderr "no names from $PWD/workload"
+    expect_text stdout ";workload+0x"
+    expect_no_text stdout impostor
+    export_to_stdout --format folded --buildid-dir empty --symfs root "$file"
+    expect_text stdout ";spin "
+done
+export_to_stdout --format folded calls.data
+expect_text stdout ";spin " # from perf's cache
+
+# A stripped binary with a separate debug file.
+id=$("$PERF" buildid-list -i calls.data | awk '/workload$/ { print $1 }')
+mkdir -p "root/usr/lib/debug/.build-id/${id:0:2}"
+objcopy --only-keep-debug "root$PWD/workload" "root/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+objcopy --strip-all "root$PWD/workload"
+export_to_stdout --format folded --buildid-dir empty --symfs root calls.data
+expect_text stdout ";spin "
+
+# A FIFO where the binary was is not waited for.
+rm workload && mkfifo workload
+export_to_stdout --format folded --buildid-dir empty calls.data
+rm workload
+
+# Addresses and offsets differ in an executable that is not position-independent.
+build_workload -no-pie
+record fixed.data -e cpu-clock:u
+agrees_with_report fixed.data
+
+# Mistakes lose nothing.
+ln -s fixed.data link
+cp callgrind.out before
+expect_exit 2 "$PERFUZZ" data export -o link fixed.data
+expect_exit 1 "$PERFUZZ" data export -o callgrind.out before
+expect_exit 1 "$PERFUZZ" data export -o callgrind.out --kallsyms before fixed.data
+expect_text stderr "before: line 1"
+cmp before callgrind.out
+expect_exit 1 "$PERFUZZ" data export -o missing/out fixed.data
+"$PERF" stat record -o stat.data -e task-clock:u true 2>stderr
+expect_exit 1 "$PERFUZZ" data export stat.data
+expect_text stderr "no samples"
