@@ -148,7 +148,8 @@ static void print_line(dump *state, const pfz_record *record)
         pfz_print_sample(&printer, record->sample, state->fields);
     else
         pfz_print_record(&printer, record);
-    if (is_sample && record->event->tracepoint && (!is_brief || state->fields & PFZ_SAMPLE_RAW))
+    if (is_sample && record->event && record->event->tracepoint &&
+        (!is_brief || state->fields & PFZ_SAMPLE_RAW))
         print_trace(&printer, record->event->tracepoint, record->sample);
     if (state->payloads && record->payload.size)
         pfz_print_bytes(&printer, "payload", record->payload);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 enum {
+    LONGEST_NAME = 4096, /* as callers print it for every sample */
     LONGEST_TRACEPOINT_NAME = 255,
     SHORTEST_DESC = 64 + 4 + 4,
 };
@@ -47,7 +48,7 @@ void pfz_events_rename(pfz_events *events, pfz_event_entry *entry, pfz_name_sour
 {
     if (!entry || !size || source < entry->name_source)
         return;
-    const char *copy = pfz_arena_copy(events->arena, name, size);
+    const char *copy = pfz_arena_copy(events->arena, name, PFZ_MIN(size, LONGEST_NAME));
     entry->event.name = copy ? copy : entry->event.name;
     entry->name_source = source;
 }

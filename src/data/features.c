@@ -112,11 +112,11 @@ static uint64_t count_cpus(const void *body, size_t bytes_left)
     {                              \
         PFZ_ARRAY(T, m, n, schema) \
     }
-#define STRINGS(m)                                                                      \
-    {PFZ_COUNTER(T, m.count, 4)},                                                       \
-    {                                                                                   \
-#m, PFZ_MEMBER_ARRAY, offsetof(T, m) + offsetof(pfz_strings, items),            \
-            .count_at = offsetof(T, m) + offsetof(pfz_strings, count), .element = &text \
+#define STRINGS(m)                                                                              \
+    {NULL, PFZ_MEMBER_COUNT, offsetof(T, m) + offsetof(pfz_strings, count), sizeof(size_t), 4}, \
+    {                                                                                           \
+#m, PFZ_MEMBER_ARRAY, offsetof(T, m) + offsetof(pfz_strings, items),                    \
+            .count_at = offsetof(T, m) + offsetof(pfz_strings, count), .element = &text         \
     }
 
 /* clang-format off */

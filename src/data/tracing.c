@@ -3,6 +3,10 @@
 #include "base/text.h"
 #include "record/schema.h"
 
+enum {
+    MOST_FIELDS = 1024 /* of a tracepoint, as callers walk them for every sample */
+};
+
 /* Finds "key:value;" in a line of a format file. */
 static bool find_number(pfz_span line, const char *key, uint32_t *value)
 {
@@ -78,7 +82,7 @@ static const pfz_trace_field *parse_field(pfz_span line, pfz_byte_order order, p
 static void parse_format(pfz_span text, const char *system, pfz_byte_order order, pfz_arena *arena,
                          pfz_id_map *tracepoints)
 {
-    size_t most_fields = text.size / strlen("field:;offset:0;size:0");
+    size_t most_fields = PFZ_MIN(text.size / strlen("field:;offset:0;size:0"), MOST_FIELDS);
     pfz_tracepoint parsed = {.system = system};
     const pfz_trace_field **fields = pfz_arena_alloc(arena, most_fields, sizeof(void *));
     bool has_id = false;
@@ -92,7 +96,7 @@ static void parse_format(pfz_span text, const char *system, pfz_byte_order order
             parsed.name = pfz_arena_copy(arena, line.data, line.size);
         } else if (pfz_span_consume(&line, "ID:")) {
             has_id = pfz_parse_uint(pfz_span_trim(line), &parsed.id);
-        } else if (pfz_span_consume(&line, "field:")) {
+        } else if (pfz_span_consume(&line, "field:") && parsed.field_count < most_fields) {
             const pfz_trace_field *field = parse_field(line, order, arena);
             if (field)
                 fields[parsed.field_count++] = field;

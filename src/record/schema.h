@@ -39,7 +39,7 @@ typedef struct pfz_decoding {
     uint16_t misc;
     uint64_t read_format;
     const char *failed_at; /* the name of the first member that did not fit */
-    bool odd_padding; /* some was missing, or was where none belongs */
+    bool odd_padding;      /* some was missing, or was where none belongs */
 } pfz_decoding;
 
 typedef struct pfz_encoding {
