@@ -26,6 +26,7 @@ set(tool_modules
   gen
   report
   exec
+  runner
   profile
   cli
 )

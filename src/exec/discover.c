@@ -18,7 +18,7 @@ static void add_setting(pfz_buf *facts, const char *key, setting_id setting)
 static void add_tracepoints(pfz_buf *facts, const queue *shared)
 {
     facts_add_tracepoints(facts, TRACEFS);
-    pfz_lines wanted = {{shared->wanted_formats, strnlen(shared->wanted_formats, sizeof shared->wanted_formats)}};
+    pfz_lines wanted = {pfz_span_of(shared->wanted_formats)};
     for (pfz_span line; pfz_lines_next(&wanted, &line);) {
         char *name = xspandup(line);
         facts_add_tracepoint_format(facts, TRACEFS, name);
@@ -45,6 +45,7 @@ void discover(queue *shared, bool has_cgroups, bool has_kcov)
     add_setting(&facts, "max_stack", SETTING_MAX_STACK);
     facts_add_sysfs(&facts, "/sys");
     add_tracepoints(&facts, shared);
+    facts_add_functions(&facts, "/proc/kallsyms", pfz_span_of(shared->wanted_functions));
 
     shared->bulk_size = (uint32_t)PFZ_MIN(facts.size, sizeof shared->bulk);
     memcpy(shared->bulk, pfz_buf_string(&facts), shared->bulk_size);

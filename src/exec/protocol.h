@@ -58,6 +58,7 @@ typedef struct queue {
     int32_t paranoid;
     uint32_t stuck_ms;         /* how long one operation may take */
     char wanted_formats[2048]; /* tracepoints, one a line */
+    char wanted_functions[1024]; /* kernel functions, one a line */
     _Atomic uint32_t submitted;
     _Atomic uint32_t gcov_asked;
 

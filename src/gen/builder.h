@@ -35,6 +35,7 @@ typedef struct builder {
     unsigned task;    /* runs what is emitted next */
     unsigned dropped; /* bit N: task N has given up root */
     unsigned used_events, used_rings;
+    unsigned reserved_events; /* for operations that will follow */
     unsigned breakpoints;
     event_state events[PROG_EVENTS];
     ring_state rings[PROG_RINGS];
@@ -152,6 +153,7 @@ int open_event(builder *b, open_request request);
 int open_aux_leader(builder *b);
 
 op spoiled_open(builder *b, const open_request *request);
+void forget_event(op *open);
 void set_boundary_field(pfz_attr *attr, pfz_rng *rng);
 
 /* actions.c and scenarios.c: what programs do. */

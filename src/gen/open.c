@@ -196,7 +196,7 @@ op plausible_open(builder *b, const open_request *request)
 static int emit_open(builder *b, op open)
 {
     int event = 0;
-    while (event < PROG_EVENTS && (b->used_events >> event & 1))
+    while (event < PROG_EVENTS && ((b->used_events | b->reserved_events) >> event & 1))
         event++;
     if (event == PROG_EVENTS) {
         op_clear(&open);

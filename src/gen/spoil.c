@@ -10,7 +10,7 @@ static void set_length(pfz_attr *attr, size_t length)
 }
 
 /* What the operation names would overwrite a type or a configuration that is set by number. */
-static void forget_event(op *open)
+void forget_event(op *open)
 {
     for (arg_id id = ARG_FIRST_TEXT; id < ARG_LIMIT; id++)
         op_set_text(open, id, NULL);

@@ -100,3 +100,37 @@ void facts_add_tracepoint_format(pfz_buf *facts, const char *tracefs, const char
     free(key);
     free(path);
 }
+
+static bool has_line(pfz_span text, pfz_span wanted)
+{
+    pfz_lines lines = {text};
+    for (pfz_span line; pfz_lines_next(&lines, &line);) {
+        if (line.size == wanted.size && memcmp(line.data, wanted.data, line.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+void facts_add_functions(pfz_buf *facts, const char *kallsyms, pfz_span names)
+{
+    pfz_buf symbols = {0};
+    if (names.size)
+        file_read(kallsyms, MAX_KALLSYMS_BYTES, &symbols, NULL);
+    pfz_lines lines = {pfz_span_of_buf(&symbols)};
+    pfz_span open = {0}; /* a wanted function, which ends where the next symbol starts */
+    uint64_t start = 0, address;
+    for (pfz_span line, word, name; pfz_lines_next(&lines, &line);) {
+        pfz_span_next_word(&line, &word);
+        if (!pfz_parse_digits(word, 16, &address) || (open.size && address == start))
+            continue;
+        if (open.size)
+            pfz_buf_printf(facts, "function/%.*s \"%#" PRIx64 " %#" PRIx64 "\"\n", PFZ_SPAN_ARGS(open), start, address);
+        pfz_span_next_word(&line, &word);
+        pfz_span_next_word(&line, &word);
+        /* A compiler's copies, such as NAME.isra.0, count as the function. */
+        pfz_span_cut(&word, '.', &name);
+        open = name.size && has_line(names, name) ? name : (pfz_span){0};
+        start = address;
+    }
+    pfz_buf_free(&symbols);
+}

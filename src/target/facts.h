@@ -16,6 +16,8 @@ bool facts_add_file(pfz_buf *facts, const char *key, const char *path);
 void facts_add_sysfs(pfz_buf *facts, const char *sysfs);
 /* The name of every tracepoint of the tracefs mounted at `tracefs`. */
 void facts_add_tracepoints(pfz_buf *facts, const char *tracefs);
+/* Where each function named in `names`, one a line, lies according to kallsyms. */
+void facts_add_functions(pfz_buf *facts, const char *kallsyms, pfz_span names);
 /* The fields of one tracepoint, "system:name". Call it after facts_add_tracepoints. */
 void facts_add_tracepoint_format(pfz_buf *facts, const char *tracefs, const char *name);
 

@@ -75,6 +75,17 @@ static void add_tracepoint_fields(tracepoint *point, pfz_span format)
     }
 }
 
+static void add_function(target *kernel, pfz_span name, pfz_span range)
+{
+    kernel_function function;
+    pfz_span start;
+    pfz_span_cut(&range, ' ', &start);
+    if (pfz_parse_uint(start, &function.start) && pfz_parse_uint(range, &function.end)) {
+        function.name = xspandup(name);
+        *XPUSH(kernel->functions, kernel->function_count) = function;
+    }
+}
+
 static void add_fact(target *kernel, pfz_span key, pfz_span value)
 {
     if (pfz_span_consume(&key, "pmu/")) {
@@ -89,6 +100,8 @@ static void add_fact(target *kernel, pfz_span key, pfz_span value)
                 break;
             }
         }
+    } else if (pfz_span_consume(&key, "function/")) {
+        add_function(kernel, key, value);
     } else if (pfz_span_equals(key, "release")) {
         replace_text(&kernel->release, value);
     } else if (pfz_span_equals(key, "machine")) {
@@ -173,6 +186,9 @@ void target_free(target *kernel)
         free(point->fields);
         free(point->name);
     }
+    for (size_t i = 0; i < kernel->function_count; i++)
+        free(kernel->functions[i].name);
+    free(kernel->functions);
     free(kernel->pmus);
     free(kernel->tracepoints);
     free(kernel->online.cpus);

@@ -15,6 +15,11 @@ typedef struct tracepoint {
     size_t field_count; /* 0 when its format was not fetched */
 } tracepoint;
 
+typedef struct kernel_function {
+    char *name;
+    uint64_t start, end;
+} kernel_function;
+
 typedef enum target_allowance {
     TARGET_KERNEL_MODE = 1 << 0, /* events without exclude_kernel */
     TARGET_CPU_SCOPE = 1 << 1,
@@ -39,6 +44,8 @@ typedef struct target {
     size_t pmu_count;
     tracepoint *tracepoints; /* sorted by name */
     size_t tracepoint_count;
+    kernel_function *functions; /* only those that were asked for */
+    size_t function_count;
 
     /* From probing. Until then the target is taken to accept everything. */
     size_t attr_size;

@@ -1,0 +1,61 @@
+/*
+ * One executor and the kernel under it, across reboots. Programs go in and come out in order, and
+ * several may be on their way. A machine belongs to one thread.
+ */
+#ifndef PFZ_RUNNER_MACHINE_H
+#define PFZ_RUNNER_MACHINE_H
+
+#include "exec/protocol.h"
+#include "report/report.h"
+#include "runner/launcher.h"
+
+enum { MACHINE_HISTORY = 32 };
+
+typedef struct machine machine;
+
+typedef struct job {
+    prog *program;
+    uint64_t sequence; /* rises from job to job, and is never 0 */
+    trace_kind trace;
+    void *owner; /* the caller's */
+} job;
+
+typedef enum outcome_kind {
+    OUTCOME_NONE, /* nothing yet */
+    OUTCOME_DONE,
+    OUTCOME_CRASH, /* the kernel reported a bug, reset or fell silent */
+    OUTCOME_LOST,  /* QEMU or the executor failed, which says nothing about the kernel */
+} outcome_kind;
+
+/* What it points at is good until the machine is next used. */
+typedef struct outcome {
+    outcome_kind kind;
+    const job *job; /* after a crash or a loss: the one then running, or NULL */
+    const queue_answer *answer;
+    char title[REPORT_TITLE_SIZE]; /* of the crash, or the cause of the loss */
+} outcome;
+
+machine *machine_new(launcher *from);
+void machine_free(machine *m);
+
+/* Starts it, or starts it again after a crash or a loss. Jobs that did not get to run still will. */
+pfz_status machine_boot(machine *m, pfz_error *error);
+/* What the executor said about its kernel at the last boot, for target_parse. */
+pfz_span machine_facts(const machine *m);
+/* The title of what the kernel reported while it booted, or NULL. No program is to blame for it. */
+const char *machine_boot_report(const machine *m);
+pfz_span machine_console(const machine *m);
+
+size_t machine_pending(const machine *m);
+bool machine_has_room(const machine *m);
+/* Takes over the job's program. */
+void machine_submit(machine *m, job work);
+/* Waits a moment for the oldest pending job. */
+outcome machine_wait(machine *m);
+/* The jobs of this boot that have come out, 0 being the newest. NULL past the oldest kept. */
+const job *machine_history(const machine *m, size_t age);
+
+/* The kernel's gcov counters, as bulk_file records. False if the machine fails first. */
+bool machine_fetch_gcov(machine *m, pfz_buf *files);
+
+#endif
