@@ -1,6 +1,6 @@
 /*
- * The executor's outer processes. The keeper (PID 1 in a guest) prepares the system and puts it back
- * at the end. Its child, the server, starts a fresh process for each program: see task.h.
+ * The executor's outer processes. The keeper (PID 1 in a guest) prepares the system and puts it
+ * back at the end. Its child, the server, starts a fresh process for each program: see task.h.
  */
 #ifndef PFZ_EXEC_EXECUTOR_H
 #define PFZ_EXEC_EXECUTOR_H
@@ -19,7 +19,10 @@ void mount_interfaces(void);
 
 /* settings.c: what programs may change beyond their own processes. */
 
-enum { MAX_HOTPLUG_CPUS = 1024, CGROUP_PATH_SIZE = 96 };
+enum {
+    MAX_HOTPLUG_CPUS = 1024,
+    CGROUP_PATH_SIZE = 96
+};
 
 typedef struct settings {
     char values[SETTING_LIMIT][24];

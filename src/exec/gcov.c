@@ -10,11 +10,13 @@ static void add_file(queue *shared, const char *path, const char *name)
 {
     pfz_buf contents = {0};
     size_t room = sizeof shared->bulk - shared->bulk_size;
-    if (room > sizeof(bulk_file) && file_read(path, room - sizeof(bulk_file), &contents, NULL) == PFZ_OK) {
+    if (room > sizeof(bulk_file) &&
+        file_read(path, room - sizeof(bulk_file), &contents, NULL) == PFZ_OK) {
         bulk_file header = {.size = contents.size};
         snprintf(header.name, sizeof header.name, "%s", name);
         memcpy(shared->bulk + shared->bulk_size, &header, sizeof header);
-        memcpy(shared->bulk + shared->bulk_size + sizeof header, pfz_buf_string(&contents), contents.size);
+        memcpy(shared->bulk + shared->bulk_size + sizeof header, pfz_buf_string(&contents),
+               contents.size);
         shared->bulk_size += (uint32_t)(sizeof header + contents.size);
     }
     pfz_buf_free(&contents);
@@ -25,7 +27,8 @@ static void add_folder(queue *shared, const char *folder)
 {
     static const char wanted[] = "/kernel/events";
     size_t length = strlen(folder);
-    bool is_wanted = length >= strlen(wanted) && strcmp(folder + length - strlen(wanted), wanted) == 0;
+    bool is_wanted =
+        length >= strlen(wanted) && strcmp(folder + length - strlen(wanted), wanted) == 0;
     name_list entries;
     folder_list(folder, &entries, NULL);
     for (size_t i = 0; i < entries.count; i++) {

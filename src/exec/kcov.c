@@ -21,7 +21,8 @@ static uint64_t *seen;
 static uint64_t *map_words(int fd, size_t words)
 {
     size_t size = words * sizeof(uint64_t);
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
     return memory == MAP_FAILED || madvise(memory, size, MADV_DONTFORK) != 0 ? NULL : memory;
 }
 
@@ -58,7 +59,9 @@ static size_t add_edges(const uint64_t *buffer, uint64_t salt, uint64_t *trace, 
     const uint64_t *end = buffer + 1 + PFZ_MIN(buffer[0], BUFFER_WORDS - 1);
     for (const uint64_t *at = buffer + 1; at < end; at++) {
         uint32_t address = (uint32_t)*at;
-        uint64_t edge = address - before + NEAR_BYTES < 2 * NEAR_BYTES ? (uint64_t)before << 32 | address : address;
+        uint64_t edge = address - before + NEAR_BYTES < 2 * NEAR_BYTES
+                            ? (uint64_t)before << 32 | address
+                            : address;
         if (is_new(edge, salt) && count < TRACE_WORDS)
             trace[count++] = edge;
         before = address;
@@ -68,7 +71,8 @@ static size_t add_edges(const uint64_t *buffer, uint64_t salt, uint64_t *trace, 
 
 static size_t add_pair(uint64_t value, uint64_t other, uint64_t salt, uint64_t *trace, size_t count)
 {
-    if (value != other && count + 2 <= TRACE_WORDS && is_new(value * 0x10001 + other * 0x7f4a7c15, salt)) {
+    if (value != other && count + 2 <= TRACE_WORDS &&
+        is_new(value * 0x10001 + other * 0x7f4a7c15, salt)) {
         trace[count++] = value;
         trace[count++] = other;
     }
@@ -95,7 +99,8 @@ void kcov_collect(trace_kind kind, queue_answer *answer)
     size_t count = 0;
     salt += UINT64_C(0x9e3779b97f4a7c15);
     for (size_t task = 0; kind != TRACE_NOTHING && task < PROG_TASKS; task++) {
-        count = (kind == TRACE_EDGES ? add_edges : add_comparisons)(buffers[task], salt, answer->trace, count);
+        count = (kind == TRACE_EDGES ? add_edges : add_comparisons)(buffers[task], salt,
+                                                                    answer->trace, count);
         buffers[task][0] = 0;
     }
     answer->trace_count = (uint32_t)count;

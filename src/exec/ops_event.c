@@ -12,7 +12,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { UNOPENED_FD = 1 << 20, UNUSED_PID = 0x3fffff, BUFFER_BYTES = 32768 };
+enum {
+    UNOPENED_FD = 1 << 20,
+    UNUSED_PID = 0x3fffff,
+    BUFFER_BYTES = 32768
+};
 
 int event_fd(uint64_t word)
 {
@@ -35,14 +39,16 @@ typedef struct user_buffer {
  */
 static user_buffer offer(uint64_t kind, void *data, size_t size, bool fence)
 {
-    static const uintptr_t bad[POINTER_LIMIT] = {[POINTER_UNMAPPED] = 0x1000, [POINTER_KERNEL] = UINTPTR_MAX - 0xfff};
+    static const uintptr_t bad[POINTER_LIMIT] = {
+        [POINTER_UNMAPPED] = 0x1000, [POINTER_KERNEL] = UINTPTR_MAX - 0xfff};
     if (kind == POINTER_NULL || bad[kind])
         return (user_buffer){(void *)bad[kind]};
     if (kind == POINTER_GOOD && !fence)
         return (user_buffer){data};
 
     size_t usable = (size / self.page_size + 1) * self.page_size;
-    uint8_t *start = mmap(NULL, usable + self.page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint8_t *start = mmap(NULL, usable + self.page_size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return (user_buffer){NULL};
     uint8_t *copy = kind == POINTER_UNALIGNED ? start + 1 : start + usable - size;
@@ -100,7 +106,8 @@ static int open_cgroup(uint64_t cgroup)
 
 static int pid_argument(uint64_t word)
 {
-    static const int fixed[] = {[PID_SELF] = 0, [PID_ALL] = -1, [PID_GONE] = UNUSED_PID, [PID_NEGATIVE] = -2};
+    static const int fixed[] = {
+        [PID_SELF] = 0, [PID_ALL] = -1, [PID_GONE] = UNUSED_PID, [PID_NEGATIVE] = -2};
     if (word < PROG_TASKS)
         return self.run->tasks[word].tid ? self.run->tasks[word].tid : UNUSED_PID;
     return pid_is_cgroup(word) ? open_cgroup(word - PID_C0) : fixed[word];
@@ -116,8 +123,9 @@ int run_open(const op_call *call)
     bool names_stranger = pid_is_cgroup(arg[ARG_PID]) && !(arg[ARG_FLAGS] & PFZ_FLAG_PID_CGROUP);
     int status = 0;
     for (uint64_t copy = 0; copy <= arg[ARG_COPIES]; copy++) {
-        long fd = syscall(SYS_perf_event_open, attr.pointer, names_stranger ? UNUSED_PID : pid,
-                          (int)arg[ARG_CPU], event_fd(arg[ARG_GROUP]), (unsigned long)arg[ARG_FLAGS]);
+        long fd =
+            syscall(SYS_perf_event_open, attr.pointer, names_stranger ? UNUSED_PID : pid,
+                    (int)arg[ARG_CPU], event_fd(arg[ARG_GROUP]), (unsigned long)arg[ARG_FLAGS]);
         if (copy == 0) {
             status = status_of(fd);
             if (arg[ARG_EVENT] < PROG_EVENTS)
@@ -128,7 +136,8 @@ int run_open(const op_call *call)
     }
     if (status == E2BIG && call->step->attr_length >= 8) {
         uint32_t size;
-        memcpy(&size, (const uint8_t *)attr.pointer + pfz_fields[PFZ_ATTR_SIZE].offset, sizeof size);
+        memcpy(&size, (const uint8_t *)attr.pointer + pfz_fields[PFZ_ATTR_SIZE].offset,
+               sizeof size);
         call->state->result.value = size;
     }
     if (pid_is_cgroup(arg[ARG_PID]))
@@ -195,9 +204,18 @@ int run_ioctl(const op_call *call)
 {
     static const unsigned long numbers[IOC_LIMIT] = {
 #define REQUEST(name) [IOC_##name] = PERF_EVENT_IOC_##name
-        REQUEST(ENABLE),  REQUEST(DISABLE),      REQUEST(REFRESH),    REQUEST(RESET),
-        REQUEST(PERIOD),  REQUEST(SET_OUTPUT),   REQUEST(SET_FILTER), REQUEST(ID),
-        REQUEST(SET_BPF), REQUEST(PAUSE_OUTPUT), REQUEST(QUERY_BPF),  REQUEST(MODIFY_ATTRIBUTES),
+        REQUEST(ENABLE),
+        REQUEST(DISABLE),
+        REQUEST(REFRESH),
+        REQUEST(RESET),
+        REQUEST(PERIOD),
+        REQUEST(SET_OUTPUT),
+        REQUEST(SET_FILTER),
+        REQUEST(ID),
+        REQUEST(SET_BPF),
+        REQUEST(PAUSE_OUTPUT),
+        REQUEST(QUERY_BPF),
+        REQUEST(MODIFY_ATTRIBUTES),
         [IOC_UNKNOWN] = _IO('$', 255),
 #undef REQUEST
     };
@@ -212,8 +230,10 @@ int run_ioctl(const op_call *call)
     else if (request == IOC_SET_OUTPUT)
         data.pointer = (void *)(intptr_t)event_fd(arg[ARG_TO]);
     else if (request == IOC_SET_BPF)
-        data.pointer = (void *)(intptr_t)(arg[ARG_BPF] == BPF_NONE ? -1 : self.fds.bpfs[arg[ARG_BPF]]);
-    int status = status_of(syscall(SYS_ioctl, event_fd(arg[ARG_EVENT]), numbers[request], data.pointer));
+        data.pointer =
+            (void *)(intptr_t)(arg[ARG_BPF] == BPF_NONE ? -1 : self.fds.bpfs[arg[ARG_BPF]]);
+    int status =
+        status_of(syscall(SYS_ioctl, event_fd(arg[ARG_EVENT]), numbers[request], data.pointer));
     withdraw(&data);
     return status;
 }

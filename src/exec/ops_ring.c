@@ -84,8 +84,10 @@ int run_mremap(const op_call *call)
     if (!ring.start)
         return ENXIO;
     size_t size = call->arg[ARG_PAGES] ? bytes_of(call->arg[ARG_PAGES]) : ring.size;
-    uint8_t *place = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (place == MAP_FAILED || mremap(ring.start, ring.size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED)
+    uint8_t *place =
+        mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (place == MAP_FAILED ||
+        mremap(ring.start, ring.size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED)
         return errno;
     *ring_of(call) = (mapping){place, size};
     return 0;
@@ -149,7 +151,8 @@ static void monitor(const void *context)
         if (counter)
             __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(counter - 1));
 #endif
-        call->state->result.value = (counter != 0) | (control->offset != 0) << 1 | (control->time_running != 0) << 2;
+        call->state->result.value =
+            (counter != 0) | (control->offset != 0) << 1 | (control->time_running != 0) << 2;
         if (control->lock == lock)
             break;
     }

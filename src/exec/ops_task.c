@@ -13,7 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { THREAD_STACK_BYTES = 256 << 10, NOBODY = 65534, CHILD_START_WAITS = 10 };
+enum {
+    THREAD_STACK_BYTES = 256 << 10,
+    NOBODY = 65534,
+    CHILD_START_WAITS = 10
+};
 
 static void *thread_main(void *task)
 {
@@ -57,7 +61,8 @@ int run_fork(const op_call *call)
     int status = call->arg[ARG_AS] == AS_THREAD ? start_thread(task) : start_process(task);
     /* The next operation may name the child, so wait until it has told its id. */
     for (unsigned waits = 0; status == 0 && !child->tid && waits < CHILD_START_WAITS;) {
-        waits += syscall(SYS_futex, &child->bell, FUTEX_WAIT, 0, &(struct timespec){0, 100000000}, NULL, 0) != 0 &&
+        waits += syscall(SYS_futex, &child->bell, FUTEX_WAIT, 0, &(struct timespec){0, 100000000},
+                         NULL, 0) != 0 &&
                  errno == ETIMEDOUT;
     }
     child->alive = child->tid != 0;
@@ -121,7 +126,8 @@ int run_affinity(const op_call *call)
 
 int run_prctl(const op_call *call)
 {
-    return status_of(prctl(call->arg[ARG_ON] ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE));
+    return status_of(
+        prctl(call->arg[ARG_ON] ? PR_TASK_PERF_EVENTS_ENABLE : PR_TASK_PERF_EVENTS_DISABLE));
 }
 
 int run_drop(const op_call *call)

@@ -1,7 +1,7 @@
 /*
  * The memory that the host shares with an executor: a guest's ivshmem device, or a shared mapping.
- * The host fills slot (submitted % QUEUE_DEPTH) and counts it; the executor answers in the same slot
- * and counts it in `finished`. The host trusts nothing that it reads here.
+ * The host fills slot (submitted % QUEUE_DEPTH) and counts it; the executor answers in the same
+ * slot and counts it in `finished`. The host trusts nothing that it reads here.
  */
 #ifndef PFZ_EXEC_PROTOCOL_H
 #define PFZ_EXEC_PROTOCOL_H
@@ -13,7 +13,8 @@
 #define QUEUE_MAGIC UINT64_C(0x317a7a7566726570)
 /* What an executor that cannot reach the queue prints before its reason. */
 #define EXECUTOR_FATAL_MARK "perfuzz: fatal: "
-/* The first argument of an executor that serves this kernel. The second is the queue's descriptor. */
+/* The first argument of an executor that serves this kernel. The second is the queue's descriptor.
+ */
 #define EXECUTOR_THIS_KERNEL "this-kernel"
 
 enum {
@@ -23,7 +24,11 @@ enum {
     TRACE_WORDS = 16384,
 };
 
-typedef enum executor_state { EXECUTOR_STARTING, EXECUTOR_READY, EXECUTOR_FAILED } executor_state;
+typedef enum executor_state {
+    EXECUTOR_STARTING,
+    EXECUTOR_READY,
+    EXECUTOR_FAILED
+} executor_state;
 
 typedef enum trace_kind {
     TRACE_NOTHING,
@@ -56,8 +61,8 @@ typedef struct queue {
     uint64_t magic;
     uint32_t uid; /* programs run as this user */
     int32_t paranoid;
-    uint32_t stuck_ms;         /* how long one operation may take */
-    char wanted_formats[2048]; /* tracepoints, one a line */
+    uint32_t stuck_ms;           /* how long one operation may take */
+    char wanted_formats[2048];   /* tracepoints, one a line */
     char wanted_functions[1024]; /* kernel functions, one a line */
     _Atomic uint32_t submitted;
     _Atomic uint32_t gcov_asked;

@@ -19,7 +19,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { IDLE_SLEEP_NS = 300 * 1000, WATCH_NS = 250 * 1000 * 1000, OPEN_FILES = 4096 };
+enum {
+    IDLE_SLEEP_NS = 300 * 1000,
+    WATCH_NS = 250 * 1000 * 1000,
+    OPEN_FILES = 4096
+};
 
 typedef struct server {
     queue *shared;
@@ -122,7 +126,8 @@ static void undo_changes(server *s)
 static bool kernel_has_logged(const server *s)
 {
     char record[2048];
-    bool logged = read(s->kernel_log, record, sizeof record) > 0 || errno == EPIPE || errno == EINVAL;
+    bool logged =
+        read(s->kernel_log, record, sizeof record) > 0 || errno == EPIPE || errno == EINVAL;
     if (logged)
         lseek(s->kernel_log, 0, SEEK_END);
     return logged;

@@ -19,7 +19,8 @@ typedef struct path_text {
 static path_text setting_path(setting_id setting)
 {
     path_text path;
-    snprintf(path.text, sizeof path.text, "/proc/sys/kernel/perf_%s", prog_args[ARG_SETTING].words[setting]);
+    snprintf(path.text, sizeof path.text, "/proc/sys/kernel/perf_%s",
+             prog_args[ARG_SETTING].words[setting]);
     return path;
 }
 
@@ -66,7 +67,8 @@ void settings_save(settings *saved)
     long cpus = PFZ_MIN(sysconf(_SC_NPROCESSORS_CONF), MAX_HOTPLUG_CPUS);
     for (long cpu = 0; cpu < cpus; cpu++) {
         char state[4];
-        saved->online[cpu] = read_short_file(cpu_path((uint64_t)cpu).text, state, sizeof state) && state[0] == '1';
+        saved->online[cpu] =
+            read_short_file(cpu_path((uint64_t)cpu).text, state, sizeof state) && state[0] == '1';
     }
 }
 
@@ -74,7 +76,8 @@ void settings_restore_values(const settings *saved)
 {
     for (setting_id id = 0; id < SETTING_LIMIT; id++) {
         char now[sizeof saved->values[id]];
-        if (saved->values[id][0] && setting_read(id, now, sizeof now) && strcmp(now, saved->values[id]) != 0)
+        if (saved->values[id][0] && setting_read(id, now, sizeof now) &&
+            strcmp(now, saved->values[id]) != 0)
             file_write_text(setting_path(id).text, saved->values[id]);
     }
 }
@@ -98,7 +101,8 @@ void cgroups_choose_root(char root[CGROUP_PATH_SIZE])
 
 void cgroup_path(const char *root, uint64_t cgroup, const char *file, char *path, size_t capacity)
 {
-    snprintf(path, capacity, "%s%s%s", root[0] ? root : "/nonexistent", cgroup_folders[cgroup], file);
+    snprintf(path, capacity, "%s%s%s", root[0] ? root : "/nonexistent", cgroup_folders[cgroup],
+             file);
 }
 
 bool cgroups_create(const char *root)

@@ -1,4 +1,5 @@
-/* The signals that a program brings on itself. None may end it, or keep it from its next operation. */
+/* The signals that a program brings on itself. None may end it, or keep it from its next operation.
+ */
 #include "exec/task.h"
 
 #include <linux/perf_event.h>
@@ -9,7 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SIGNALS_BEFORE_BRAKING = 128 };
+enum {
+    SIGNALS_BEFORE_BRAKING = 128
+};
 
 static _Thread_local sigjmp_buf *volatile recovery;
 static _Atomic unsigned signal_count;
@@ -48,7 +51,8 @@ void signals_install(void)
     };
     for (size_t i = 0; i < PFZ_COUNT(handlers); i++) {
         int flags = handlers[i].handler == on_fault ? SA_NODEFER : SA_RESTART;
-        sigaction(handlers[i].number, &(struct sigaction){.sa_handler = handlers[i].handler, .sa_flags = flags}, NULL);
+        sigaction(handlers[i].number,
+                  &(struct sigaction){.sa_handler = handlers[i].handler, .sa_flags = flags}, NULL);
     }
     sigset_t none;
     sigemptyset(&none);

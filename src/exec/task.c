@@ -16,7 +16,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LIVENESS_CHECK_NS = 100 * 1000 * 1000, EXIT_POLL_US = 200, EXIT_POLLS = 500 };
+enum {
+    LIVENESS_CHECK_NS = 100 * 1000 * 1000,
+    EXIT_POLL_US = 200,
+    EXIT_POLLS = 500
+};
 
 process_state self;
 static _Thread_local uint64_t failing_allocation;
@@ -89,7 +93,8 @@ static uint32_t wait_for_turn(unsigned task)
         if (turn >= run->program.count || run->program.ops[turn].task == task)
             return turn;
         if (syscall(SYS_futex, &run->tasks[task].bell, FUTEX_WAIT, bell,
-                    &(struct timespec){0, LIVENESS_CHECK_NS}, NULL, 0) != 0 && errno == ETIMEDOUT)
+                    &(struct timespec){0, LIVENESS_CHECK_NS}, NULL, 0) != 0 &&
+            errno == ETIMEDOUT)
             skip_if_dead(turn);
     }
 }

@@ -15,7 +15,11 @@
 #define OWN_EXECUTABLE "/proc/self/exe"
 
 /* What the server has to put back afterwards. */
-enum { CHANGED_SETTINGS = 1, CHANGED_CPUS = 2, CHANGED_CGROUPS = 4 };
+enum {
+    CHANGED_SETTINGS = 1,
+    CHANGED_CPUS = 2,
+    CHANGED_CGROUPS = 4
+};
 
 typedef struct descriptors {
     int events[PROG_EVENTS];

@@ -14,7 +14,11 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, DEEPEST_RECURSION = 1000, SLEEP_US = 50 };
+enum {
+    HUGE_PAGE_BYTES = 2 << 20,
+    DEEPEST_RECURSION = 1000,
+    SLEEP_US = 50
+};
 
 static uint64_t now_us(void)
 {
@@ -177,7 +181,8 @@ static void signal_self(uint64_t round)
 static void map_code(uint64_t round)
 {
     int fd = open(OWN_EXECUTABLE, O_RDONLY | O_CLOEXEC);
-    map_and_unmap(site_file_size(), PROT_READ | (round % 2 ? PROT_WRITE : PROT_EXEC), MAP_PRIVATE, fd);
+    map_and_unmap(site_file_size(), PROT_READ | (round % 2 ? PROT_WRITE : PROT_EXEC), MAP_PRIVATE,
+                  fd);
     map_and_unmap(self.page_size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     close(fd);
 }

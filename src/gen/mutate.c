@@ -2,7 +2,9 @@
 
 #include "gen/builder.h"
 
-enum { LONGEST_MUTANT = 80 };
+enum {
+    LONGEST_MUTANT = 80
+};
 
 typedef struct mutation {
     const generator *gen;
@@ -123,7 +125,8 @@ static uint64_t nearby_number(uint64_t value, unsigned width, pfz_rng *rng)
 static void change_argument(mutation *m)
 {
     op *step = any_op(m);
-    uint64_t takes = (prog_ops[step->kind].needs | prog_ops[step->kind].allows) & pfz_low_bits(ARG_FIRST_TEXT);
+    uint64_t takes =
+        (prog_ops[step->kind].needs | prog_ops[step->kind].allows) & pfz_low_bits(ARG_FIRST_TEXT);
     if (!takes)
         return;
     arg_id id = (arg_id)pfz_popcount(pfz_rng_bit_of(m->rng, takes) - 1);
@@ -142,9 +145,11 @@ static void flip_attr_bits(mutation *m)
 {
     op *step = any_op_with_attr(m);
     for (size_t flips = pfz_rng_between(m->rng, 1, 4); step && flips;) {
-        pfz_attr_field field = pfz_rng_one_in(m->rng, 3) ? PFZ_ATTR_SAMPLE_TYPE
-                                                         : (pfz_attr_field)pfz_rng_below(m->rng, PFZ_ATTR_FIELD_COUNT);
-        if (pfz_fields[field].width > 2 && pfz_field_known_bits(field) == pfz_low_bits(pfz_fields[field].width))
+        pfz_attr_field field = pfz_rng_one_in(m->rng, 3)
+                                   ? PFZ_ATTR_SAMPLE_TYPE
+                                   : (pfz_attr_field)pfz_rng_below(m->rng, PFZ_ATTR_FIELD_COUNT);
+        if (pfz_fields[field].width > 2 &&
+            pfz_field_known_bits(field) == pfz_low_bits(pfz_fields[field].width))
             continue;
         uint64_t bit = pfz_rng_bit_of(m->rng, m->gen->kernel->accepted[field]);
         pfz_attr_set(step->attr, field, pfz_attr_get(step->attr, field) ^ bit);
@@ -162,12 +167,15 @@ static void change_attr_number(mutation *m)
     if (!step)
         return;
     /* The next field that is in use. */
-    for (size_t left = PFZ_ATTR_FIELD_COUNT; left && (pfz_fields[field].width < 16 || !pfz_attr_get(step->attr, field)); left--)
+    for (size_t left = PFZ_ATTR_FIELD_COUNT;
+         left && (pfz_fields[field].width < 16 || !pfz_attr_get(step->attr, field)); left--)
         field = (pfz_attr_field)((field + 1) % PFZ_ATTR_FIELD_COUNT);
     if (pfz_rng_one_in(m->rng, 4))
         set_boundary_field(step->attr, m->rng);
     else
-        pfz_attr_set(step->attr, field, nearby_number(pfz_attr_get(step->attr, field), pfz_fields[field].width, m->rng));
+        pfz_attr_set(
+            step->attr, field,
+            nearby_number(pfz_attr_get(step->attr, field), pfz_fields[field].width, m->rng));
 }
 
 /* The same program around another kind of event. */
@@ -210,16 +218,18 @@ prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *sour
         unsigned weight;
         void (*apply)(mutation *m);
     } mutations[] = {
-        {34, insert_actions}, {12, insert_scenario}, {14, splice},          {14, flip_attr_bits},
-        {6, change_event},    {5, change_attr_number}, {8, change_argument}, {3, remove_op},
-        {4, repeat_op},       {3, swap_ops},         {4, move_to_other_task},
+        {34, insert_actions}, {12, insert_scenario},   {14, splice},
+        {14, flip_attr_bits}, {6, change_event},       {5, change_attr_number},
+        {8, change_argument}, {3, remove_op},          {4, repeat_op},
+        {3, swap_ops},        {4, move_to_other_task},
     };
     for (;;) {
         mutation m = {gen, rng, source, prog_clone(source->program)};
         bool hinted = source->hint_count && pfz_rng_one_in(rng, 8);
         if (hinted)
             apply_hint(m.program, &source->hints[pfz_rng_below(rng, source->hint_count)], rng);
-        for (size_t left = hinted ? 0 : pfz_rng_between(rng, 1, 4); left && m.program->count; left--) {
+        for (size_t left = hinted ? 0 : pfz_rng_between(rng, 1, 4); left && m.program->count;
+             left--) {
             PFZ_RNG_PICK_WEIGHTED(rng, mutations)->apply(&m);
             prog_repair(m.program);
         }
@@ -241,13 +251,15 @@ typedef struct hint_pool {
 } hint_pool;
 
 /* Keeps an even sample of all that are offered. */
-static void offer_hints(hint_pool *pool, hint place, uint64_t value, const uint64_t *pairs, size_t pair_count)
+static void offer_hints(hint_pool *pool, hint place, uint64_t value, const uint64_t *pairs,
+                        size_t pair_count)
 {
     /* 0 and 1 are compared everywhere, so they say nothing about where a value came from. */
     for (size_t i = 0; value > 1 && i < pair_count; i++) {
         if (pairs[2 * i] != value)
             continue;
-        size_t slot = pool->seen < pool->capacity ? pool->seen : pfz_rng_below(pool->rng, pool->seen + 1);
+        size_t slot =
+            pool->seen < pool->capacity ? pool->seen : pfz_rng_below(pool->rng, pool->seen + 1);
         place.wanted = pairs[2 * i + 1];
         if (slot < pool->capacity)
             pool->hints[slot] = place;
@@ -262,8 +274,10 @@ size_t gen_find_hints(const prog *program, const uint64_t *pairs, size_t pair_co
     for (size_t i = 0; i < program->count; i++) {
         const op *step = &program->ops[i];
         for (arg_id id = 0; id < ARG_FIRST_TEXT; id++) {
-            if (op_takes(step->kind, id) && prog_args[id].type != ARG_IS_WORD && step->kind != OP_WORK)
-                offer_hints(&pool, (hint){(uint16_t)i, false, (uint8_t)id}, step->arg[id], pairs, pair_count);
+            if (op_takes(step->kind, id) && prog_args[id].type != ARG_IS_WORD &&
+                step->kind != OP_WORK)
+                offer_hints(&pool, (hint){(uint16_t)i, false, (uint8_t)id}, step->arg[id], pairs,
+                            pair_count);
         }
         PFZ_FOR_EACH_FIELD (field) {
             uint64_t value = step->attr ? pfz_attr_get(step->attr, field) : 0;

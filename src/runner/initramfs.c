@@ -18,7 +18,8 @@ static void add(pfz_buf *archive, const entry *file, pfz_span contents)
 {
     size_t name_size = strlen(file->name) + 1;
     size_t inode = archive->size + 1;
-    const size_t fields[] = {inode, file->mode, 0, 0, 1, 0, contents.size, 0, 0, file->major, file->minor, name_size, 0};
+    const size_t fields[] = {inode, file->mode,  0,           0,         1, 0, contents.size, 0,
+                             0,     file->major, file->minor, name_size, 0};
     pfz_buf_puts(archive, "070701");
     for (size_t i = 0; i < PFZ_COUNT(fields); i++)
         pfz_buf_printf(archive, "%08zx", fields[i]);

@@ -29,10 +29,12 @@ static pfz_status check_bzimage(pfz_span image, pfz_error *error)
     uint64_t least = (bytes[SETUP_SECTORS_AT] + UINT64_C(1)) * SECTOR_BYTES + 16 * paragraphs - 15;
     if (image.size < least) {
         return pfz_fail(error, PFZ_ERR_TRUNCATED, image.size,
-                        "the kernel image is cut short: it has %zu of %" PRIu64 " bytes", image.size, least);
+                        "the kernel image is cut short: it has %zu of %" PRIu64 " bytes",
+                        image.size, least);
     }
     if (!(bytes[LOAD_FLAGS_AT] & LOAD_FLAG_64_BIT))
-        return pfz_fail(error, PFZ_ERR_UNSUPPORTED, LOAD_FLAGS_AT, "a 32-bit kernel; only x86-64 is supported");
+        return pfz_fail(error, PFZ_ERR_UNSUPPORTED, LOAD_FLAGS_AT,
+                        "a 32-bit kernel; only x86-64 is supported");
     return PFZ_OK;
 }
 

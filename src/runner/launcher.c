@@ -19,7 +19,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_IMAGE_BYTES = 1 << 30, MAX_COMMAND_LINE = 2047, MAX_ARGUMENTS = 48 };
+enum {
+    MAX_IMAGE_BYTES = 1 << 30,
+    MAX_COMMAND_LINE = 2047,
+    MAX_ARGUMENTS = 48
+};
 
 const char *const accel_names[] = {"auto", "kvm", "tcg", "tcg-multi", NULL};
 
@@ -48,7 +52,8 @@ static int load_kernel(const char *path, pfz_error *error)
     struct stat info;
     if (stat(path, &info) == 0 && (!S_ISREG(info.st_mode) || info.st_size > MAX_IMAGE_BYTES)) {
         pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: not a Linux kernel image: %s", path,
-                 S_ISREG(info.st_mode) ? "it is past the limit of 1 GiB" : "it is not a regular file");
+                 S_ISREG(info.st_mode) ? "it is past the limit of 1 GiB"
+                                       : "it is not a regular file");
         return -1;
     }
     pfz_buf image = {0};
@@ -66,12 +71,14 @@ static int load_kernel(const char *path, pfz_error *error)
 static pfz_status prepare_guest(launcher *to, pfz_error *error)
 {
 #if !defined(__x86_64__)
-    return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "guests are x86-64, and this perfuzz is not");
+    return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
+                    "guests are x86-64, and this perfuzz is not");
 #endif
     const machine_options *options = &to->options;
     size_t room = MAX_COMMAND_LINE - sizeof boot_arguments;
     if (options->append && strlen(options->append) > room)
-        return pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "--append is past the limit of %zu bytes", room);
+        return pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET,
+                        "--append is past the limit of %zu bytes", room);
     to->kernel_fd = load_kernel(options->kernel, error);
     if (to->kernel_fd < 0)
         return PFZ_ERR_INVALID;
@@ -130,12 +137,15 @@ static void PFZ_PRINTF(3, 4) add_option(command *line, const char *flag, const c
 static command qemu_command(const launcher *from, accel how, int queue_fd)
 {
     /* With thread=multi, QEMU 7.2 breaks the kernel's patching of its own code. */
-    static const char *const accelerators[] = {
-        [ACCEL_KVM] = "kvm", [ACCEL_TCG] = "tcg,thread=single", [ACCEL_TCG_MULTI] = "tcg,thread=multi"};
-    static const char *const fixed[] = {"-nodefaults", "-no-user-config", "-no-reboot", "-nic", "none",
-                                        "-display", "none", "-serial", "stdio"};
+    static const char *const accelerators[] = {[ACCEL_KVM] = "kvm",
+                                               [ACCEL_TCG] = "tcg,thread=single",
+                                               [ACCEL_TCG_MULTI] = "tcg,thread=multi"};
+    static const char *const fixed[] = {"-nodefaults", "-no-user-config", "-no-reboot", "-nic",
+                                        "none",        "-display",        "none",       "-serial",
+                                        "stdio"};
     const machine_options *options = &from->options;
-    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd}, .death_signal = SIGKILL};
+    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd},
+                    .death_signal = SIGKILL};
     line.words[line.count++] = xstrdup(options->qemu);
     for (size_t i = 0; i < PFZ_COUNT(fixed); i++)
         line.words[line.count++] = xstrdup(fixed[i]);
@@ -146,7 +156,8 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
     add_option(&line, "-kernel", "/proc/self/fd/%d", from->kernel_fd);
     add_option(&line, "-initrd", "/proc/self/fd/%d", from->executor_fd);
     add_option(&line, "-append", "%s %s", boot_arguments, options->append ? options->append : "");
-    add_option(&line, "-object", "memory-backend-file,id=queue,share=on,size=%d,mem-path=/proc/self/fd/%d",
+    add_option(&line, "-object",
+               "memory-backend-file,id=queue,share=on,size=%d,mem-path=/proc/self/fd/%d",
                QUEUE_BYTES, queue_fd);
     add_option(&line, "-device", "ivshmem-plain,memdev=queue");
     return line;
@@ -162,7 +173,8 @@ static command executor_command(const launcher *from, int queue_fd)
 }
 
 /* Its own process group keeps a Ctrl-C from reaching it before we are done with it. */
-static _Noreturn void become(const command *line, pid_t parent, int output, int diagnostics, int report)
+static _Noreturn void become(const command *line, pid_t parent, int output, int diagnostics,
+                             int report)
 {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, line->death_signal);
@@ -208,16 +220,19 @@ static bool open_console(const launcher *from, int ends[2])
     return ends[0] >= 0 && lseek(ends[0], 0, SEEK_END) >= 0;
 }
 
-pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process, pfz_error *error)
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process,
+                          pfz_error *error)
 {
     bool guest = from->options.kernel != NULL;
     int console[2] = {-1, -1}, diagnostics[2] = {-1, -1};
     command line = guest ? qemu_command(from, how, queue_fd) : executor_command(from, queue_fd);
     pid_t pid = -1;
     if (!open_console(from, console) || pipe2(diagnostics, O_CLOEXEC | O_NONBLOCK) != 0)
-        pfz_fail_errno(error, guest ? "cannot make a pipe" : "cannot read the kernel's log, /dev/kmsg (are you root?)");
+        pfz_fail_errno(error, guest ? "cannot make a pipe"
+                                    : "cannot read the kernel's log, /dev/kmsg (are you root?)");
     else if ((pid = spawn(&line, guest ? console[1] : diagnostics[1], diagnostics[1])) < 0 && guest)
-        pfz_fail_errno(error, "cannot run QEMU (on Debian: apt install qemu-system-x86): %s", line.words[0]);
+        pfz_fail_errno(error, "cannot run QEMU (on Debian: apt install qemu-system-x86): %s",
+                       line.words[0]);
     else if (pid < 0)
         pfz_fail_errno(error, "cannot run the executor");
 

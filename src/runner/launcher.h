@@ -7,7 +7,12 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-typedef enum accel { ACCEL_AUTO, ACCEL_KVM, ACCEL_TCG, ACCEL_TCG_MULTI } accel;
+typedef enum accel {
+    ACCEL_AUTO,
+    ACCEL_KVM,
+    ACCEL_TCG,
+    ACCEL_TCG_MULTI
+} accel;
 
 /* In the order of accel, and then NULL. */
 extern const char *const accel_names[];
@@ -29,7 +34,8 @@ typedef struct machine_options {
 typedef struct launcher {
     machine_options options;
     _Atomic accel accel; /* never ACCEL_AUTO; may fall back from KVM */
-    /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test. */
+    /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test.
+     */
     int kernel_fd, executor_fd; /* for a guest, the executor is inside an initramfs */
 } launcher;
 
@@ -44,6 +50,7 @@ launcher *launcher_open(const machine_options *options, pfz_error *error);
 void launcher_close(launcher *from);
 
 /* The process ends when the calling thread does, however that happens. */
-pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process, pfz_error *error);
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process,
+                          pfz_error *error);
 
 #endif

@@ -139,9 +139,11 @@ static pfz_status create_queue(machine *m, pfz_error *error)
     shared->paranoid = options->paranoid;
     shared->stuck_ms = (uint32_t)options->stuck_ms;
     if (options->wanted_formats)
-        snprintf(shared->wanted_formats, sizeof shared->wanted_formats, "%s", options->wanted_formats);
+        snprintf(shared->wanted_formats, sizeof shared->wanted_formats, "%s",
+                 options->wanted_formats);
     if (options->wanted_functions)
-        snprintf(shared->wanted_functions, sizeof shared->wanted_functions, "%s", options->wanted_functions);
+        snprintf(shared->wanted_functions, sizeof shared->wanted_functions, "%s",
+                 options->wanted_functions);
     m->shared = shared;
     return PFZ_OK;
 }
@@ -175,7 +177,8 @@ static pfz_status explain_exit_at_boot(const machine *m, pfz_error *error)
     }
     if (said.size)
         return BOOT_ERROR(error, "%.*s", (int)PFZ_MIN(said.size, 300), said.data);
-    return BOOT_ERROR(error, "%s ended before the executor was ready", is_guest(m) ? "the guest" : "a process");
+    return BOOT_ERROR(error, "%s ended before the executor was ready",
+                      is_guest(m) ? "the guest" : "a process");
 }
 
 /* PFZ_OK while there is still hope. */
@@ -193,17 +196,21 @@ static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_
     }
     if (m->exited)
         return explain_exit_at_boot(m, error);
-    size_t fatal_at = quiet_ms > REPORT_QUIET_MS ? pfz_span_find(pfz_span_of_buf(&m->log.text), EXECUTOR_FATAL_MARK) : SIZE_MAX;
+    size_t fatal_at = quiet_ms > REPORT_QUIET_MS
+                          ? pfz_span_find(pfz_span_of_buf(&m->log.text), EXECUTOR_FATAL_MARK)
+                          : SIZE_MAX;
     if (fatal_at != SIZE_MAX) {
         const char *reason = m->log.text.data + fatal_at + strlen(EXECUTOR_FATAL_MARK);
         return BOOT_ERROR(error, "%.*s", (int)strcspn(reason, "\r\n"), reason);
     }
-    uint64_t patience = mute && how == ACCEL_KVM ? KVM_FIRST_OUTPUT_MS : m->from->options.silence_ms;
+    uint64_t patience =
+        mute && how == ACCEL_KVM ? KVM_FIRST_OUTPUT_MS : m->from->options.silence_ms;
     if (quiet_ms < patience && m->watched_ms - started < BOOT_MS)
         return PFZ_OK;
     if (mute)
         return BOOT_ERROR(error, "the guest printed nothing (it needs CONFIG_SERIAL_8250_CONSOLE)");
-    return BOOT_ERROR(error, "the guest stopped while booting, after: %.*s", PFZ_SPAN_ARGS(last_line));
+    return BOOT_ERROR(error, "the guest stopped while booting, after: %.*s",
+                      PFZ_SPAN_ARGS(last_line));
 }
 
 static pfz_status boot_with(machine *m, accel how, pfz_error *error)
@@ -242,7 +249,8 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     accel how = m->from->accel;
     pfz_status status = boot_with(m, how, error);
     /* /dev/kvm can be there and not work, as inside many virtual machines. */
-    if (status != PFZ_OK && how == ACCEL_KVM && m->from->options.accel == ACCEL_AUTO && !signals_stop_requested()) {
+    if (status != PFZ_OK && how == ACCEL_KVM && m->from->options.accel == ACCEL_AUTO &&
+        !signals_stop_requested()) {
         status = boot_with(m, ACCEL_TCG, error);
         if (status == PFZ_OK)
             m->from->accel = ACCEL_TCG;
@@ -314,8 +322,10 @@ static uint64_t first_unfinished(const machine *m)
 static outcome deliver(machine *m)
 {
     const job *work = &m->jobs[m->delivered % KEPT_JOBS];
-    const queue_answer *answer = &m->shared->slots[(m->delivered++ - m->first_of_boot) % QUEUE_DEPTH].answer;
-    memcpy(&m->answer, answer, offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
+    const queue_answer *answer =
+        &m->shared->slots[(m->delivered++ - m->first_of_boot) % QUEUE_DEPTH].answer;
+    memcpy(&m->answer, answer,
+           offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
     m->answer.trace_count = PFZ_MIN(m->answer.trace_count, TRACE_WORDS);
     memcpy(m->answer.trace, answer->trace, m->answer.trace_count * sizeof(uint64_t));
     return (outcome){OUTCOME_DONE, work, &m->answer};
@@ -334,7 +344,8 @@ static void take_report(machine *m)
 {
     fail_with(m, OUTCOME_CRASH, "unreadable report");
     uint64_t until = m->watched_ms + REPORT_MS;
-    while (!m->log.has_mark && !m->exited && m->watched_ms - m->console_at < REPORT_QUIET_MS && m->watched_ms < until)
+    while (!m->log.has_mark && !m->exited && m->watched_ms - m->console_at < REPORT_QUIET_MS &&
+           m->watched_ms < until)
         observe(m, POLL_MS);
     report found;
     if (!report_find(console_watched_text(&m->log), &found))
@@ -364,7 +375,8 @@ static void look_for_failure(machine *m)
     } else if (m->exited && guest_has_reset(m)) {
         fail_with(m, OUTCOME_CRASH, "the machine reset without a report");
     } else if (m->exited) {
-        fail_with(m, OUTCOME_LOST, is_guest(m) ? "QEMU was stopped or has crashed" : "the executor was stopped");
+        fail_with(m, OUTCOME_LOST,
+                  is_guest(m) ? "QEMU was stopped or has crashed" : "the executor was stopped");
     } else if (first_unfinished(m) == UINT64_MAX) {
         fail_with(m, OUTCOME_LOST, "the memory shared with the executor is corrupt");
     } else if (m->watched_ms - m->progress_at > m->from->options.silence_ms) {

@@ -9,7 +9,9 @@
 #include "report/report.h"
 #include "runner/launcher.h"
 
-enum { MACHINE_HISTORY = 32 };
+enum {
+    MACHINE_HISTORY = 32
+};
 
 typedef struct machine machine;
 
@@ -38,7 +40,8 @@ typedef struct outcome {
 machine *machine_new(launcher *from);
 void machine_free(machine *m);
 
-/* Starts it, or starts it again after a crash or a loss. Jobs that did not get to run still will. */
+/* Starts it, or starts it again after a crash or a loss. Jobs that did not get to run still will.
+ */
 pfz_status machine_boot(machine *m, pfz_error *error);
 /* What the executor said about its kernel at the last boot, for target_parse. */
 pfz_span machine_facts(const machine *m);

@@ -10,7 +10,8 @@
 
 enum {
     MAX_FILE_BYTES = 1 << 14,
-    MAX_LIST_BYTES = 1 << 20
+    MAX_LIST_BYTES = 1 << 20,
+    MAX_KALLSYMS_BYTES = 64 << 20
 };
 
 void facts_add(pfz_buf *facts, const char *key, pfz_span value)
@@ -124,7 +125,8 @@ void facts_add_functions(pfz_buf *facts, const char *kallsyms, pfz_span names)
         if (!pfz_parse_digits(word, 16, &address) || (open.size && address == start))
             continue;
         if (open.size)
-            pfz_buf_printf(facts, "function/%.*s \"%#" PRIx64 " %#" PRIx64 "\"\n", PFZ_SPAN_ARGS(open), start, address);
+            pfz_buf_printf(facts, "function/%.*s \"%#" PRIx64 " %#" PRIx64 "\"\n",
+                           PFZ_SPAN_ARGS(open), start, address);
         pfz_span_next_word(&line, &word);
         pfz_span_next_word(&line, &word);
         /* A compiler's copies, such as NAME.isra.0, count as the function. */
