@@ -3,6 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer sees only whole chunks, unless it is told where each allocation ends. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define MARKS_ALLOCATIONS
+#endif
+#endif
+#if defined(MARKS_ALLOCATIONS) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define GAP 8
+#else
+#define GAP 0
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 enum {
     FIRST_CHUNK_SIZE = 1024,
     LARGEST_SPARE_SIZE = 256 << 10,
@@ -25,6 +40,7 @@ static bool add_chunk(pfz_arena *arena, size_t needed)
         return false;
     chunk->older = arena->chunk;
     chunk->size = size;
+    ASAN_POISON_MEMORY_REGION(chunk->words, size);
     arena->chunk = chunk;
     arena->used = 0;
     return true;
@@ -34,7 +50,7 @@ void *pfz_arena_alloc(pfz_arena *arena, size_t count, size_t size)
 {
     uint64_t total;
     bool possible = pfz_mul(count, size, &total) && total < SIZE_MAX / 2;
-    size_t needed = (size_t)(total + 7) / 8 * 8;
+    size_t needed = (size_t)(total + 7) / 8 * 8 + GAP;
     bool fits = arena->chunk && needed <= arena->chunk->size - arena->used;
     if (!possible || (!fits && !add_chunk(arena, needed))) {
         arena->failed = true;
@@ -42,6 +58,7 @@ void *pfz_arena_alloc(pfz_arena *arena, size_t count, size_t size)
     }
     void *start = arena->chunk->words + arena->used / 8;
     arena->used += needed;
+    ASAN_UNPOISON_MEMORY_REGION(start, (size_t)total);
     return start;
 }
 
@@ -68,6 +85,8 @@ void pfz_arena_reset(pfz_arena *arena)
         arena->chunk->older = older->older;
         free(older);
     }
+    if (arena->chunk)
+        ASAN_POISON_MEMORY_REGION(arena->chunk->words, arena->used);
     arena->used = 0;
     arena->failed = false;
 }
