@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# The data commands and the manual's example, on the project's own files.
+# shellcheck source=tests/support/test.sh
+source "$(dirname "$0")/../support/test.sh"
+
+corpus=$SOURCE_DIR/corpus/data
+programs=$(dirname "$PERFUZZ")/tests/data
+
+"$programs/make_data_corpus"
+for file in *.data; do
+    cmp "$file" "$corpus/$file" || fail "$file is not what make_corpus.c writes"
+    expect_exit 0 "$PERFUZZ" data stats --json - <"$file"
+    expect_text stdout '"samples":3,"records":'
+done
+
+expect_exit 0 "$programs/library_example" group_read.data
+expect_equal "$(head -n 3 stdout)" $'cpu-clock 10/11 at 1000: 401000\n    401000\n    402000'
+expect_exit 1 "$programs/library_example" absent.data
+
+expect_exit 0 "$PERFUZZ" data stats -v padded_build_ids.data
+expect_text stdout 'filename="/bin/two"'
+expect_text stderr 'warning: padded_build_ids.data: offset '
+expect_exit 1 "$PERFUZZ" data stats "$SOURCE_DIR/LICENSE"
+expect_text stderr 'LICENSE: offset 0: not a perf.data file'
+expect_exit 2 "$PERFUZZ" data stats lbr.data dwarf.data
+
+expect_exit 0 "$PERFUZZ" data dump --json tracepoint.data
+expect_text stdout '"trace":{"result":-2,"comm":"abcd","path":"/\u001b","tail":"77"}}'
+expect_exit 0 "$PERFUZZ" data dump tracepoint.data
+expect_text stdout 'path="/\x1b"'
+expect_exit 0 "$PERFUZZ" data dump --type Sample --fields ip,time - < <(cat auxtrace.data)
+expect_equal "$(head -n 1 stdout)" 'SAMPLE event="cpu-clock" ip=0x401000 time=1000'
+expect_exit 2 "$PERFUZZ" data dump --type smaple lbr.data
+expect_text stderr 'did you mean SAMPLE'
+
+expect_exit 0 "$PERFUZZ" data check unknown_record.data
+expect_text stdout 'note: records of an unknown type: 2'
+expect_exit 1 "$PERFUZZ" data check --json killed.data
+expect_text stdout '{"offset":352,"message":"the last record is cut off after 27 bytes"}'
+expect_text stdout '"ok":false,"problem_count":2'
+
+for file in killed padded_build_ids status_text compressed2; do
+    expect_exit 0 "$PERFUZZ" data convert $file.data -o repaired --byte-order big
+    expect_exit 0 "$PERFUZZ" data check repaired
+    expect_text stdout '3 samples'
+done
+"$PERFUZZ" data convert lbr.data -o - | "$PERFUZZ" data stats - >stdout
+expect_text stdout 'pipe, little-endian'
+
+# No input is overwritten, and a failure leaves the old output as it was.
+ln lbr.data alias
+expect_exit 2 "$PERFUZZ" data convert lbr.data -o alias
+cp repaired before
+expect_exit 1 "$PERFUZZ" data convert "$SOURCE_DIR/LICENSE" -o repaired
+expect_exit 1 bash -c 'ulimit -f 0; exec "$@" 2>/dev/null' - "$PERFUZZ" data convert lbr.data -o repaired
+cmp before repaired
+expect_equal "$(find . -name '.perfuzz-*')" ''
+
+# A directory: the same samples in the header's file and in two more.
+mkdir threads
+cp lbr.data threads/data
+tail -c +257 lbr.data | tee threads/data.0 >threads/data.10
+expect_exit 0 "$PERFUZZ" data dump --time-order --fields time threads
+expect_equal "$(sed 's/.*=100//' stdout | tr -d '\n')" 000111222
+expect_exit 2 "$PERFUZZ" data convert threads -o threads/data.0
+truncate -s -1 threads/data.10
+expect_exit 1 "$PERFUZZ" data check threads
+expect_text stdout 'data.10: the last record is cut off'
