@@ -68,11 +68,12 @@ static unsigned id_word_of(const pfz_event_entry *entry, bool is_sample)
  * place that some event uses is tried, and counts if the event found there uses it.
  */
 const pfz_event_entry *pfz_events_match(const pfz_events *events, const uint8_t *record,
-                                        pfz_record_header header, pfz_byte_order order)
+                                        pfz_byte_order order)
 {
     if (events->count <= 1 || events->by_id.count == 0)
         return events->count ? events->entries[0] : NULL;
     const pfz_event_entry *first = events->entries[0];
+    pfz_record_header header = pfz_record_header_at(record, order);
     bool is_sample = header.type == PFZ_RECORD_SAMPLE;
     unsigned words = is_sample ? events->sample_id_words : events->trailer_id_words;
     bool is_first = id_word_of(first, is_sample) == 0;

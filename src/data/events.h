@@ -49,7 +49,7 @@ void pfz_events_free(pfz_events *events);
 
 /* The event of a kernel's record. NULL when there are none, or none has the record's id. */
 const pfz_event_entry *pfz_events_match(const pfz_events *events, const uint8_t *record,
-                                        pfz_record_header header, pfz_byte_order order);
+                                        pfz_byte_order order);
 
 /* These two are false when the section is malformed. It must outlive the events. */
 bool pfz_events_read_descs(pfz_events *events, pfz_decoding *decoding);

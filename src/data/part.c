@@ -170,6 +170,12 @@ static void warn_of_leftovers(pfz_part *part, cut_result last)
         pfz_reader_warn(reader, PFZ_ERR_TRUNCATED, input->offset, "a split record has no end");
 }
 
+static void count_bytes_read(pfz_part *part)
+{
+    part->reader->info.bytes_read += part->input.offset - part->counted;
+    part->counted = part->input.offset;
+}
+
 static bool next_stored(pfz_part *part, pfz_frame *frame)
 {
     pfz_reader *reader = part->reader;
@@ -183,8 +189,7 @@ static bool next_stored(pfz_part *part, pfz_frame *frame)
         return false;
     skip_text(part);
     cut_result outer = cut_record(part, &part->input, frame);
-    reader->info.bytes_read += part->input.offset - part->counted;
-    part->counted = part->input.offset;
+    count_bytes_read(part);
     if (outer != CUT_RECORD && pfz_reader_ok(reader))
         warn_of_leftovers(part, outer);
     return outer == CUT_RECORD;
@@ -232,12 +237,30 @@ static bool join_pieces(pfz_part *part, pfz_frame *frame)
     return false;
 }
 
+/* Nearly every record is a sample that lies whole in the window, and needs no other check. */
+static bool cut_plain_sample(pfz_part *part, pfz_frame *frame)
+{
+    pfz_input *input = &part->input;
+    if (part->zstd || input->left < PFZ_RECORD_HEADER_SIZE)
+        return false;
+    pfz_record_header header = pfz_record_header_at(input->at, part->reader->info.order);
+    if (header.type != PFZ_RECORD_SAMPLE || header.size < PFZ_RECORD_HEADER_SIZE ||
+        header.size > input->left)
+        return false;
+    *frame = (pfz_frame){{input->at, header.size}, input->offset, part->number};
+    pfz_input_skip(input, header.size);
+    count_bytes_read(part);
+    return true;
+}
+
 bool pfz_part_next(pfz_part *part, pfz_frame *frame)
 {
     pfz_reader *reader = part->reader;
     if (part->split_delivered)
         pfz_buf_free(&part->split);
     part->split_delivered = false;
+    if (cut_plain_sample(part, frame))
+        return true;
     while (pfz_reader_ok(reader) && next_stored(part, frame)) {
         uint32_t type = pfz_load32(frame->bytes.data, reader->info.order);
         if (is_compressed(type) && frame->compressed) {

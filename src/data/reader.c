@@ -77,16 +77,18 @@ static bool next_frame(pfz_reader *reader, pfz_frame *frame)
 static bool match_event(pfz_reader *reader, pfz_frame *frame)
 {
     const pfz_events *events = &reader->events;
-    pfz_record_header header = pfz_record_header_at(frame->bytes.data, reader->info.order);
+    pfz_byte_order order = reader->info.order;
+    const uint8_t *bytes = frame->bytes.data;
+    uint32_t type = pfz_load32(bytes, order);
     frame->layout = &no_layout;
-    if (!pfz_is_kernel_record(header.type))
+    if (!pfz_is_kernel_record(type))
         return true;
     const pfz_event_entry *entry =
-        pfz_events_match(events, frame->bytes.data, header, reader->info.order);
+        events->count == 1 ? events->entries[0] : pfz_events_match(events, bytes, order);
     frame->event = entry ? &entry->event : NULL;
     if (events->count)
         frame->layout = entry ? &entry->layout : &events->entries[0]->layout;
-    return entry || header.type != PFZ_RECORD_SAMPLE;
+    return entry || type != PFZ_RECORD_SAMPLE;
 }
 
 static const pfz_record *decode_frame(pfz_reader *reader, const pfz_frame *frame, pfz_error *error)

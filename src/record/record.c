@@ -20,25 +20,37 @@ void pfz_decoder_free(pfz_decoder *decoder)
     free(decoder);
 }
 
-/* Over the bytes of the record from `start` to `end`. */
-static pfz_decoding decoding_of(pfz_decoder *decoder, const pfz_layout *layout, size_t start,
-                                size_t end)
+/*
+ * Over the bytes of the record from `start` to `end`. Members are set one by one, because
+ * compilers build a whole struct on the stack and copy it, which stalls the CPU on every record.
+ */
+static void start_decoding(pfz_decoder *decoder, const pfz_layout *layout, size_t start, size_t end,
+                           pfz_decoding *decoding)
 {
     const pfz_record *record = &decoder->record;
-    return (pfz_decoding){
-        .cursor = pfz_cursor_over(record->bytes.data + start, end - start, record->order),
-        .start_left = end - start,
-        .arena = &decoder->arena,
-        .misc = record->misc,
-        .read_format = layout->read_format,
-    };
+    memset(decoding, 0, sizeof *decoding);
+    decoding->cursor.at = record->bytes.data + start;
+    decoding->cursor.left = decoding->start_left = end - start;
+    decoding->cursor.order = record->order;
+    decoding->arena = &decoder->arena;
+    decoding->misc = record->misc;
+    decoding->read_format = layout->read_format;
+}
+
+/* A sample is large, and most fill only the members before `raw`. */
+static void clear_sample(pfz_decoder *decoder, const pfz_layout *layout)
+{
+    const uint64_t early_fields = (PFZ_SAMPLE_RAW - 1) | PFZ_SAMPLE_IDENTIFIER;
+    memset(&decoder->sample, 0, decoder->sample_bytes_used);
+    decoder->sample_bytes_used =
+        layout->sample_fields & ~early_fields ? sizeof(pfz_sample) : offsetof(pfz_sample, raw);
 }
 
 static bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, bool bare_branches,
                           pfz_decoding *decoding)
 {
-    *decoding = decoding_of(decoder, layout, PFZ_RECORD_HEADER_SIZE, decoder->record.bytes.size);
-    decoder->sample = no_sample;
+    start_decoding(decoder, layout, PFZ_RECORD_HEADER_SIZE, decoder->record.bytes.size, decoding);
+    clear_sample(decoder, layout);
     decoder->sample.branches.bare = bare_branches;
     decoder->record.body = decoder->record.sample = &decoder->sample;
     return pfz_sample_decode(layout, false, decoding, &decoder->sample);
@@ -47,7 +59,7 @@ static bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, bool b
 static bool decode_body(pfz_decoder *decoder, const pfz_layout *layout, const pfz_schema *schema,
                         size_t end, pfz_decoding *decoding)
 {
-    *decoding = decoding_of(decoder, layout, PFZ_RECORD_HEADER_SIZE, end);
+    start_decoding(decoder, layout, PFZ_RECORD_HEADER_SIZE, end, decoding);
     if (!schema)
         return true;
     void *body = pfz_arena_zeroed(&decoder->arena, 1, schema->struct_size);
@@ -64,8 +76,9 @@ static bool decode_with_trailer(pfz_decoder *decoder, const pfz_layout *layout,
     size_t trailer_size = pfz_is_kernel_record(record->type) ? 8u * layout->trailer_step_count : 0;
     if (trailer_size && trailer_size <= size - PFZ_RECORD_HEADER_SIZE &&
         decode_body(decoder, layout, schema, size - trailer_size, decoding)) {
-        pfz_decoding trailer = decoding_of(decoder, layout, size - trailer_size, size);
-        decoder->sample = no_sample;
+        pfz_decoding trailer;
+        start_decoding(decoder, layout, size - trailer_size, size, &trailer);
+        clear_sample(decoder, layout);
         record->sample = &decoder->sample;
         return pfz_sample_decode(layout, true, &trailer, &decoder->sample);
     }
@@ -127,16 +140,20 @@ pfz_record *pfz_record_decode(pfz_decoder *decoder, const pfz_layout *layout, co
         return NULL;
     }
     pfz_arena_reset(&decoder->arena);
-    decoder->record = (pfz_record){
-        .type = header.type,
-        .misc = header.misc,
-        .sample = &no_sample,
-        .attr = pfz_is_kernel_record(header.type) ? layout->attr : NULL,
-        .bytes = {bytes, header.size},
-        .payload = {(const uint8_t *)bytes + header.size, (size_t)payload},
-        .order = order,
-    };
-    return decode_fields(decoder, layout, error) == PFZ_OK ? &decoder->record : NULL;
+    pfz_record *record = &decoder->record;
+    record->type = header.type;
+    record->misc = header.misc;
+    record->attr = pfz_is_kernel_record(header.type) ? layout->attr : NULL;
+    record->bytes = (pfz_bytes){bytes, header.size};
+    record->payload = (pfz_bytes){(const uint8_t *)bytes + header.size, (size_t)payload};
+    record->order = order;
+    record->sample = &no_sample;
+    record->body = NULL;
+    record->event = NULL;
+    record->no_trailer = record->compressed = false;
+    record->part = 0;
+    record->offset = 0;
+    return decode_fields(decoder, layout, error) == PFZ_OK ? record : NULL;
 }
 
 const pfz_record *pfz_decoder_decode(pfz_decoder *decoder, const pfz_attr *attr, const void *bytes,

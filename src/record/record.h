@@ -76,7 +76,7 @@ typedef enum pfz_sample_shape {
     PFZ_SHAPE_DECIMAL_WORD,
     PFZ_SHAPE_HEX_WORD,
     PFZ_SHAPE_TID,
-    PFZ_SHAPE_CPU,
+    PFZ_SHAPE_CPU, /* those up to here are plain: always 8 bytes */
     PFZ_SHAPE_READ,
     PFZ_SHAPE_CALLCHAIN,
     PFZ_SHAPE_RAW,
@@ -111,6 +111,9 @@ typedef struct pfz_layout {
     uint8_t trailer_steps[6];
     uint8_t sample_step_count;
     uint8_t trailer_step_count;
+    /* A sample starts with fields of 8 bytes that pfz_sample lays out alike, at these offsets. */
+    uint8_t plain_step_count;
+    uint16_t plain_places[PFZ_SAMPLE_FIELD_COUNT];
     /* The word that holds the id, from 1: from a sample's start, and from a trailer's end. */
     uint8_t sample_id_word;
     uint8_t trailer_id_word;
@@ -123,6 +126,7 @@ pfz_layout pfz_layout_of(const pfz_attr *attr);
 struct pfz_decoder {
     pfz_record record;
     pfz_sample sample;
+    size_t sample_bytes_used; /* the rest of `sample` is zero */
     pfz_arena arena;
 };
 

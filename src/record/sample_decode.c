@@ -137,13 +137,26 @@ static void take_field(const pfz_sample_field *field, const pfz_layout *layout,
     }
 }
 
+/* In the host's order the plain fields are only copied. Returns how many steps that has done. */
+static size_t copy_plain_fields(const pfz_layout *layout, pfz_cursor *cursor, pfz_sample *sample)
+{
+    size_t count = layout->plain_step_count;
+    if (cursor->order != pfz_host_order() || cursor->left < 8 * count)
+        return 0;
+    const uint8_t *from = pfz_take(cursor, 8 * count);
+    for (size_t i = 0; i < count; i++)
+        memcpy((uint8_t *)sample + layout->plain_places[i], from + 8 * i, 8);
+    return count;
+}
+
 bool pfz_sample_decode(const pfz_layout *layout, bool trailer, pfz_decoding *decoding,
                        pfz_sample *sample)
 {
     const uint8_t *steps = trailer ? layout->trailer_steps : layout->sample_steps;
     size_t count = trailer ? layout->trailer_step_count : layout->sample_step_count;
     sample->fields = trailer ? layout->trailer_fields : layout->sample_fields;
-    for (size_t i = 0; i < count; i++) {
+    size_t done = trailer ? 0 : copy_plain_fields(layout, &decoding->cursor, sample);
+    for (size_t i = done; i < count; i++) {
         const pfz_sample_field *field = &pfz_sample_fields[steps[i]];
         take_field(field, layout, decoding, sample);
         if (decoding->cursor.overrun) {

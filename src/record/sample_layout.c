@@ -48,6 +48,17 @@ static bool holds_id(uint8_t step)
     return pfz_sample_fields[step].bits & (PFZ_SAMPLE_ID | PFZ_SAMPLE_IDENTIFIER);
 }
 
+static void find_plain_steps(pfz_layout *layout)
+{
+    for (size_t i = 0; i < layout->sample_step_count; i++) {
+        const pfz_sample_field *field = &pfz_sample_fields[layout->sample_steps[i]];
+        if (field->shape > PFZ_SHAPE_CPU)
+            break;
+        layout->plain_places[layout->plain_step_count++] =
+            (uint16_t)(field->shape == PFZ_SHAPE_TID ? offsetof(pfz_sample, pid) : field->at);
+    }
+}
+
 pfz_layout pfz_layout_of(const pfz_attr *attr)
 {
     if (!attr)
@@ -81,5 +92,6 @@ pfz_layout pfz_layout_of(const pfz_attr *attr)
         else if (layout.trailer_id_word)
             layout.trailer_id_word++;
     }
+    find_plain_steps(&layout);
     return layout;
 }

@@ -145,6 +145,18 @@ TEST(a_sample_with_every_field)
     pfz_attr_free(attr);
 }
 
+TEST(a_sample_keeps_nothing_of_the_one_before)
+{
+    pfz_attr *full = attr_of(full_attr), *plain = attr_of("size=64 sample_type=IP");
+    store(PFZ_RECORD_SAMPLE, 0, full_sample, PFZ_COUNT(full_sample));
+    CHECK(decode(full, NULL));
+    const pfz_sample *sample = decode(plain, NULL)->sample;
+    size_t rest = offsetof(pfz_sample, pid);
+    CHECK(pfz_is_padding((pfz_bytes){(const uint8_t *)sample + rest, sizeof *sample - rest}));
+    pfz_attr_free(full);
+    pfz_attr_free(plain);
+}
+
 TEST(a_sample_of_any_other_size_is_not_exact)
 {
     pfz_attr *attr = attr_of(full_attr);
