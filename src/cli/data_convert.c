@@ -4,6 +4,7 @@
 #include "perfuzz/writer.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,6 +77,10 @@ static void convert(conversion *job, pfz_form form, pfz_byte_order order)
     pfz_writer_options options = {sizeof options, form, order, on_warning, job};
     pfz_error error;
     signals_catch_stop();
+    /* Ctrl-C is how a live `perf record -o -` ends, and its last records are still to come. */
+    const pfz_reader_info *info = pfz_reader_get_info(job->input.reader);
+    if (info->form == PFZ_FORM_PIPE && info->bytes_total == 0)
+        signal(SIGINT, SIG_IGN);
     pfz_writer *writer = job->to_stdout ? pfz_writer_open_fd(STDOUT_FILENO, &options, &error)
                                         : pfz_writer_open(job->output, &options, &error);
     if (!writer || copy_all(job, writer, &error) != PFZ_OK) {

@@ -56,6 +56,20 @@ expect_exit 1 bash -c 'ulimit -f 0; exec "$@" 2>/dev/null' - "$PERFUZZ" data con
 cmp before repaired
 expect_equal "$(find . -name '.perfuzz-*')" ''
 
+# Ctrl-C in a live pipeline loses nothing. Job control lets a background job see SIGINT.
+"$PERFUZZ" data convert lbr.data --form pipe -o piped
+mkfifo live
+set -m
+"$PERFUZZ" data convert live -o finished &
+set +m
+exec 3>live
+cat piped >&3
+until compgen -G '.perfuzz-*' >/dev/null; do sleep 0.01; done
+kill -INT $!
+exec 3>&-
+wait $!
+expect_exit 0 "$PERFUZZ" data check finished
+
 # A directory: the same samples in the header's file and in two more.
 mkdir threads
 cp lbr.data threads/data
