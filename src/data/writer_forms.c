@@ -164,8 +164,9 @@ static void put_pipe_tracing_data(pfz_writer *writer, pfz_bytes data)
 static void put_pipe_feature(pfz_writer *writer, unsigned id)
 {
     pfz_feature_record body = {id, writer->sections[id]};
-    pfz_record record = {PFZ_RECORD_HEADER_FEATURE, .feature = &body,
-                         .extra.size = (0 - body.data.size) % 8};
+    /* perf takes any byte after a short CPU_TOPOLOGY for the start of its next part. */
+    size_t padding = id == PFZ_FEATURE_CPU_TOPOLOGY ? 0 : (0 - body.data.size) % 8;
+    pfz_record record = {PFZ_RECORD_HEADER_FEATURE, .feature = &body, .extra.size = padding};
     if (id >= PIPE_FEATURE_END)
         pfz_writer_drop_feature(writer, id, "perf refuses it in the pipe form");
     else if (!body.data.size && id != PFZ_FEATURE_BRANCH_STACK && id != PFZ_FEATURE_STAT)

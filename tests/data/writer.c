@@ -83,6 +83,16 @@ TEST(a_file_with_no_records_is_not_taken_for_a_killed_one)
     pfz_writer_close(writer);
 }
 
+TEST(a_pipe_does_not_pad_the_cpu_topology)
+{
+    pfz_writer *writer = open_variant(2);
+    pfz_features values = {.sockets = {1, (const char *[]){"0"}}};
+    pfz_writer_add_feature(writer, PFZ_FEATURE_CPU_TOPOLOGY, &values, NULL);
+    finish_and_read(writer);
+    CHECK_EQ(pfz_reader_section(after.reader, PFZ_FEATURE_CPU_TOPOLOGY)->bytes.size, 4 + 68 + 4);
+    pfz_writer_close(writer);
+}
+
 TEST(a_large_record_is_split_and_joined)
 {
     pfz_writer *writer = open_variant(1);
