@@ -16,13 +16,6 @@ agrees() {
     expect_same_samples ours theirs "$1"
 }
 
-# perf_reads_copy FILE FORM ORDER: the copy has the samples in "ours".
-perf_reads_copy() {
-    expect_exit 0 "$PERFUZZ" data convert "$1" -o copy.data --form "$2" --byte-order "$3"
-    perf_samples copy.data >theirs || fail "perf does not read $*: $(<perf.errors)"
-    expect_same_samples ours theirs "$*"
-}
-
 perf_reads_all_copies() {
     local form order
     for form in file pipe; do

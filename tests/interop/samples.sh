@@ -46,3 +46,10 @@ expect_same_samples() {
     diff <(cut -d' ' -f"$fields" "$1" | sort) <(cut -d' ' -f"$fields" "$2" | sort) >stdout ||
         fail "the samples differ from perf's: $3"
 }
+
+# perf_reads_copy FILE FORM ORDER: the copy has the samples in "ours".
+perf_reads_copy() {
+    expect_exit 0 "$PERFUZZ" data convert "$1" -o copy.data --form "$2" --byte-order "$3"
+    perf_samples copy.data >theirs || fail "perf does not read $*: $(<perf.errors)"
+    expect_same_samples ours theirs "$*"
+}

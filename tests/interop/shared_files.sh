@@ -24,5 +24,12 @@ while IFS=$'\t' read -r name count _; do
     compared=$((compared + 1)) samples=$((samples + count))
 done < <(tail -n +2 "$folder/expected.tsv")
 
+# Old recordings have short forms of features, which perf must still read in our copies.
+for name in quipper/perf.data.{branch-4.14,i686-3.4,raw-3.4,weight_struct}; do
+    our_samples "$folder/$name" >ours
+    perf_reads_copy "$folder/$name" pipe little
+    perf_reads_copy "$folder/$name" file big
+done
+
 echo "$files files give the expected count; $compared with $samples samples agree with $("$PERF" version)"
 ((2 * compared > files)) || fail "perf reads too few of the files to tell"

@@ -14,13 +14,14 @@ annotated() {
     callgrind_annotate --auto=no --threshold=100 --show-percs=no "$@" callgrind.out >annotation 2>stderr
     [[ ! -s stderr ]] || fail "callgrind_annotate complains"
     tr -d , <annotation | sed -n -e 's/^ *\([0-9]*\) .*PROGRAM TOTALS.*/total \1/p' \
-        -e 's/^ *\([1-9][0-9]*\) .*\/workload\]:\([a-z_]*\)\( .*\)\{0,1\}$/\2 \1/p' | sort
+        -e 's/^ *\([1-9][0-9]*\) .*\/workload\]:\([a-z][a-z_]*\)\( .*\)\{0,1\}$/\2 \1/p' | sort
 }
 
 # reported FILE FIELD: the same from perf report, where the field is period or sample.
+# Names with a leading underscore are left out, as perf counts the PLT towards _init.
 reported() {
     "$PERF" report -i "$1" --stdio -q --no-children -g none -F "$2,dso,sym" 2>/dev/null |
-        awk 'NF { total += $1 } $2 == "workload" && $4 ~ /^[a-z_]+$/ { print $4, $1 }
+        awk 'NF { total += $1 } $2 == "workload" && $4 ~ /^[a-z][a-z_]*$/ { print $4, $1 }
              END { printf "total %.0f\n", total }' | sort
 }
 
