@@ -12,7 +12,10 @@
 static uint64_t sum_words(const uint64_t *words, size_t count)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        sum += words[i] + words[i + 1] + words[i + 2] + words[i + 3];
+    for (; i < count; i++)
         sum += words[i];
     return sum;
 }
