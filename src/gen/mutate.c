@@ -101,7 +101,7 @@ static void splice(mutation *m)
             uint64_t *event = &step->arg[event_args[arg]];
             *event = *event < PROG_EVENTS ? PROG_EVENTS - 1 - *event : *event;
         }
-        at += 1 + (at + 1 < m->program->count && pfz_rng_one_in(m->rng, 3));
+        at += at + 1 < m->program->count && pfz_rng_one_in(m->rng, 3) ? 2 : 1;
     }
 }
 
