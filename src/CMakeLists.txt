@@ -27,6 +27,7 @@ set(tool_modules
   report
   exec
   runner
+  campaign
   profile
   cli
 )

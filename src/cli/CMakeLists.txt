@@ -10,16 +10,21 @@ add_executable(perfuzz
   data_export.c
   data_input.c
   data_stats.c
+  fuzz.c
+  machine_args.c
   main.c
   options.c
   output.c
   prog_gen.c
   prog_print.c
+  repro.c
+  status.c
 )
 target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
   pfz_data
+  pfz_campaign
   pfz_gen
   pfz_os
   pfz_profile

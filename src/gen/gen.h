@@ -32,7 +32,11 @@ typedef struct gen_focus {
     const pmu **pmus;
     size_t pmu_count;
     bool fields[PFZ_ATTR_FIELD_COUNT];
+    bool has_functions; /* those of the target, which only guidance can steer towards */
 } gen_focus;
+
+/* True for any PMU when none is in focus. */
+bool gen_focus_has_pmu(const gen_focus *focus, const pmu *unit);
 
 typedef struct generator {
     const target *kernel;

@@ -196,7 +196,7 @@ static const struct kind_info {
     [KIND_UPROBE] = {2, fill_uprobe},
 };
 
-static bool is_in_focus(const gen_focus *focus, const pmu *unit)
+bool gen_focus_has_pmu(const gen_focus *focus, const pmu *unit)
 {
     for (size_t i = 0; i < focus->pmu_count; i++) {
         if (focus->pmus[i] == unit)
@@ -221,7 +221,8 @@ static const pmu *pick_pmu(builder *b, event_kind kind, const pmu_filter *filter
         bool joins = !filter->leader || unit == filter->leader || pmu_is_in_software(unit) ||
                      pmu_is_in_software(filter->leader);
         if (joins && (unit->abilities & filter->abilities) == filter->abilities &&
-            serves(b, kind, unit) && (!filter->focused || is_in_focus(&b->gen->focus, unit)) &&
+            serves(b, kind, unit) &&
+            (!filter->focused || gen_focus_has_pmu(&b->gen->focus, unit)) &&
             pfz_rng_one_in(b->rng, ++fitting))
             chosen = unit;
     }

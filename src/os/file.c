@@ -74,6 +74,17 @@ pfz_status file_replace(const char *path, const void *data, size_t size, pfz_err
     return status;
 }
 
+pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
+                           pfz_error *error)
+{
+    if (contents->failed)
+        return pfz_fail_no_memory(error);
+    char *path = xprintf("%s/%s", folder, name);
+    pfz_status status = file_replace(path, contents->data, contents->size, error);
+    free(path);
+    return status;
+}
+
 bool file_write_text(const char *path, const char *text)
 {
     return write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, strlen(text));

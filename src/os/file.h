@@ -10,6 +10,10 @@ pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_erro
 /* Writes under a hidden name and renames, so that the file is never seen torn. */
 pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error);
 
+/* The same for a buffer and a name in a folder. */
+pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
+                           pfz_error *error);
+
 /* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */
 bool file_write_text(const char *path, const char *text);
 

@@ -287,6 +287,13 @@ pfz_span machine_console(const machine *m)
     return pfz_span_of_buf(&m->log.text);
 }
 
+size_t machine_report_offset(const machine *m)
+{
+    report found;
+    bool has_report = report_find(console_watched_text(&m->log), &found);
+    return has_report ? m->log.watched + found.offset : m->log.text.size;
+}
+
 size_t machine_pending(const machine *m)
 {
     return (size_t)(m->submitted - m->delivered);
@@ -399,6 +406,15 @@ outcome machine_wait(machine *m)
     if (m->delivered == m->failed_job && m->delivered < m->submitted)
         m->failure.job = &m->jobs[m->delivered++ % KEPT_JOBS];
     return m->failure;
+}
+
+outcome machine_run(machine *m, job work)
+{
+    outcome result = {0};
+    machine_submit(m, work);
+    while (result.kind == OUTCOME_NONE && !signals_stop_requested())
+        result = machine_wait(m);
+    return result;
 }
 
 bool machine_fetch_gcov(machine *m, pfz_buf *files)

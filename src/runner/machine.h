@@ -48,6 +48,8 @@ pfz_span machine_facts(const machine *m);
 /* The title of what the kernel reported while it booted, or NULL. No program is to blame for it. */
 const char *machine_boot_report(const machine *m);
 pfz_span machine_console(const machine *m);
+/* After a crash: where in the console's text the report starts, or its end if there is none. */
+size_t machine_report_offset(const machine *m);
 
 size_t machine_pending(const machine *m);
 bool machine_has_room(const machine *m);
@@ -55,6 +57,8 @@ bool machine_has_room(const machine *m);
 void machine_submit(machine *m, job work);
 /* Waits a moment for the oldest pending job. */
 outcome machine_wait(machine *m);
+/* Runs one job, when none is pending, and waits for it. OUTCOME_NONE after a Ctrl-C. */
+outcome machine_run(machine *m, job work);
 /* The jobs of this boot that have come out, 0 being the newest. NULL past the oldest kept. */
 const job *machine_history(const machine *m, size_t age);
 

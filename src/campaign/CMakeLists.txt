@@ -1,0 +1,5 @@
+pfz_module(campaign LINUX
+  SOURCES campaign.c corpus.c counters.c features.c findings.c focus.c guide.c journal.c replay.c
+          stats.c summary.c worker.c
+  USES gen runner record)
+target_link_libraries(pfz_campaign PUBLIC -pthread)

@@ -1,0 +1,209 @@
+/* Opens a campaign's folder, starts its workers, and keeps its files current. */
+#include "base/error.h"
+#include "campaign/focus.h"
+#include "campaign/state.h"
+#include "os/alloc.h"
+#include "os/clock.h"
+#include "os/file.h"
+#include "os/signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    TICK_US = 20000,
+    REPORT_EVERY_MS = 1000,
+    IMPORT_EVERY_MS = 5000
+};
+
+void campaign_say(campaign *c, const char *format, ...)
+{
+    char message[4096];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    c->options->on_message(c->options->context, message);
+}
+
+void campaign_fail(campaign *c, const pfz_error *error)
+{
+    if (c->failure == PFZ_OK) {
+        campaign_say(c, "%s", error->message);
+        c->failure = error->status;
+    }
+    c->stopping = true;
+}
+
+/* The lock goes with the descriptor, so a killed run leaves none. */
+static int lock_folder(const char *folder, pfz_error *error)
+{
+    if (folder_create(folder, error) != PFZ_OK)
+        return -1;
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) {
+        pfz_fail_errno(error, "%s", folder);
+    } else if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        pfz_fail(
+            error, PFZ_ERR_IO, PFZ_NO_OFFSET,
+            "%s: another campaign is running here; give each its own --out, and the same --corpus",
+            folder);
+        close(fd);
+        fd = -1;
+    }
+    return fd;
+}
+
+static pfz_status open_journal(campaign *c, pfz_error *error)
+{
+    char *interrupted;
+    pfz_status status = journal_open(&c->journal, c->options->folder, &interrupted, error);
+    if (interrupted && status == PFZ_OK)
+        campaign_say(c, "the last run did not end cleanly; the programs that it ran last are in %s",
+                     interrupted);
+    free(interrupted);
+    return status;
+}
+
+static pfz_status open_folder(campaign *c, pfz_error *error)
+{
+    const campaign_options *options = c->options;
+    c->corpus_folder =
+        options->corpus ? xstrdup(options->corpus) : xprintf("%s/corpus", options->folder);
+    if (folder_create(c->corpus_folder, error) != PFZ_OK ||
+        findings_open(&c->found, options->folder, error) != PFZ_OK ||
+        stats_load(&c->totals, options->folder, error) != PFZ_OK)
+        return PFZ_ERR_IO;
+    c->earlier_ms = c->totals.milliseconds;
+    c->earlier_programs = c->totals.programs;
+    c->earlier_opens_ok = c->totals.opens.accepted;
+    c->guide = guide_new(&c->gen, options->seed, !options->unguided, c->corpus_folder, &c->totals);
+    if (guide_import(c->guide, error) != PFZ_OK)
+        return PFZ_ERR_INVALID;
+    return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
+}
+
+static void report_progress(campaign *c, uint64_t run_ms, bool is_final)
+{
+    c->totals.milliseconds = c->earlier_ms + run_ms;
+    progress now = {
+        .totals = &c->totals,
+        .found = &c->found,
+        .kernel = c->ready ? c->kernel : NULL,
+        .sizes = guide_get_sizes(c->guide),
+        .accel = c->from->accel,
+        .run_ms = run_ms,
+        .run_programs = c->totals.programs - c->earlier_programs,
+        .is_final = is_final,
+    };
+    pfz_error error;
+    if (summary_save(c->options, &now, &error) != PFZ_OK ||
+        stats_save(&c->totals, c->options->folder, &error) != PFZ_OK)
+        campaign_fail(c, &error);
+    if (c->failure == PFZ_OK || now.run_programs)
+        c->options->on_progress(c->options->context, &now);
+}
+
+static void start_workers(campaign *c, pthread_t *threads, size_t *started, size_t wanted)
+{
+    for (; *started < wanted && !c->stopping; ++*started) {
+        pfz_error error;
+        errno = pthread_create(&threads[*started], NULL, worker_main, c);
+        if (errno) {
+            pfz_fail_errno(&error, "cannot start a thread");
+            campaign_fail(c, &error);
+            return;
+        }
+    }
+}
+
+static void supervise(campaign *c)
+{
+    const campaign_options *options = c->options;
+    pthread_t *threads = xcalloc((size_t)options->jobs, sizeof *threads);
+    size_t started = 0;
+    uint64_t run_ms = 0, report_at = 0, import_at = 0;
+    pfz_error error;
+    while (!c->stopping) {
+        pthread_mutex_lock(&c->lock);
+        uint64_t now = clock_now_ms();
+        run_ms = c->ready ? now - c->started_at : 0;
+        if (now >= report_at) {
+            report_at = now + REPORT_EVERY_MS;
+            report_progress(c, run_ms, false);
+        }
+        start_workers(c, threads, &started, c->ready ? (size_t)options->jobs : 1);
+        /* What another campaign has left in a shared corpus is no reason to stop this one. */
+        if (c->ready && now >= import_at) {
+            import_at = now + IMPORT_EVERY_MS;
+            if (guide_import(c->guide, &error) != PFZ_OK)
+                campaign_say(c, "skipped: %s", error.message);
+        }
+        if (signals_stop_requested() || (options->seconds && run_ms >= options->seconds * 1000))
+            c->stopping = true;
+        pthread_mutex_unlock(&c->lock);
+        clock_sleep_us(c->stopping ? 0 : TICK_US);
+    }
+    for (size_t i = 0; i < started; i++)
+        pthread_join(threads[i], NULL);
+    free(threads);
+    if (guide_flush(c->guide, &error) != PFZ_OK)
+        campaign_fail(c, &error);
+    report_progress(c, run_ms, true);
+}
+
+static verdict judge(campaign *c)
+{
+    if (c->crashes)
+        return VERDICT_FINDING;
+    if (c->failure != PFZ_OK)
+        return c->failure == PFZ_ERR_USAGE ? VERDICT_USAGE : VERDICT_UNTESTED;
+    if (c->totals.opens.accepted > c->earlier_opens_ok)
+        return VERDICT_CLEAN;
+    campaign_say(c, "nothing was tested: no program opened an event");
+    return VERDICT_UNTESTED;
+}
+
+verdict campaign_run(const campaign_options *options)
+{
+    campaign *c = xcalloc(1, sizeof *c);
+    pfz_buf formats = {0}, functions = {0};
+    pfz_error error;
+    int folder_fd = -1;
+    c->options = options;
+    pthread_mutex_init(&c->lock, NULL);
+    gen_wanted_tracepoints(&formats);
+    if (options->focus)
+        focus_wanted_functions(options->focus, &functions);
+    machine_options wanted = options->machine;
+    wanted.wanted_formats = formats.data;
+    wanted.wanted_functions = functions.data;
+
+    if ((c->from = launcher_open(&wanted, &error)) &&
+        (folder_fd = lock_folder(options->folder, &error)) >= 0 && open_folder(c, &error) == PFZ_OK)
+        supervise(c);
+    else
+        campaign_fail(c, &error);
+    verdict result = judge(c);
+
+    journal_close(&c->journal);
+    guide_free(c->guide);
+    findings_close(&c->found);
+    stats_clear(&c->totals);
+    target_free(c->kernel);
+    launcher_close(c->from);
+    if (folder_fd >= 0)
+        close(folder_fd);
+    pthread_mutex_destroy(&c->lock);
+    pfz_buf_free(&formats);
+    pfz_buf_free(&functions);
+    free(c->gen.focus.pmus);
+    free(c->corpus_folder);
+    free(c);
+    return result;
+}

@@ -1,0 +1,51 @@
+/* A fuzzing campaign: a folder, and the runs that have added to it. */
+#ifndef PFZ_CAMPAIGN_CAMPAIGN_H
+#define PFZ_CAMPAIGN_CAMPAIGN_H
+
+#include "campaign/findings.h"
+#include "campaign/guide.h"
+
+typedef enum verdict {
+    VERDICT_CLEAN,
+    VERDICT_FINDING,
+    VERDICT_UNTESTED,
+    VERDICT_USAGE
+} verdict;
+
+/* A campaign at one moment. */
+typedef struct progress {
+    const stats *totals;
+    const findings *found;
+    const target *kernel; /* NULL until the first boot */
+    guide_sizes sizes;
+    accel accel;
+    uint64_t run_ms;       /* since this run began to fuzz */
+    uint64_t run_programs; /* of this run */
+    bool is_final;
+} progress;
+
+typedef struct campaign_options {
+    machine_options machine;
+    const char *folder;
+    const char *corpus; /* NULL for FOLDER/corpus */
+    const char *focus;  /* may be NULL */
+    uint64_t seconds;   /* 0 for no end */
+    uint64_t seed;
+    uint64_t jobs;
+    gen_mode mode;
+    bool unguided;
+    bool gcov;
+    bool journal_to_stdout;
+
+    /* Never called from two threads at once. Messages may hold any text. */
+    void (*on_message)(void *context, const char *message);
+    void (*on_progress)(void *context, const progress *now);
+    void *context;
+} campaign_options;
+
+/* Runs until the time is up or signals_stop_requested(). It tells on_message about any failure. */
+verdict campaign_run(const campaign_options *options);
+
+pfz_status summary_save(const campaign_options *options, const progress *now, pfz_error *error);
+
+#endif

@@ -1,0 +1,135 @@
+#include "campaign/replay.h"
+
+#include "base/error.h"
+#include "campaign/corpus.h"
+#include "os/alloc.h"
+#include "os/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DEEPEST_FOLDER = 8,
+    SETTLE_MS = 200
+};
+
+static pfz_status add_program(replay_case *to, prog *program)
+{
+    if (program)
+        *XPUSH(to->programs, to->count) = program;
+    return program ? PFZ_OK : PFZ_ERR_INVALID;
+}
+
+static replay_case *new_case(case_list *cases, const char *path)
+{
+    replay_case *added = XPUSH(cases->items, cases->count);
+    added->path = xstrdup(path);
+    return added;
+}
+
+static pfz_status add_finding(case_list *cases, const char *path, pfz_error *error)
+{
+    replay_case *added = new_case(cases, path);
+    char *folder = xprintf("%s/" FINDING_PROGRAMS, path);
+    name_list names = {0};
+    pfz_status status = finding_load(path, &added->found, error);
+    if (status == PFZ_OK)
+        status = corpus_list(folder, &names, error);
+    for (size_t i = 0; i < names.count && status == PFZ_OK; i++)
+        status = add_program(added, corpus_load(folder, names.names[i], error));
+    name_list_free(&names);
+    free(folder);
+    return status;
+}
+
+static pfz_status add_path(case_list *cases, const char *path, unsigned depth, pfz_error *error)
+{
+    if (!folder_exists(path)) {
+        bool wanted = depth == 0 || is_program_name(path);
+        return wanted ? add_program(new_case(cases, path), prog_load(path, error)) : PFZ_OK;
+    }
+    char *description = xprintf("%s/" FINDING_FILE, path);
+    bool is_finding = access(description, F_OK) == 0;
+    free(description);
+    if (is_finding)
+        return add_finding(cases, path, error);
+
+    name_list names;
+    pfz_status status = folder_list(path, &names, error);
+    for (size_t i = 0; i < names.count && status == PFZ_OK && depth < DEEPEST_FOLDER; i++) {
+        char *inner =
+            xprintf("%s%s%s", path, path[strlen(path) - 1] == '/' ? "" : "/", names.names[i]);
+        if (strcmp(names.names[i], CORPUS_PRUNED) != 0)
+            status = add_path(cases, inner, depth + 1, error);
+        free(inner);
+    }
+    name_list_free(&names);
+    return status;
+}
+
+pfz_status cases_add(case_list *cases, const char *path, pfz_error *error)
+{
+    size_t before = cases->count;
+    pfz_status status = add_path(cases, path, 0, error);
+    if (status == PFZ_OK && cases->count == before)
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: holds no *" PROG_SUFFIX " file",
+                        path);
+    return status;
+}
+
+void cases_clear(case_list *cases)
+{
+    for (size_t i = 0; i < cases->count; i++) {
+        replay_case *item = &cases->items[i];
+        for (size_t program = 0; program < item->count; program++)
+            prog_free(item->programs[program]);
+        free(item->programs);
+        free(item->path);
+        finding_clear(&item->found);
+    }
+    free(cases->items);
+    *cases = (case_list){0};
+}
+
+pfz_status replayer_open(replayer *r, const machine_options *options, pfz_error *error)
+{
+    *r = (replayer){launcher_open(options, error)};
+    r->m = r->from ? machine_new(r->from) : NULL;
+    return r->from ? PFZ_OK : PFZ_ERR_INVALID;
+}
+
+void replayer_close(replayer *r)
+{
+    machine_free(r->m);
+    launcher_close(r->from);
+    target_free(r->kernel);
+    *r = (replayer){0};
+}
+
+pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outcome *result,
+                        pfz_error *error)
+{
+    pfz_status status = r->is_up ? PFZ_OK : machine_boot(r->m, error);
+    if (status != PFZ_OK) {
+        if (r->from->options.kernel && status != PFZ_ERR_IO)
+            pfz_error_prefix(error, "%s", r->from->options.kernel);
+        return status;
+    }
+    if (!r->kernel)
+        r->kernel = target_parse(machine_facts(r->m));
+    *result = machine_run(r->m, (job){prog_clone(program), ++r->sequence, trace});
+    r->is_up = result->kind == OUTCOME_DONE;
+    return result->kind == OUTCOME_NONE ? pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "interrupted")
+                                        : PFZ_OK;
+}
+
+outcome replayer_settle(replayer *r)
+{
+    outcome result = {0};
+    for (uint64_t until = clock_now_ms() + SETTLE_MS; r->is_up && clock_now_ms() < until;) {
+        result = machine_wait(r->m);
+        r->is_up = result.kind == OUTCOME_NONE;
+    }
+    return result;
+}

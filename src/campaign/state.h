@@ -1,0 +1,38 @@
+/* What the threads of a running campaign share. */
+#ifndef PFZ_CAMPAIGN_STATE_H
+#define PFZ_CAMPAIGN_STATE_H
+
+#include "campaign/campaign.h"
+#include "campaign/journal.h"
+
+#include <pthread.h>
+
+typedef struct campaign {
+    const campaign_options *options;
+    launcher *from;
+    char *corpus_folder;
+    _Atomic bool stopping;
+    _Atomic bool ready; /* the target is known, and the guide exists */
+
+    pthread_mutex_t lock; /* guards all that follows */
+    target *kernel;
+    generator gen;
+    guide *guide;
+    stats totals;
+    findings found;
+    journal journal;
+    uint64_t started_at, earlier_ms;
+    uint64_t earlier_programs, earlier_opens_ok;
+    uint64_t crashes;
+    pfz_status failure;
+} campaign;
+
+/* These need the lock. */
+void campaign_say(campaign *c, const char *format, ...) PFZ_PRINTF(2, 3);
+/* Ends the run because of the error. */
+void campaign_fail(campaign *c, const pfz_error *error);
+
+/* A thread's function. The first also learns the target; start the others once it is `ready`. */
+void *worker_main(void *shared);
+
+#endif

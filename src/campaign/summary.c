@@ -1,0 +1,93 @@
+/* summary.json, whose keys docs/fuzz-kernel.md lists. */
+#include "campaign/campaign.h"
+#include "os/alloc.h"
+#include "os/errno_name.h"
+#include "os/file.h"
+#include "perfuzz/record.h"
+
+#include <stdlib.h>
+
+static void print_tally(pfz_json *json, const char *name, const tally *counts)
+{
+    pfz_json_begin_object(json, name);
+    pfz_json_uint(json, "opens", counts->tried);
+    pfz_json_uint(json, "opens_ok", counts->accepted);
+    pfz_json_end_object(json);
+}
+
+static void print_findings(pfz_json *json, const findings *found)
+{
+    pfz_json_begin_array(json, "findings");
+    for (size_t i = 0; i < found->count; i++) {
+        char *folder = xprintf("findings/%s", found->items[i].name);
+        pfz_json_begin_object(json, NULL);
+        pfz_json_string(json, "title", found->items[i].title);
+        pfz_json_string(json, "dir", folder);
+        pfz_json_uint(json, "count", found->items[i].count);
+        pfz_json_end_object(json);
+        free(folder);
+    }
+    pfz_json_end_array(json);
+}
+
+static void print_breakdowns(pfz_json *json, const stats *totals)
+{
+    pfz_json_begin_object(json, "modes");
+    for (gen_mode mode = 0; mode < GEN_MODE_LIMIT; mode++)
+        print_tally(json, mode == GEN_OTHER ? "corpus" : gen_mode_names[mode],
+                    &totals->modes[mode]);
+    pfz_json_end_object(json);
+    pfz_json_begin_object(json, "pmus");
+    for (size_t i = 0; i < totals->pmu_count; i++)
+        print_tally(json, totals->pmus[i].name, &totals->pmus[i].opens);
+    pfz_json_end_object(json);
+    pfz_json_begin_object(json, "errnos");
+    for (int number = 0; number < STATS_ERRNOS; number++) {
+        if (totals->errnos[number])
+            pfz_json_uint(json, errno_name(number).text, totals->errnos[number]);
+    }
+    pfz_json_end_object(json);
+    pfz_json_begin_object(json, "records");
+    for (uint32_t type = 0; type < STATS_RECORD_TYPES; type++) {
+        if (totals->records[type] && pfz_record_type_name(type))
+            pfz_json_uint(json, pfz_record_type_name(type), totals->records[type]);
+    }
+    pfz_json_end_object(json);
+}
+
+pfz_status summary_save(const campaign_options *options, const progress *now, pfz_error *error)
+{
+    const stats *totals = now->totals;
+    const struct {
+        const char *key;
+        uint64_t value;
+    } numbers[] = {
+        {"programs", totals->programs},
+        {"opens", totals->opens.tried},
+        {"opens_ok", totals->opens.accepted},
+        {"boots", totals->boots},
+        {"stuck", totals->stuck},
+        {"lost", totals->lost},
+        {"in_focus", totals->in_focus},
+        {"corpus", now->sizes.programs},
+        {"edges", now->sizes.edges},
+        {"observations", now->sizes.observations},
+    };
+    pfz_buf text = {0};
+    pfz_json json = {&text};
+    pfz_json_begin_object(&json, NULL);
+    for (size_t i = 0; i < PFZ_COUNT(numbers); i++)
+        pfz_json_uint(&json, numbers[i].key, numbers[i].value);
+    pfz_json_real(&json, "seconds", (double)totals->milliseconds / 1000);
+    pfz_json_hex(&json, "seed", options->seed);
+    pfz_json_bool(&json, "running", !now->is_final);
+    pfz_json_string(&json, "kernel", now->kernel ? now->kernel->release : NULL);
+    pfz_json_string(&json, "accel", options->machine.kernel ? accel_names[now->accel] : NULL);
+    print_findings(&json, now->found);
+    print_breakdowns(&json, totals);
+    pfz_json_end_object(&json);
+    pfz_buf_putc(&text, '\n');
+    pfz_status status = file_replace_in(options->folder, "summary.json", &text, error);
+    pfz_buf_free(&text);
+    return status;
+}

@@ -1,0 +1,281 @@
+/* One machine's share of a campaign. */
+#include "base/error.h"
+#include "campaign/focus.h"
+#include "campaign/state.h"
+#include "gen/probe.h"
+#include "os/alloc.h"
+#include "os/clock.h"
+#include "os/errno_name.h"
+#include "os/file.h"
+#include "os/signals.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BOOT_ATTEMPTS = 3,
+    LOSSES_IN_A_ROW = 5,
+    GCOV_EVERY_MS = 10000
+};
+
+typedef struct worker {
+    campaign *c;
+    machine *m;
+    uint64_t boot; /* its number in the campaign */
+    unsigned losses;
+    uint64_t gcov_due_at, history_due_at; /* in the campaign's time */
+} worker;
+
+static bool is_stopping(const worker *w)
+{
+    return w->c->stopping || signals_stop_requested();
+}
+
+/* Every function here holds the campaign's lock, except while it waits for its machine. */
+#define UNLOCKED(w, statement)               \
+    do {                                     \
+        pthread_mutex_unlock(&(w)->c->lock); \
+        statement;                           \
+        pthread_mutex_lock(&(w)->c->lock);   \
+    } while (0)
+
+static void fail_boot(worker *w, pfz_error *error)
+{
+    campaign *c = w->c;
+    pfz_span log = machine_console(w->m);
+    char *path = xprintf("%s/boot-failure.log", c->options->folder);
+    if (c->options->machine.kernel && error->status != PFZ_ERR_IO)
+        pfz_error_prefix(error, "%s", c->options->machine.kernel);
+    campaign_fail(c, error);
+    if (log.size && file_replace(path, log.data, log.size, NULL) == PFZ_OK)
+        campaign_say(c, "the console's text is in %s", path);
+    free(path);
+}
+
+static bool boot(worker *w)
+{
+    campaign *c = w->c;
+    pfz_error error;
+    pfz_status status = PFZ_ERR_IO;
+    /* A kernel that has booted once deserves another try. */
+    for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
+         left--)
+        UNLOCKED(w, status = machine_boot(w->m, &error));
+    if (status != PFZ_OK) {
+        if (!is_stopping(w))
+            fail_boot(w, &error);
+        return false;
+    }
+    w->boot = ++c->totals.boots;
+    if (!c->kernel && machine_boot_report(w->m))
+        campaign_say(c, "before any program ran, the kernel reported: %s",
+                     machine_boot_report(w->m));
+    return true;
+}
+
+static bool is_gcda_name(const char *name)
+{
+    size_t stem = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    return stem && strcmp(name + stem, ".gcda") == 0;
+}
+
+static pfz_status write_gcov_files(pfz_span files, const char *folder, pfz_error *error)
+{
+    pfz_status status = folder_create(folder, error);
+    for (bulk_file file; status == PFZ_OK && files.size >= sizeof file;) {
+        memcpy(&file, files.data, sizeof file);
+        files = pfz_span_skip(files, sizeof file);
+        file.name[sizeof file.name - 1] = '\0';
+        if (file.size > files.size || !is_gcda_name(file.name))
+            break;
+        char *path = xprintf("%s/%s", folder, file.name);
+        status = file_replace(path, files.data, (size_t)file.size, error);
+        files = pfz_span_skip(files, (size_t)file.size);
+        free(path);
+    }
+    return status;
+}
+
+static uint64_t campaign_ms(const campaign *c)
+{
+    return c->earlier_ms + clock_now_ms() - c->started_at;
+}
+
+/* Done often, as a crash takes the counters with it. Ever fewer copies are kept as history. */
+static void save_gcov(worker *w, bool is_last)
+{
+    campaign *c = w->c;
+    pfz_buf files = {0};
+    pfz_error error;
+    bool fetched;
+    UNLOCKED(w, fetched = machine_fetch_gcov(w->m, &files));
+    uint64_t now = campaign_ms(c);
+    w->gcov_due_at = (now / GCOV_EVERY_MS + 1) * GCOV_EVERY_MS;
+    char *folders[2] = {xprintf("%s/gcov/%" PRIu64, c->options->folder, w->boot)};
+    if (is_last || now >= w->history_due_at) {
+        folders[1] = xprintf("%s/gcov-history/%" PRIu64 "-%" PRIu64, c->options->folder,
+                             (now + 500) / 1000, w->boot);
+        w->history_due_at = now + now / 5;
+    }
+    for (size_t i = 0; i < PFZ_COUNT(folders); i++) {
+        if (fetched && folders[i] &&
+            write_gcov_files(pfz_span_of_buf(&files), folders[i], &error) != PFZ_OK)
+            campaign_fail(c, &error);
+        free(folders[i]);
+    }
+    pfz_buf_free(&files);
+}
+
+static void record_crash(worker *w, const outcome *crash)
+{
+    campaign *c = w->c;
+    pfz_error error;
+    const finding *saved =
+        findings_add(&c->found, w->m, crash, &c->options->machine, c->kernel->release, &error);
+    if (saved) {
+        c->crashes++;
+        if (saved->count == 1)
+            campaign_say(c, "found: %s (%s/%s)", saved->title, c->found.folder, saved->name);
+        return;
+    }
+    /* The terminal is the one place left to put it. */
+    campaign_say(c, "found, but could not save: %s", crash->title);
+    pfz_buf text = {0};
+    if (crash->job)
+        prog_print(crash->job->program, &text);
+    pfz_lines lines = {pfz_span_of_buf(&text)};
+    for (pfz_span line; pfz_lines_next(&lines, &line);)
+        campaign_say(c, "  %.*s", (int)line.size, line.data);
+    pfz_buf_free(&text);
+    campaign_fail(c, &error);
+}
+
+/* Deals with a crash or a loss. False when the machine cannot go on. */
+static bool recover(worker *w, const outcome *failure)
+{
+    campaign *c = w->c;
+    if (failure->kind == OUTCOME_CRASH) {
+        record_crash(w, failure);
+        if (c->options->gcov && c->ready)
+            save_gcov(w, false);
+    } else if (!is_stopping(w)) {
+        pfz_error error;
+        c->totals.lost++;
+        pfz_fail(&error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
+                 failure->title);
+        if (++w->losses >= LOSSES_IN_A_ROW)
+            campaign_fail(c, &error);
+        else
+            campaign_say(c, "%s; starting it again", failure->title);
+    }
+    return boot(w);
+}
+
+/* Numbers the job, and records it if it is about to run on this kernel. */
+static bool prepare(worker *w, job *work)
+{
+    campaign *c = w->c;
+    pfz_error error;
+    work->sequence = ++c->totals.sequence;
+    if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
+        return true;
+    campaign_fail(c, &error);
+    prog_free(work->program);
+    return false;
+}
+
+static bool run_probe(void *context, const prog *program, op_result *results)
+{
+    worker *w = context;
+    outcome result;
+    if (is_stopping(w))
+        return false;
+    job work = {prog_clone(program)};
+    if (!prepare(w, &work))
+        return false;
+    UNLOCKED(w, result = machine_run(w->m, work));
+    if (result.kind == OUTCOME_DONE)
+        memcpy(results, result.answer->results, program->count * sizeof *results);
+    else if (result.kind != OUTCOME_NONE)
+        recover(w, &result);
+    return result.kind == OUTCOME_DONE;
+}
+
+static pfz_status refuse_closed_kernel(const campaign *c, int32_t status, pfz_error *error)
+{
+    bool denied = status == EACCES || status == EPERM;
+    return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
+                    "nothing can be tested: the kernel refuses even the simplest event with %s%s",
+                    errno_name(status).text,
+                    denied && c->options->machine.paranoid > 2 ? "; try --paranoid 2"
+                    : status == ENOSYS                         ? "; it needs CONFIG_PERF_EVENTS"
+                                                               : "");
+}
+
+static pfz_status learn_target(worker *w, pfz_error *error)
+{
+    campaign *c = w->c;
+    const campaign_options *options = c->options;
+    c->kernel = target_parse(machine_facts(w->m));
+    c->gen = (generator){.kernel = c->kernel, .mode = options->mode};
+    if (options->gcov && !c->kernel->has_gcov) {
+        return pfz_fail(
+            error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
+            "--gcov needs a kernel with CONFIG_GCOV_KERNEL, such as scripts/build-kernel makes");
+    }
+    if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
+        return PFZ_ERR_USAGE;
+    int32_t status = gen_probe(c->kernel, run_probe, w);
+    return status > 0 ? refuse_closed_kernel(c, status, error) : PFZ_OK;
+}
+
+static void fuzz(worker *w)
+{
+    campaign *c = w->c;
+    pfz_error error;
+    for (bool running = true; running && !is_stopping(w);) {
+        while (machine_has_room(w->m)) {
+            job work = guide_next(c->guide);
+            if (!prepare(w, &work))
+                return;
+            machine_submit(w->m, work);
+        }
+        outcome result;
+        UNLOCKED(w, result = machine_wait(w->m));
+        if (result.kind == OUTCOME_DONE) {
+            w->losses = 0;
+            stats_add_program(&c->totals, c->kernel, result.job->program, result.answer);
+        }
+        if (result.job && guide_learn(c->guide, result.job, result.answer, &error) != PFZ_OK)
+            campaign_fail(c, &error);
+        if (result.kind == OUTCOME_CRASH || result.kind == OUTCOME_LOST)
+            running = recover(w, &result);
+        else if (c->options->gcov && campaign_ms(c) >= w->gcov_due_at)
+            save_gcov(w, false);
+    }
+}
+
+void *worker_main(void *shared)
+{
+    campaign *c = shared;
+    worker w = {c, machine_new(c->from)};
+    pfz_error error;
+    pthread_mutex_lock(&c->lock);
+    if (boot(&w) && !c->ready) {
+        if (learn_target(&w, &error) != PFZ_OK)
+            campaign_fail(c, &error);
+        c->started_at = clock_now_ms();
+        c->ready = !is_stopping(&w);
+    }
+    if (!is_stopping(&w)) {
+        fuzz(&w);
+        if (c->options->gcov)
+            save_gcov(&w, true);
+    }
+    c->stopping = true;
+    pthread_mutex_unlock(&c->lock);
+    machine_free(w.m);
+    return NULL;
+}

@@ -1,0 +1,62 @@
+#include "cli/machine_args.h"
+#include "cli/status.h"
+#include "os/signals.h"
+
+#include <time.h>
+#include <unistd.h>
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    static const int exit_codes[] = {
+        [VERDICT_CLEAN] = CLI_OK,
+        [VERDICT_FINDING] = CLI_FINDING,
+        [VERDICT_UNTESTED] = CLI_COULD_NOT_TEST,
+        [VERDICT_USAGE] = CLI_USAGE,
+    };
+    pfz_rng fresh = pfz_rng_seeded((uint64_t)time(NULL), (uint64_t)getpid());
+    campaign_options o = {
+        .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
+    unsigned mode = GEN_OTHER;
+    const cli_option options[] = {
+        {"time", "SECONDS", "how long, after the first boot (default: until Ctrl-C)",
+         .number = &o.seconds, .min = 1, .max = INT32_MAX},
+        {"seed", "N", "the same seed generates the same programs (default: random)",
+         .number = &o.seed},
+        {"jobs", "N", "how many guests (default 1)", .number = &o.jobs, .min = 1, .max = 256},
+        {"out", "DIR", "the campaign to start or resume (default perfuzz-out)", .text = &o.folder},
+        {"corpus", "DIR", "a corpus to share with others (default: corpus in --out)",
+         .text = &o.corpus},
+        {"focus", "NAME,...", "dwell on these PMUs, attr fields or kernel functions",
+         .text = &o.focus},
+        {"mode", .help = "generate only this kind of open", .choice = &mode,
+         .choices = gen_mode_names},
+        {"unguided", .help = "only generate: keep and mutate nothing", .flag = &o.unguided},
+        {"gcov", .help = "save the kernel's gcov counters, for 'perfuzz cover'", .flag = &o.gcov},
+        {"print-programs", .help = "with --this-kernel: to standard output, not to disk",
+         .flag = &o.journal_to_stdout},
+    };
+    machine_args where;
+    if (machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where) > 0)
+        cli_usage_error(command, "unexpected argument '%s'", argv[0]);
+    o.machine = where.options;
+    o.mode = (gen_mode)mode;
+    if (!o.machine.kernel && o.jobs > 1)
+        cli_usage_error(command, "--this-kernel runs one program at a time, so --jobs must be 1");
+    if (o.machine.kernel && o.journal_to_stdout)
+        cli_usage_error(command, "--print-programs goes with --this-kernel");
+
+    status_display display = {&o, o.journal_to_stdout ? stderr : stdout};
+    o.on_message = status_message;
+    o.on_progress = status_progress;
+    o.context = &display;
+    signals_catch_stop();
+    return exit_codes[campaign_run(&o)];
+}
+
+const cli_command cmd_fuzz = {
+    .name = "fuzz",
+    .operands = "(--kernel IMAGE | --this-kernel)",
+    .summary = "Fuzz perf_event_open on a test kernel",
+    .example = "perfuzz fuzz --kernel arch/x86/boot/bzImage --time 600 --jobs 4",
+    .run = run,
+};

@@ -1,0 +1,89 @@
+#include "cli/machine_args.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_OPTIONS = 32,
+    NOBODY = 65534
+};
+
+static uint32_t parse_user(const cli_command *command, const char *user)
+{
+    uint64_t uid = NOBODY;
+    if (strcmp(user, "root") == 0)
+        return 0;
+    if (strcmp(user, "nobody") != 0 &&
+        !(pfz_parse_uint(pfz_span_of(user), &uid) && uid < UINT32_MAX))
+        cli_usage_error(command, "--user takes root, nobody or a number, not '%s'", user);
+    return (uint32_t)uid;
+}
+
+static unsigned accel_from_environment(const cli_command *command)
+{
+    const char *wanted = getenv("PERFUZZ_ACCEL");
+    for (unsigned i = 0; wanted && *wanted; i++) {
+        if (!accel_names[i])
+            cli_usage_error(command, "PERFUZZ_ACCEL is '%s', which --accel does not take", wanted);
+        if (pfz_span_is(pfz_span_of(wanted), accel_names[i]))
+            return i;
+    }
+    return ACCEL_AUTO;
+}
+
+int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
+                       int argc, char **argv, machine_args *parsed)
+{
+    *parsed = (machine_args){{.qemu = "qemu-system-x86_64", .cpus = 2, .memory_mb = 1024}};
+    machine_options *to = &parsed->options;
+    bool this_kernel = false, for_guest = false;
+    unsigned how = accel_from_environment(command);
+    const char *user = "root";
+    int64_t paranoid = 2;
+    uint64_t stuck_seconds = 3, silence_seconds = 60;
+    const cli_option shared[] = {
+        {"kernel", "IMAGE", "boot this kernel in QEMU", .text = &to->kernel},
+        {"this-kernel", .help = "use the running kernel, WHICH MAY CRASH THIS MACHINE",
+         .flag = &this_kernel},
+        {"append", "ARGS", "more for the kernel's command line", .text = &to->append,
+         .given = &for_guest},
+        {"user", "NAME", "run programs as root (the default), nobody or a uid", .text = &user,
+         .given = &parsed->user_given},
+        {"paranoid", "N", "perf_event_paranoid (default 2)", .integer = &paranoid, .min = -1,
+         .max = 4, .given = &parsed->paranoid_given},
+        {"accel", .help = "auto, the default, uses KVM where it works", .choice = &how,
+         .choices = accel_names, .given = &for_guest},
+        {"cpus", "N", "a guest's CPUs (default 2)", .number = &to->cpus, .min = 1, .max = 255,
+         .given = &for_guest},
+        {"memory", "MIB", "a guest's memory (default 1024)", .number = &to->memory_mb, .min = 128,
+         .max = 1 << 20, .given = &for_guest},
+        {"qemu", "PROGRAM", "default qemu-system-x86_64", .text = &to->qemu, .given = &for_guest},
+        {"stuck", "SECONDS", "kill a program if one operation takes longer (default 3)",
+         .number = &stuck_seconds, .min = 1, .max = 3600},
+        {"silence", "SECONDS", "report a kernel that is silent for longer (default 60)",
+         .number = &silence_seconds, .min = 2, .max = 86400},
+    };
+    cli_option all[MAX_OPTIONS];
+    memcpy(all, shared, sizeof shared);
+    if (own_count)
+        memcpy(all + PFZ_COUNT(shared), own, own_count * sizeof *own);
+    int operands = cli_parse(command, all, PFZ_COUNT(shared) + own_count, argc, argv);
+
+    if (this_kernel == (to->kernel != NULL))
+        cli_usage_error(
+            command,
+            "give either --kernel IMAGE or, on a machine that may be crashed, --this-kernel");
+    if (this_kernel && for_guest)
+        cli_usage_error(command, "--append, --accel, --cpus, --memory and --qemu are for a guest, "
+                                 "not for --this-kernel");
+    if (silence_seconds <= stuck_seconds)
+        cli_usage_error(command, "--silence must be longer than --stuck");
+    to->accel = (accel)how;
+    to->uid = parse_user(command, user);
+    to->paranoid = (int32_t)paranoid;
+    to->stuck_ms = stuck_seconds * 1000;
+    to->silence_ms = silence_seconds * 1000;
+    return operands;
+}

@@ -1,0 +1,17 @@
+/* The options of every command that runs programs: on which kernel, how, and as whom. */
+#ifndef PFZ_CLI_MACHINE_ARGS_H
+#define PFZ_CLI_MACHINE_ARGS_H
+
+#include "cli/cli.h"
+#include "runner/launcher.h"
+
+typedef struct machine_args {
+    machine_options options;
+    bool user_given, paranoid_given;
+} machine_args;
+
+/* As cli_parse, with these options before the command's own. */
+int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
+                       int argc, char **argv, machine_args *parsed);
+
+#endif

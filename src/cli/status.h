@@ -1,0 +1,21 @@
+/* Shows how a campaign is going: redrawn in place on a terminal, and as plain lines elsewhere. */
+#ifndef PFZ_CLI_STATUS_H
+#define PFZ_CLI_STATUS_H
+
+#include "campaign/campaign.h"
+
+#include <stdio.h>
+
+typedef struct status_display {
+    const campaign_options *options;
+    FILE *out;
+    unsigned lines_drawn;
+    bool introduced;
+    uint64_t shown_ms, shown_programs;
+} status_display;
+
+/* The callbacks of campaign_options, with a status_display as their context. */
+void status_message(void *display, const char *message);
+void status_progress(void *display, const progress *now);
+
+#endif
