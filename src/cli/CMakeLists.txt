@@ -8,6 +8,8 @@ add_executable(perfuzz
   data_convert.c
   data_dump.c
   data_export.c
+  data_fuzz.c
+  data_gen.c
   data_input.c
   data_stats.c
   fuzz.c
@@ -23,6 +25,7 @@ add_executable(perfuzz
 target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
+  pfz_blackbox
   pfz_data
   pfz_campaign
   pfz_gen

@@ -1,0 +1,35 @@
+/* Starting the program under test: its arguments, its environment and its scratch folders. */
+#ifndef PFZ_BLACKBOX_LAUNCH_H
+#define PFZ_BLACKBOX_LAUNCH_H
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+typedef struct launcher {
+    char **argv;
+    char *input_path;
+    char *home;
+    bool input_is_stdin;
+    int input_watch; /* an inotify descriptor, or -1 */
+} launcher;
+
+typedef struct launched {
+    pid_t pid;    /* leads a session of its own; traced, where the system allows it */
+    int messages; /* its standard error, non-blocking */
+    int verdict;  /* gives an errno if exec failed */
+} launched;
+
+void launcher_init(launcher *self, char *const *argv, const char *scratch);
+void launcher_free(launcher *self);
+
+pfz_status launcher_start(launcher *self, pfz_span input, launched *child, pfz_error *error);
+/* Once the program has ended: closes `child`, and fails if it was never executed. */
+pfz_status launcher_finish(launcher *self, launched *child, bool *read_input, pfz_error *error);
+
+/* Appends the word with each @@ replaced by the path. */
+void expand_input_mark(const char *word, const char *path, pfz_buf *out);
+/* Removes a folder with all that it holds, and follows no link. */
+void remove_tree(const char *path);
+
+#endif

@@ -1,0 +1,65 @@
+# OSS-Fuzz's engines need the C++ library that its CXX and CXXFLAGS choose.
+set(engine_language C)
+if(PERFUZZ_FUZZ_ENGINE AND DEFINED ENV{CXX})
+  set(PERFUZZ_FUZZ_LINK_CXX ON CACHE INTERNAL "")
+endif()
+if(PERFUZZ_FUZZ_LINK_CXX)
+  enable_language(CXX)
+  set(engine_language CXX)
+endif()
+separate_arguments(engine_flags UNIX_COMMAND "${PERFUZZ_FUZZ_ENGINE}")
+
+# The frame and the harnesses are not what is being explored, and tracing them costs time.
+if(PERFUZZ_FUZZ_ENGINE AND CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
+  add_compile_options(-fno-sanitize=fuzzer-no-link)
+endif()
+
+# AFL++ loads the mutator at run time, and has no LLVMFuzzerMutate to link it against.
+if(CMAKE_C_COMPILER MATCHES "afl-[^/]*$" OR "$ENV{FUZZING_ENGINE}" MATCHES "afl|honggfuzz|centipede")
+  set(mutator "")
+elseif(PERFUZZ_FUZZ_MUTATOR)
+  set(mutator -Wl,-u,LLVMFuzzerCustomMutator ${PERFUZZ_FUZZ_MUTATOR})
+else()
+  set(mutator libfuzzer_adapter)
+endif()
+
+add_library(harness_frame OBJECT allocations.c harness.c)
+target_link_libraries(harness_frame PUBLIC pfz_os)
+target_link_options(harness_frame INTERFACE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+add_library(harness_replay OBJECT ../engine/replay.c)
+target_link_libraries(harness_replay PUBLIC pfz_os)
+
+function(add_engine_target target harness)
+  add_executable(${target})
+  target_link_libraries(${target} PRIVATE harness_${harness} harness_frame ${ARGN} ${engine_flags})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE ${engine_language})
+endfunction()
+
+# pfz_harness(NAME [PERF_DATA] [SOURCES file...] USES module...) builds NAME.c as replay-NAME and,
+# with an engine, as fuzz-NAME. One that reads PERF_DATA has the mutator, and a twin without it.
+function(pfz_harness name)
+  cmake_parse_arguments(ARG "PERF_DATA" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM ARG_USES PREPEND pfz_)
+  add_library(harness_${name} OBJECT ${name}.c ${ARG_SOURCES})
+  target_link_libraries(harness_${name} PUBLIC ${ARG_USES} pfz_os)
+  add_executable(replay-${name})
+  target_link_libraries(replay-${name} PRIVATE harness_${name} harness_frame harness_replay)
+  set_property(GLOBAL APPEND PROPERTY PFZ_HARNESSES ${name})
+  if(PERFUZZ_FUZZ_ENGINE AND ARG_PERF_DATA)
+    add_engine_target(fuzz-${name} ${name} ${mutator})
+    add_engine_target(fuzz-${name}-plain ${name})
+  elseif(PERFUZZ_FUZZ_ENGINE)
+    add_engine_target(fuzz-${name} ${name})
+  endif()
+endfunction()
+
+# The scripts read their list of harnesses from these lines.
+pfz_harness(reader PERF_DATA SOURCES recording.c records.c USES data)
+pfz_harness(rewrite PERF_DATA SOURCES recording.c records.c storage.c USES data)
+pfz_harness(record SOURCES records.c USES record)
+pfz_harness(attr USES attr)
+pfz_harness(zstd USES zstd)
+pfz_harness(symbols USES symbols)
+pfz_harness(prog USES prog)
+pfz_harness(sysfs USES gen)
+pfz_harness(report USES report)

@@ -1,0 +1,13 @@
+/* Digests of decoded values. They read every field, and do not depend on the byte order. */
+#ifndef PFZ_HARNESS_RECORDS_H
+#define PFZ_HARNESS_RECORDS_H
+
+#include "record/print.h"
+
+/* The `size` field and the zeros at the end are left out, as writers pad attrs. */
+uint64_t digest_attr(uint64_t digest, const pfz_attr *attr);
+uint64_t digest_members(uint64_t digest, const pfz_schema *schema, const void *body, uint16_t misc);
+/* Not where the record lay, nor its event. */
+uint64_t digest_record(uint64_t digest, const pfz_record *record);
+
+#endif

@@ -1,0 +1,13 @@
+pfz_test(mutations USES mutator)
+pfz_script_test(against_perf tools)
+if(TARGET afl-mutator)
+  pfz_script_test(engines tools)
+  pfz_script_test(foreign tools)
+endif()
+
+# Each harness replays its seeds, and every input that ever broke the code under it.
+get_property(harnesses GLOBAL PROPERTY PFZ_HARNESSES)
+foreach(harness IN LISTS harnesses)
+  file(GLOB inputs ${PROJECT_SOURCE_DIR}/corpus/regressions/${harness})
+  pfz_register_test(corpus.${harness} core replay-${harness} ${PROJECT_SOURCE_DIR}/corpus/seeds/${harness} ${inputs})
+endforeach()
