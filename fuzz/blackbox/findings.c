@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/json.h"
-#include "blackbox/launch.h"
+#include "blackbox/spawn.h"
 #include "os/alloc.h"
 #include "os/clock.h"
 #include "os/file.h"
@@ -18,7 +18,7 @@ static const char *const kind_names[OUTCOME_KIND_COUNT] = {
     [OUTCOME_MEMORY] = "memory",
 };
 
-void finding_folder(const finding_group *group, pfz_buf *out)
+void group_folder(const finding_group *group, pfz_buf *out)
 {
     pfz_buf_puts(out, "findings/");
     bool in_word = false;
@@ -70,12 +70,12 @@ static pfz_status save_in(const char *folder, const char *name, pfz_span content
     return status;
 }
 
-pfz_status finding_save(const blackbox_options *options, const finding_group *group,
-                        pfz_span original, pfz_span input, pfz_span messages, pfz_error *error)
+pfz_status group_save(const blackbox_options *options, const finding_group *group,
+                      pfz_span original, pfz_span input, pfz_span messages, pfz_error *error)
 {
     pfz_buf folder = {0};
     pfz_buf_printf(&folder, "%s/", options->out);
-    finding_folder(group, &folder);
+    group_folder(group, &folder);
     char *input_path = xprintf("%s/input.data", pfz_buf_string(&folder));
 
     pfz_buf report = {0};
@@ -106,7 +106,7 @@ pfz_status finding_save(const blackbox_options *options, const finding_group *gr
 static void print_group(const finding_group *group, pfz_json *json)
 {
     pfz_buf folder = {0};
-    finding_folder(group, &folder);
+    group_folder(group, &folder);
     pfz_json_begin_object(json, NULL);
     pfz_json_string(json, "title", group->title);
     pfz_json_string(json, "dir", pfz_buf_string(&folder));
@@ -119,7 +119,7 @@ static void print_group(const finding_group *group, pfz_json *json)
     pfz_buf_free(&folder);
 }
 
-void summary_print(const blackbox_options *options, const board *shared, pfz_buf *out)
+void board_print(const blackbox_options *options, const board *shared, pfz_buf *out)
 {
     pfz_json json = {.out = out};
     pfz_json_begin_object(&json, NULL);
@@ -143,10 +143,10 @@ void summary_print(const blackbox_options *options, const board *shared, pfz_buf
     pfz_buf_putc(out, '\n');
 }
 
-pfz_status summary_save(const blackbox_options *options, const board *shared, pfz_error *error)
+pfz_status board_save(const blackbox_options *options, const board *shared, pfz_error *error)
 {
     pfz_buf text = {0};
-    summary_print(options, shared, &text);
+    board_print(options, shared, &text);
     pfz_status status = save_in(options->out, "summary.json", pfz_span_of_buf(&text), error);
     pfz_buf_free(&text);
     return status;

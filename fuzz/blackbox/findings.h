@@ -5,14 +5,14 @@
 #include "blackbox/board.h"
 
 /* Appends "findings/<words of the title>-<hash>", which is relative to the session's folder. */
-void finding_folder(const finding_group *group, pfz_buf *out);
+void group_folder(const finding_group *group, pfz_buf *out);
 
 /* Writes the input as first seen, the input as it now is, and a report with the messages. */
-pfz_status finding_save(const blackbox_options *options, const finding_group *group,
-                        pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
+pfz_status group_save(const blackbox_options *options, const finding_group *group,
+                      pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
 
 /* Appends one line of JSON. */
-void summary_print(const blackbox_options *options, const board *shared, pfz_buf *out);
-pfz_status summary_save(const blackbox_options *options, const board *shared, pfz_error *error);
+void board_print(const blackbox_options *options, const board *shared, pfz_buf *out);
+pfz_status board_save(const blackbox_options *options, const board *shared, pfz_error *error);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "blackbox/findings.h"
-#include "blackbox/launch.h"
+#include "blackbox/spawn.h"
 #include "blackbox/worker.h"
 #include "os/alloc.h"
 #include "os/clock.h"
@@ -63,7 +63,7 @@ static pid_t start_worker(const blackbox_options *options, board *shared, const 
     if (pid != 0)
         return pid;
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    worker_run(options, shared, seeds, job, xprintf("%s/%u", scratch, job));
+    blackbox_work(options, shared, seeds, job, xprintf("%s/%u", scratch, job));
     _exit(0);
 }
 
@@ -106,7 +106,7 @@ static void run_workers(const blackbox_options *options, board *shared, const in
         if (running && clock_now_ms() - saved_ms < 1000)
             continue;
         saved_ms = clock_now_ms();
-        if (summary_save(options, shared, &error) != PFZ_OK)
+        if (board_save(options, shared, &error) != PFZ_OK)
             board_fail(shared, &error);
     }
     free(workers);
@@ -135,8 +135,8 @@ static pfz_status judge(const blackbox_options *options, const board *shared, pf
     return PFZ_OK;
 }
 
-pfz_status session_run(const blackbox_options *given, board *shared, session_observer *observe,
-                       void *context, pfz_error *error)
+pfz_status blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
+                        void *context, pfz_error *error)
 {
     blackbox_options options = *given;
     input_list seeds = {0};

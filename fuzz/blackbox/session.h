@@ -13,7 +13,7 @@ enum {
 typedef void session_observer(void *context, const board *shared);
 
 /* Fails when the command was not tested, or the results could not be kept. */
-pfz_status session_run(const blackbox_options *given, board *shared, session_observer *observe,
-                       void *context, pfz_error *error);
+pfz_status blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
+                        void *context, pfz_error *error);
 
 #endif

@@ -5,9 +5,9 @@
 #include "blackbox/subject.h"
 
 #include "base/escape.h"
-#include "blackbox/launch.h"
 #include "blackbox/messages.h"
 #include "blackbox/place.h"
+#include "blackbox/spawn.h"
 #include "os/alloc.h"
 #include "os/clock.h"
 #include "os/signals.h"
@@ -40,14 +40,14 @@ typedef struct tracee {
 } tracee;
 
 struct subject {
-    launcher launcher;
+    spawner spawner;
     uint64_t memory_limit;
     int child_signals;
     pfz_buf messages;
     stack_snapshot snapshot, sample;
 
     /* Of the run in progress. */
-    launched child;
+    spawned child;
     tracee *tracees;
     size_t tracee_count;
     uint64_t queued_ms;
@@ -78,7 +78,7 @@ static const char *crash_signal_name(int number)
 subject *subject_new(char *const *argv, const char *scratch, uint64_t memory_limit)
 {
     subject *self = xcalloc(1, sizeof *self);
-    launcher_init(&self->launcher, argv, scratch);
+    spawner_init(&self->spawner, argv, scratch);
     self->memory_limit = memory_limit;
     sigset_t set;
     sigemptyset(&set);
@@ -90,7 +90,7 @@ subject *subject_new(char *const *argv, const char *scratch, uint64_t memory_lim
 
 void subject_free(subject *self)
 {
-    launcher_free(&self->launcher);
+    spawner_free(&self->spawner);
     close(self->child_signals);
     pfz_buf_free(&self->messages);
     pfz_buf_free(&self->title);
@@ -346,7 +346,7 @@ pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, ou
     self->queued_ms = 0;
     self->fault_thread = self->fault_signal = self->fatal_signal = self->wait_status = 0;
     *result = (outcome){0};
-    pfz_status status = launcher_start(&self->launcher, input, &self->child, error);
+    pfz_status status = spawner_start(&self->spawner, input, &self->child, error);
     if (status != PFZ_OK)
         return status;
     tracee_of(self, self->child.pid);
@@ -363,5 +363,5 @@ pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, ou
     if (outcome_is_finding(result->kind))
         pfz_copy_printable(result->title, sizeof result->title, self->title.data, self->title.size);
     result->messages = pfz_span_of_buf(&self->messages);
-    return launcher_finish(&self->launcher, &self->child, &result->read_input, error);
+    return spawner_finish(&self->spawner, &self->child, &result->read_input, error);
 }

@@ -110,8 +110,8 @@ static void save(worker *self, finding_group *group, pfz_span original, pfz_span
 {
     pfz_error error;
     group->size = input.size;
-    if (finding_save(self->options, group, original, input, pfz_span_of_buf(&self->messages),
-                     &error) != PFZ_OK)
+    if (group_save(self->options, group, original, input, pfz_span_of_buf(&self->messages),
+                   &error) != PFZ_OK)
         board_fail(self->shared, &error);
 }
 
@@ -232,8 +232,8 @@ static bool should_stop(const worker *self, uint64_t run)
            (options->seconds && (clock_now_ms() - shared->started_ms) / 1000 >= options->seconds);
 }
 
-void worker_run(const blackbox_options *options, board *shared, const input_list *seeds,
-                unsigned job, const char *scratch)
+void blackbox_work(const blackbox_options *options, board *shared, const input_list *seeds,
+                   unsigned job, const char *scratch)
 {
     worker self = {
         .options = options,

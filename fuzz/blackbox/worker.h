@@ -12,7 +12,7 @@ typedef struct input_list {
 void input_list_free(input_list *list);
 
 /* Runs until the session's limits or a signal end it. A failure is left on the board. */
-void worker_run(const blackbox_options *options, board *shared, const input_list *seeds,
-                unsigned job, const char *scratch);
+void blackbox_work(const blackbox_options *options, board *shared, const input_list *seeds,
+                   unsigned job, const char *scratch);
 
 #endif

@@ -60,7 +60,7 @@ static void print_results(const blackbox_options *options, const board *shared, 
                        group->title, (uint64_t)group->count, group->count == 1 ? "" : "s",
                        group->repeats ? "" : ", but not when tried again", (uint64_t)group->size,
                        options->out);
-        finding_folder(group, out);
+        group_folder(group, out);
         pfz_buf_puts(out, "/input.data\n");
     }
 }
@@ -71,13 +71,13 @@ static int fuzz(const blackbox_options *options, bool json)
     board *shared = board_new();
     display screen = {.on_terminal = isatty(STDERR_FILENO)};
     pfz_error error;
-    bool tested = session_run(options, shared, show_progress, &screen, &error) == PFZ_OK;
+    bool tested = blackbox_run(options, shared, show_progress, &screen, &error) == PFZ_OK;
     clear_progress(&screen);
     if (!tested)
         cli_message("%s", error.message);
     pfz_buf out = {0};
     if (tested || shared->group_count)
-        (json ? summary_print : print_results)(options, shared, &out);
+        (json ? board_print : print_results)(options, shared, &out);
     tested &= cli_flush(&out);
     int code = !tested ? CLI_COULD_NOT_TEST : shared->group_count ? CLI_FINDING : CLI_OK;
     pfz_buf_free(&out);

@@ -1,4 +1,4 @@
-#include "blackbox/launch.h"
+#include "blackbox/spawn.h"
 
 #include "base/error.h"
 #include "os/alloc.h"
@@ -30,12 +30,12 @@ void expand_input_mark(const char *word, const char *path, pfz_buf *out)
     pfz_buf_puts(out, word);
 }
 
-void launcher_init(launcher *self, char *const *argv, const char *scratch)
+void spawner_init(spawner *self, char *const *argv, const char *scratch)
 {
     size_t count = 0;
     while (argv[count])
         count++;
-    *self = (launcher){
+    *self = (spawner){
         .argv = xcalloc(count + 1, sizeof *self->argv),
         .input_path = xprintf("%s/perf.data", scratch),
         .home = xprintf("%s/home", scratch),
@@ -51,7 +51,7 @@ void launcher_init(launcher *self, char *const *argv, const char *scratch)
     }
 }
 
-void launcher_free(launcher *self)
+void spawner_free(spawner *self)
 {
     for (char **word = self->argv; *word; word++)
         free(*word);
@@ -83,7 +83,7 @@ static void prepend_options(const char *variable, const char *options)
     free(joined);
 }
 
-static void set_environment(const launcher *self)
+static void set_environment(const spawner *self)
 {
     static const char *const scratch_folders[] = {
         "HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "PERF_BUILDID_DIR",
@@ -102,7 +102,7 @@ static bool redirect(int target, const char *path, int flags)
     return fd >= 0 && dup2(fd, target) >= 0;
 }
 
-static _Noreturn void become_program(const launcher *self, int messages, int verdict)
+static _Noreturn void become_program(const spawner *self, int messages, int verdict)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -127,7 +127,7 @@ static _Noreturn void become_program(const launcher *self, int messages, int ver
 }
 
 /* Everything is made anew, as the last run may have changed, moved or removed it. */
-static pfz_status prepare_files(launcher *self, pfz_span input, pfz_error *error)
+static pfz_status prepare_files(spawner *self, pfz_span input, pfz_error *error)
 {
     remove_tree(self->home);
     remove_tree(self->input_path);
@@ -143,7 +143,7 @@ static pfz_status prepare_files(launcher *self, pfz_span input, pfz_error *error
     return status;
 }
 
-pfz_status launcher_start(launcher *self, pfz_span input, launched *child, pfz_error *error)
+pfz_status spawner_start(spawner *self, pfz_span input, spawned *child, pfz_error *error)
 {
     pfz_status status = prepare_files(self, input, error);
     if (status != PFZ_OK)
@@ -162,11 +162,11 @@ pfz_status launcher_start(launcher *self, pfz_span input, launched *child, pfz_e
     }
     close(messages[1]);
     close(verdict[1]);
-    *child = (launched){pid, messages[0], verdict[0]};
+    *child = (spawned){pid, messages[0], verdict[0]};
     return status;
 }
 
-static bool input_was_read(const launcher *self)
+static bool input_was_read(const spawner *self)
 {
     bool seen = self->input_watch < 0;
     /* The watch is on a file, so no event has a name after it. */
@@ -175,7 +175,7 @@ static bool input_was_read(const launcher *self)
     return seen;
 }
 
-pfz_status launcher_finish(launcher *self, launched *child, bool *read_input, pfz_error *error)
+pfz_status spawner_finish(spawner *self, spawned *child, bool *read_input, pfz_error *error)
 {
     int cause = 0;
     bool executed = read(child->verdict, &cause, sizeof cause) <= 0;

@@ -1,31 +1,31 @@
 /* Starting the program under test: its arguments, its environment and its scratch folders. */
-#ifndef PFZ_BLACKBOX_LAUNCH_H
-#define PFZ_BLACKBOX_LAUNCH_H
+#ifndef PFZ_BLACKBOX_SPAWN_H
+#define PFZ_BLACKBOX_SPAWN_H
 
 #include "base/text.h"
 
 #include <sys/types.h>
 
-typedef struct launcher {
+typedef struct spawner {
     char **argv;
     char *input_path;
     char *home;
     bool input_is_stdin;
     int input_watch; /* an inotify descriptor, or -1 */
-} launcher;
+} spawner;
 
-typedef struct launched {
+typedef struct spawned {
     pid_t pid;    /* leads a session of its own; traced, where the system allows it */
     int messages; /* its standard error, non-blocking */
     int verdict;  /* gives an errno if exec failed */
-} launched;
+} spawned;
 
-void launcher_init(launcher *self, char *const *argv, const char *scratch);
-void launcher_free(launcher *self);
+void spawner_init(spawner *self, char *const *argv, const char *scratch);
+void spawner_free(spawner *self);
 
-pfz_status launcher_start(launcher *self, pfz_span input, launched *child, pfz_error *error);
+pfz_status spawner_start(spawner *self, pfz_span input, spawned *child, pfz_error *error);
 /* Once the program has ended: closes `child`, and fails if it was never executed. */
-pfz_status launcher_finish(launcher *self, launched *child, bool *read_input, pfz_error *error);
+pfz_status spawner_finish(spawner *self, spawned *child, bool *read_input, pfz_error *error);
 
 /* Appends the word with each @@ replaced by the path. */
 void expand_input_mark(const char *word, const char *path, pfz_buf *out);
