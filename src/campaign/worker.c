@@ -75,10 +75,10 @@ static bool boot(worker *w)
     return true;
 }
 
-static bool is_gcda_name(const char *name)
+static bool is_gcov_name(const char *name)
 {
     size_t stem = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    return stem && strcmp(name + stem, ".gcda") == 0;
+    return (stem && strcmp(name + stem, ".gcda") == 0) || strcmp(name, GCOV_BUILD_FILE) == 0;
 }
 
 static pfz_status write_gcov_files(pfz_span files, const char *folder, pfz_error *error)
@@ -88,7 +88,7 @@ static pfz_status write_gcov_files(pfz_span files, const char *folder, pfz_error
         memcpy(&file, files.data, sizeof file);
         files = pfz_span_skip(files, sizeof file);
         file.name[sizeof file.name - 1] = '\0';
-        if (file.size > files.size || !is_gcda_name(file.name))
+        if (file.size > files.size || !is_gcov_name(file.name))
             break;
         char *path = xprintf("%s/%s", folder, file.name);
         status = file_replace(path, files.data, (size_t)file.size, error);

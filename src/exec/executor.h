@@ -14,7 +14,7 @@
 
 /* Mounts the basics and finds the queue. If it cannot, it says why on the console and stops. */
 queue *guest_start(void);
-/* Mounts what is missing of tracefs, debugfs and cgroup2. */
+/* Mounts what is missing of tracefs, debugfs and cgroups. */
 void mount_interfaces(void);
 
 /* settings.c: what programs may change beyond their own processes. */
@@ -36,7 +36,9 @@ void settings_save(settings *saved);
 void settings_restore_values(const settings *saved);
 void settings_restore_cpus(const settings *saved);
 
-/* The folder that is c0, or "" when there is no cgroup2 to use. */
+/* Where cgroups are mounted, or NULL. */
+const char *cgroups_hierarchy(void);
+/* Creates the folder that is c0, or gives "". */
 void cgroups_choose_root(char root[CGROUP_PATH_SIZE]);
 void cgroup_path(const char *root, uint64_t cgroup, const char *file, char *path, size_t capacity);
 bool cgroups_create(const char *root);

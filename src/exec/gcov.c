@@ -1,50 +1,49 @@
 #include "exec/executor.h"
-#include "os/alloc.h"
 #include "os/file.h"
 
+#include <ftw.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static void add_file(queue *shared, const char *path, const char *name)
+#define GCOV_ROOT DEBUGFS "/gcov"
+#define WANTED_FOLDER "/kernel/events/"
+
+/* nftw passes no context. */
+static queue *destination;
+
+static void add_file(const char *name, pfz_span contents)
 {
-    pfz_buf contents = {0};
-    size_t room = sizeof shared->bulk - shared->bulk_size;
-    if (room > sizeof(bulk_file) &&
-        file_read(path, room - sizeof(bulk_file), &contents, NULL) == PFZ_OK) {
-        bulk_file header = {.size = contents.size};
-        snprintf(header.name, sizeof header.name, "%s", name);
-        memcpy(shared->bulk + shared->bulk_size, &header, sizeof header);
-        memcpy(shared->bulk + shared->bulk_size + sizeof header, pfz_buf_string(&contents),
-               contents.size);
-        shared->bulk_size += (uint32_t)(sizeof header + contents.size);
-    }
-    pfz_buf_free(&contents);
+    bulk_file header = {.size = contents.size};
+    char *end = destination->bulk + destination->bulk_size;
+    if (sizeof header + contents.size > sizeof destination->bulk - destination->bulk_size)
+        return;
+    snprintf(header.name, sizeof header.name, "%s", name);
+    memcpy(end, &header, sizeof header);
+    memcpy(end + sizeof header, contents.data, contents.size);
+    destination->bulk_size += (uint32_t)(sizeof header + contents.size);
 }
 
-/* The tree mirrors the folder that the kernel was built in. Only kernel/events is wanted of it. */
-static void add_folder(queue *shared, const char *folder)
+/* The tree mirrors the folder that the kernel was built in. */
+static int visit(const char *path, const struct stat *info, int type, struct FTW *place)
 {
-    static const char wanted[] = "/kernel/events";
-    size_t length = strlen(folder);
-    bool is_wanted =
-        length >= strlen(wanted) && strcmp(folder + length - strlen(wanted), wanted) == 0;
-    name_list entries;
-    folder_list(folder, &entries, NULL);
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *suffix = strrchr(entries.names[i], '.');
-        char *path = xprintf("%s/%s", folder, entries.names[i]);
-        if (is_wanted && suffix && strcmp(suffix, ".gcda") == 0)
-            add_file(shared, path, entries.names[i]);
-        else if (folder_exists(path))
-            add_folder(shared, path);
-        free(path);
+    const char *folder = strstr(path, WANTED_FOLDER);
+    const char *suffix = strrchr(path, '.');
+    pfz_buf contents = {0};
+    (void)info;
+    if (type == FTW_F && folder && suffix && strcmp(suffix, ".gcda") == 0 &&
+        file_read(path, QUEUE_BULK_BYTES, &contents, NULL) == PFZ_OK) {
+        if (destination->bulk_size == 0)
+            add_file(GCOV_BUILD_FILE,
+                     pfz_span_skip((pfz_span){path, (size_t)(folder - path)}, strlen(GCOV_ROOT)));
+        add_file(path + place->base, pfz_span_of_buf(&contents));
     }
-    name_list_free(&entries);
+    pfz_buf_free(&contents);
+    return 0;
 }
 
 void gcov_collect(queue *shared)
 {
+    destination = shared;
     shared->bulk_size = 0;
-    add_folder(shared, DEBUGFS "/gcov");
+    nftw(GCOV_ROOT, visit, 16, FTW_PHYS);
 }

@@ -27,7 +27,8 @@ void mount_interfaces(void)
     if (access(TRACEFS "/events", F_OK) != 0)
         mount("tracefs", TRACEFS, "tracefs", 0, NULL);
     mount("debugfs", DEBUGFS, "debugfs", 0, NULL);
-    if (access("/sys/fs/cgroup/cgroup.procs", F_OK) != 0)
+    /* A fresh cgroup2 has no perf_event controller until some other one has been switched on. */
+    if (!cgroups_hierarchy() && mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event") != 0)
         mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
 }
 

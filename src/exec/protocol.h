@@ -50,6 +50,9 @@ typedef struct queue_slot {
     queue_answer answer;
 } queue_slot;
 
+/* Comes with gcov's counters, and holds the path of the folder that the kernel was built in. */
+#define GCOV_BUILD_FILE "build-folder.txt"
+
 /* With gcov's counters, the bulk area holds this header and then `size` bytes, for each file. */
 typedef struct bulk_file {
     char name[120];

@@ -92,10 +92,19 @@ void settings_restore_cpus(const settings *saved)
     }
 }
 
+const char *cgroups_hierarchy(void)
+{
+    if (access("/sys/fs/cgroup/perf_event/cgroup.procs", F_OK) == 0)
+        return "/sys/fs/cgroup/perf_event";
+    return access("/sys/fs/cgroup/cgroup.procs", F_OK) == 0 ? "/sys/fs/cgroup" : NULL;
+}
+
 void cgroups_choose_root(char root[CGROUP_PATH_SIZE])
 {
-    snprintf(root, CGROUP_PATH_SIZE, "/sys/fs/cgroup/perfuzz-%ld", (long)getpid());
-    if (access("/sys/fs/cgroup/cgroup.controllers", F_OK) != 0 || !cgroups_create(root))
+    const char *hierarchy = cgroups_hierarchy();
+    if (hierarchy)
+        snprintf(root, CGROUP_PATH_SIZE, "%s/perfuzz-%ld", hierarchy, (long)getpid());
+    if (!hierarchy || !cgroups_create(root))
         root[0] = '\0';
 }
 

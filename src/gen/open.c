@@ -82,7 +82,8 @@ static void join_group(builder *b, op *open, int event)
         SET(open->attr, DISABLED, 0);
     if (leader->call.unit)
         use_leaders_aux_area(b, open->attr, leader->call.unit);
-    if (leader->ring != NO_RING && CHANCE(b, 50)) {
+    bool has_ring = leader->ring != NO_RING && (leader->call.cpu >= 0 || !GET(open->attr, INHERIT));
+    if (has_ring && CHANCE(b, 50)) {
         open->arg[ARG_FLAGS] |= PFZ_FLAG_FD_OUTPUT;
         open->arg[ARG_FLAGS] |= CHANCE(b, 30) ? PFZ_FLAG_FD_NO_GROUP : 0;
         SET(open->attr, WRITE_BACKWARD, GET(leader->call.attr, WRITE_BACKWARD));

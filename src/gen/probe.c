@@ -164,6 +164,10 @@ static void probe_core(prober *p)
     SET(in_kernel.attr, EXCLUDE_KERNEL, 0);
     ask(p, in_kernel, &kernel->allows, TARGET_KERNEL_MODE);
     ask(p, on_cpu(op_clone(&base), kernel->online.cpus[0]), &kernel->allows, TARGET_CPU_SCOPE);
+    op in_cgroup = on_cpu(op_clone(&base), kernel->online.cpus[0]);
+    in_cgroup.arg[ARG_PID] = PID_C0;
+    in_cgroup.arg[ARG_FLAGS] = PFZ_FLAG_PID_CGROUP;
+    ask(p, in_cgroup, &kernel->has_cgroups, 1);
     op inherited = with(&base, PFZ_ATTR_SAMPLE_TYPE, PFZ_SAMPLE_READ | PFZ_SAMPLE_TID);
     SET(inherited.attr, INHERIT, 1);
     ask(p, inherited, &kernel->allows, TARGET_INHERITED_READ);

@@ -45,6 +45,19 @@ static void one_event(builder *b)
     exercise(b, start_event(b, (open_request){choose_mode(b), NO_EVENT}));
 }
 
+/* An open costs a small part of what starting a program does, so some programs do little else. */
+static void many_opens(builder *b)
+{
+    for (size_t count = BETWEEN(b, 8, PROG_EVENTS - 2); count; count--) {
+        open_request request = {choose_mode(b), NO_EVENT};
+        request.leader = CHANCE(b, 35) ? builder_pick(b, builder_held_events(b)) : NO_EVENT;
+        request.kind = CHANCE(b, 40) ? KIND_CLOCK : CHANCE(b, 50) ? KIND_SOFTWARE : KIND_ANY;
+        int event = open_event(b, request);
+        if (holds(b, event) && CHANCE(b, 60))
+            EMIT(b, CLOSE, WITH(EVENT, event));
+    }
+}
+
 static void add_members(builder *b, int leader, size_t count)
 {
     for (size_t i = 0; leader != NO_EVENT && i < count; i++) {
@@ -381,6 +394,7 @@ void emit_scenario(builder *b)
     } scenarios[] = {
         {300, 0, one_event},
         {160, 0, group},
+        {200, 0, many_opens},
         {4, 0, huge_group},
         {70, 0, inheritance},
         {50, 0, watch_another_task},

@@ -35,7 +35,8 @@ const char *const accel_names[] = {"auto", "kvm", "tcg", "tcg-multi", NULL};
 static const char boot_arguments[] =
     "console=ttyS0 earlyprintk=ttyS0 loglevel=7 printk.devkmsg=on oops=panic panic=-1 nokaslr "
     "mitigations=off rcupdate.rcu_expedited=1 sysctl.kernel.hung_task_timeout_secs=25 "
-    "sysctl.kernel.hung_task_check_interval_secs=10 no_timer_check tsc=reliable rdinit=/init";
+    "sysctl.kernel.hung_task_check_interval_secs=10 no_timer_check tsc=reliable init_on_alloc=0 "
+    "cgroup_disable=memory audit=0 rdinit=/init";
 
 static int memory_file(const char *name, pfz_span contents, pfz_error *error)
 {
