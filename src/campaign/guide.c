@@ -15,8 +15,10 @@ enum {
     CONFIRM_ATTEMPTS = 3,
     SHRINK_PERCENT = 20,
     MUTATE_PERCENT = 65,
+    BLIND_MUTATE_PERCENT = 30, /* without KCOV there is less to build on */
     FOCUSED_MUTATE_PERCENT = 90,
     TOURNAMENT = 4,
+    USUAL_PROGRAM_MS = 8,
 };
 
 typedef enum stage {
@@ -36,6 +38,7 @@ typedef struct entry {
     hint hints[MOST_HINTS];
     size_t hint_count;
     uint32_t mutations;
+    uint32_t milliseconds; /* of its quickest run */
     bool in_focus;
     struct entry *next_waiting, *next_made;
 } entry;
@@ -159,7 +162,8 @@ static job job_for(const guide *g, entry *item)
                  item};
 }
 
-/* Lower for a program whose rarest feature few runs have shown, and that is little mutated yet. */
+/* Lower for a program whose rarest feature few runs have shown, that is little mutated yet, and
+ * quick. */
 static uint64_t commonness(guide *g, const entry *item)
 {
     uint64_t least = UINT32_MAX;
@@ -170,7 +174,7 @@ static uint64_t commonness(guide *g, const entry *item)
         hits *= g->gen->kernel->has_kcov && !feature_is_edge(feature) ? 4 : 1;
         least = PFZ_MIN(least, hits);
     }
-    return least + item->mutations;
+    return (least + item->mutations) * (USUAL_PROGRAM_MS + item->milliseconds);
 }
 
 static entry *pick_rare(guide *g, entry *const *entries, size_t count)
@@ -203,8 +207,9 @@ job guide_next(guide *g)
     if (g->leisurely.first && pfz_rng_percent(&g->rng, SHRINK_PERCENT))
         return job_for(g, dequeue(&g->leisurely));
     job work = {.trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
+    unsigned percent = g->gen->kernel->has_kcov ? MUTATE_PERCENT : BLIND_MUTATE_PERCENT;
     if (g->sizes.programs &&
-        pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : MUTATE_PERCENT)) {
+        pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : percent)) {
         work.program = mutant(g);
     } else {
         pfz_rng rng = pfz_rng_seeded(g->seed, g->totals->generated++);
@@ -341,6 +346,8 @@ pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pf
     bool in_focus = usable && focus_is_set(g->gen) && focus_is_met(g->gen, work->program, &seen);
     g->totals->in_focus += in_focus;
     feature_list claimed = g->guided ? claim_new(g, &seen) : (feature_list){0};
+    if (item && usable && (!item->milliseconds || answer->milliseconds < item->milliseconds))
+        item->milliseconds = answer->milliseconds;
     if (item && item->stage == IMPORTING)
         item->claimed = claimed;
     else if (claimed.count)

@@ -38,6 +38,7 @@ typedef enum trace_kind {
 
 typedef struct queue_answer {
     uint32_t stuck; /* the program was killed */
+    uint32_t milliseconds;
     uint32_t trace_count;
     op_result results[PROG_MAX_OPS];
     uint64_t trace[TRACE_WORDS];

@@ -146,6 +146,7 @@ static void mark_kernel_log(const server *s, uint64_t sequence)
 
 static void run_slot(server *s, queue_slot *slot)
 {
+    uint64_t started = clock_now_ms();
     prepare(s, slot);
     pid_t first_task = fork();
     if (first_task == 0) {
@@ -156,6 +157,7 @@ static void run_slot(server *s, queue_slot *slot)
         fail(s->shared, "fork");
     slot->answer.stuck = supervise(s, first_task);
     undo_changes(s);
+    slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;
     kcov_collect(s->run->trace_kind, &slot->answer);

@@ -19,7 +19,9 @@ typedef struct path_text {
 static path_text setting_path(setting_id setting)
 {
     path_text path;
-    snprintf(path.text, sizeof path.text, "/proc/sys/kernel/perf_%s",
+    const char *folder = setting == SETTING_MUX_INTERVAL ? "/sys/bus/event_source/devices/software"
+                                                         : "/proc/sys/kernel";
+    snprintf(path.text, sizeof path.text, "%s/perf_%s", folder,
              prog_args[ARG_SETTING].words[setting]);
     return path;
 }

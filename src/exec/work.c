@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -155,6 +157,35 @@ static void spawn(uint64_t round)
     end_child(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0));
 }
 
+/* This fails late, when the child has inherited its events already. */
+static void bad_spawn(uint64_t round)
+{
+    const unsigned long clone_pidfd = 0x1000;
+    (void)round;
+    end_child(syscall(SYS_clone, SIGCHLD | clone_pidfd, 0, NULL, 0, 0));
+}
+
+/* A debugger's breakpoints are perf events too, and take the same slots. */
+static void debug(uint64_t round)
+{
+    long child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (child == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
+        kill(getpid(), SIGSTOP);
+        store(round);
+    }
+    if (child > 0 && waitpid((pid_t)child, NULL, 0) == child) {
+#if defined(__x86_64__)
+        const uintptr_t watch_writes = 0x90001; /* DR7: register 0, on writes, 8 bytes */
+        ptrace(PTRACE_POKEUSER, child, offsetof(struct user, u_debugreg[0]), site_data);
+        ptrace(PTRACE_POKEUSER, child, offsetof(struct user, u_debugreg[7]), watch_writes);
+        ptrace(PTRACE_POKEUSER, child, offsetof(struct user, u_debugreg[0]), site_data + 1);
+#endif
+        ptrace(PTRACE_DETACH, child, NULL, NULL);
+        kill((pid_t)child, SIGCONT);
+    }
+    end_child(child);
+}
+
 static void load_from(const void *address)
 {
     site_load(address);
@@ -254,6 +285,8 @@ int run_work(const op_call *work)
         [WORK_SPAWN] = {spawn},
         [WORK_UNSHARE] = {unshare_namespace},
         [WORK_PATCH_TEXT] = {patch_text},
+        [WORK_BAD_SPAWN] = {bad_spawn},
+        [WORK_DEBUG] = {debug},
     };
     uint64_t kind = work->arg[ARG_KIND];
     uint64_t count = work->arg[ARG_COUNT];

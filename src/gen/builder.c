@@ -75,6 +75,14 @@ unsigned builder_held_events(const builder *b)
     return held;
 }
 
+unsigned builder_breakpoints(const builder *b)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < PROG_EVENTS; i++)
+        count += b->events[i].holders && GET(b->events[i].call.attr, TYPE) == PFZ_TYPE_BREAKPOINT;
+    return count;
+}
+
 unsigned builder_held_rings(const builder *b)
 {
     unsigned held = 0;
@@ -128,7 +136,6 @@ static void note_effect(builder *b, const op *step)
         b->events[event] = (event_state){opens ? threads : 0, b->program->count - 1,
                                          builder_call_of(b, step), NO_RING};
         b->used_events |= 1u << event;
-        b->breakpoints += GET(step->attr, TYPE) == PFZ_TYPE_BREAKPOINT;
     } else if (step->kind == OP_CLOSE && event < PROG_EVENTS) {
         b->events[event].holders &= ~threads;
     } else if (step->kind == OP_MMAP && event < PROG_EVENTS && (b->used_events >> event & 1)) {

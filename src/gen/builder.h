@@ -36,7 +36,6 @@ typedef struct builder {
     unsigned dropped; /* bit N: task N has given up root */
     unsigned used_events, used_rings;
     unsigned reserved_events; /* for operations that will follow */
-    unsigned breakpoints;
     event_state events[PROG_EVENTS];
     ring_state rings[PROG_RINGS];
 } builder;
@@ -75,6 +74,7 @@ bool builder_is_privileged(const builder *b);
 /* The number of a random set bit, or -1. */
 int builder_pick(builder *b, uint64_t mask);
 uint64_t builder_pick_cpu(builder *b);
+unsigned builder_breakpoints(const builder *b);
 /* These are masks: what the current task holds, and the tasks that live. */
 unsigned builder_held_events(const builder *b);
 unsigned builder_held_rings(const builder *b);

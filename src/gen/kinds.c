@@ -35,7 +35,7 @@ static bool serves(const builder *b, event_kind kind, const pmu *unit)
     case KIND_TRACEPOINT:
         return unit->type == PFZ_TYPE_TRACEPOINT && b->kernel->tracepoint_count;
     case KIND_BREAKPOINT:
-        return unit->type == PFZ_TYPE_BREAKPOINT && b->breakpoints < BREAKPOINT_SLOTS;
+        return unit->type == PFZ_TYPE_BREAKPOINT && builder_breakpoints(b) < BREAKPOINT_SLOTS;
     case KIND_DYNAMIC:
         return !pmu_is_in_software(unit) && unit->type != UINT32_MAX;
     case KIND_KPROBE:
@@ -237,9 +237,9 @@ const pmu *choose_event(builder *b, op *open, event_kind wanted, uint64_t abilit
     };
     pmu_filter filter = {abilities, leader, true};
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
-        event_kind kind = wanted != KIND_ANY && attempt == 0
-                              ? wanted
-                              : (event_kind)(PFZ_RNG_PICK_WEIGHTED(b->rng, kinds) - kinds);
+        event_kind kind = (event_kind)(PFZ_RNG_PICK_WEIGHTED(b->rng, kinds) - kinds);
+        if (wanted != KIND_ANY && attempt < 2)
+            kind = attempt == 0 ? wanted : KIND_SOFTWARE;
         const pmu *unit = pick_pmu(b, kind, &filter);
         if (unit) {
             kinds[kind].fill(b, open, unit);

@@ -194,12 +194,24 @@ op plausible_open(builder *b, const open_request *request)
     return make_open(b, request, 0);
 }
 
+/* An unused number if there is one, and else that of an event that nobody holds. */
+static int free_event(const builder *b)
+{
+    int unheld = NO_EVENT;
+    for (int event = 0; event < PROG_EVENTS; event++) {
+        if (b->reserved_events >> event & 1)
+            continue;
+        if (!(b->used_events >> event & 1))
+            return event;
+        unheld = b->events[event].holders ? unheld : event;
+    }
+    return unheld;
+}
+
 static int emit_open(builder *b, op open)
 {
-    int event = 0;
-    while (event < PROG_EVENTS && ((b->used_events | b->reserved_events) >> event & 1))
-        event++;
-    if (event == PROG_EVENTS) {
+    int event = free_event(b);
+    if (event == NO_EVENT) {
         op_clear(&open);
         return NO_EVENT;
     }

@@ -48,13 +48,15 @@ static void one_event(builder *b)
 /* An open costs a small part of what starting a program does, so some programs do little else. */
 static void many_opens(builder *b)
 {
-    for (size_t count = BETWEEN(b, 8, PROG_EVENTS - 2); count; count--) {
-        open_request request = {choose_mode(b), NO_EVENT};
+    static const event_kind cheap[] = {KIND_CLOCK,    KIND_CLOCK,    KIND_SOFTWARE,
+                                       KIND_SOFTWARE, KIND_SOFTWARE, KIND_BREAKPOINT,
+                                       KIND_DYNAMIC,  KIND_HARDWARE};
+    for (size_t count = BETWEEN(b, 16, 96); count; count--) {
+        open_request request = {choose_mode(b), NO_EVENT, PFZ_RNG_PICK(b->rng, cheap)};
         request.leader = CHANCE(b, 35) ? builder_pick(b, builder_held_events(b)) : NO_EVENT;
-        request.kind = CHANCE(b, 40) ? KIND_CLOCK : CHANCE(b, 50) ? KIND_SOFTWARE : KIND_ANY;
-        int event = open_event(b, request);
-        if (holds(b, event) && CHANCE(b, 60))
-            EMIT(b, CLOSE, WITH(EVENT, event));
+        open_event(b, request);
+        if (pfz_popcount(builder_held_events(b)) > PROG_EVENTS / 2)
+            EMIT(b, CLOSE, WITH(EVENT, builder_pick(b, builder_held_events(b))));
     }
 }
 
@@ -232,6 +234,8 @@ static void breakpoints(builder *b)
     }
     if (CHANCE(b, 30))
         set_copies(b, event, BETWEEN(b, 1, 5));
+    if (CHANCE(b, 15))
+        emit_work(b, WORK_DEBUG);
     if (CHANCE(b, 20))
         emit_fork(b, any_child(b));
     if (event != NO_EVENT && CHANCE(b, 70))
@@ -394,7 +398,7 @@ void emit_scenario(builder *b)
     } scenarios[] = {
         {300, 0, one_event},
         {160, 0, group},
-        {200, 0, many_opens},
+        {220, 0, many_opens},
         {4, 0, huge_group},
         {70, 0, inheritance},
         {50, 0, watch_another_task},

@@ -41,6 +41,7 @@ static const struct {
     /* 0 and 100 switch off throttling. */
     [SETTING_CPU_PERCENT] = {1, 99},
     [SETTING_SAMPLE_RATE] = {0, 100000},
+    [SETTING_MUX_INTERVAL] = {0, 1000},
 };
 
 static bool is_reentrant(const char *name)

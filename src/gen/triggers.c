@@ -51,11 +51,17 @@ static const struct {
     pfz_attr_field flag;
     work_kind work;
 } side_band_work[] = {
-    {PFZ_ATTR_MMAP, WORK_MAP_CODE},        {PFZ_ATTR_MMAP2, WORK_MAP_CODE},
-    {PFZ_ATTR_BUILD_ID, WORK_MAP_CODE},    {PFZ_ATTR_MMAP_DATA, WORK_MAP_DATA},
-    {PFZ_ATTR_COMM, WORK_RENAME},          {PFZ_ATTR_TASK, WORK_SPAWN},
-    {PFZ_ATTR_INHERIT, WORK_SPAWN},        {PFZ_ATTR_NAMESPACES, WORK_UNSHARE},
-    {PFZ_ATTR_CONTEXT_SWITCH, WORK_SLEEP}, {PFZ_ATTR_TEXT_POKE, WORK_PATCH_TEXT},
+    {PFZ_ATTR_MMAP, WORK_MAP_CODE},
+    {PFZ_ATTR_MMAP2, WORK_MAP_CODE},
+    {PFZ_ATTR_BUILD_ID, WORK_MAP_CODE},
+    {PFZ_ATTR_MMAP_DATA, WORK_MAP_DATA},
+    {PFZ_ATTR_COMM, WORK_RENAME},
+    {PFZ_ATTR_TASK, WORK_SPAWN},
+    {PFZ_ATTR_INHERIT, WORK_SPAWN},
+    {PFZ_ATTR_NAMESPACES, WORK_UNSHARE},
+    {PFZ_ATTR_CONTEXT_SWITCH, WORK_SLEEP},
+    {PFZ_ATTR_TEXT_POKE, WORK_PATCH_TEXT},
+    {PFZ_ATTR_INHERIT_STAT, WORK_BAD_SPAWN},
 };
 
 /* Enough to fire and to wrap a small ring, and little enough for an emulated CPU. */
@@ -69,7 +75,8 @@ static const struct {
     [WORK_UNWIND] = {3, 100},    [WORK_CALL_FORK] = {1, 2},  [WORK_BAD_LOAD] = {2, 8},
     [WORK_TRAP] = {2, 8},        [WORK_SIGNAL] = {3, 30},    [WORK_MAP_CODE] = {2, 30},
     [WORK_MAP_DATA] = {4, 30},   [WORK_RENAME] = {6, 300},   [WORK_SPAWN] = {1, 4},
-    [WORK_UNSHARE] = {1, 3},     [WORK_PATCH_TEXT] = {1, 2},
+    [WORK_UNSHARE] = {1, 3},     [WORK_PATCH_TEXT] = {1, 2}, [WORK_BAD_SPAWN] = {1, 2},
+    [WORK_DEBUG] = {1, 2},
 };
 
 static work_kind find_work(const trigger *triggers, size_t count, const char *name)

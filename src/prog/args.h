@@ -97,7 +97,8 @@ extern const arg_info prog_args[ARG_LIMIT];
     X(WORK_UNWIND, unwind) X(WORK_CALL_FORK, call_fork) X(WORK_BAD_LOAD, bad_load) \
     X(WORK_TRAP, trap) X(WORK_SIGNAL, signal) X(WORK_MAP_CODE, map_code) \
     X(WORK_MAP_DATA, map_data) X(WORK_RENAME, rename) X(WORK_SPAWN, spawn) \
-    X(WORK_UNSHARE, unshare) X(WORK_PATCH_TEXT, patch_text)
+    X(WORK_UNSHARE, unshare) X(WORK_PATCH_TEXT, patch_text) X(WORK_BAD_SPAWN, bad_spawn) \
+    X(WORK_DEBUG, debug)
 #define SITE_WORDS(X) \
     X(SITE_NONE, none) X(SITE_DATA, data) X(SITE_CALL, call) X(SITE_RECURSE, recurse) \
     X(SITE_LOAD, load) X(SITE_FORK, fork) X(SITE_TRAP, trap)
@@ -112,10 +113,11 @@ extern const arg_info prog_args[ARG_LIMIT];
     X(HOW_DISCARD, discard) X(HOW_KEEP_ON_FORK, keep_on_fork) X(HOW_MONITOR, monitor)
 #define AS_WORDS(X) X(AS_PROCESS, process) X(AS_THREAD, thread)
 #define ACTION_WORDS(X) X(ACTION_ENTER, enter) X(ACTION_REMOVE, remove) X(ACTION_CREATE, create)
-#define SETTING_WORDS(X) /* each is kernel.perf_<word> */ \
+#define SETTING_WORDS(X) /* each is kernel.perf_<word>, but for the last */ \
     X(SETTING_PARANOID, event_paranoid) X(SETTING_MAX_STACK, event_max_stack) \
     X(SETTING_MAX_CONTEXTS, event_max_contexts_per_stack) X(SETTING_MLOCK_KB, event_mlock_kb) \
-    X(SETTING_CPU_PERCENT, cpu_time_max_percent) X(SETTING_SAMPLE_RATE, event_max_sample_rate)
+    X(SETTING_CPU_PERCENT, cpu_time_max_percent) X(SETTING_SAMPLE_RATE, event_max_sample_rate) \
+    X(SETTING_MUX_INTERVAL, event_mux_interval_ms) /* of the software PMU */
 #define HOOK_WORDS(X) \
     X(HOOK_PERF_EVENT, perf_event) X(HOOK_TRACEPOINT, tracepoint) X(HOOK_KPROBE, kprobe)
 #define DOES_WORDS(X) \
