@@ -11,7 +11,7 @@
 enum {
     BREAK_PERCENT = 15,
     GENERATE_ATTEMPTS = 64,
-    SMALL_SIZE = 256, /* an input of this size is thinned out half of the time */
+    SMALL_SIZE = 128, /* an input of this size is thinned out half of the time */
     FIRST_TIME = 1000000,
 };
 

@@ -11,7 +11,7 @@ export ASAN_OPTIONS=handle_abort=1:detect_leaks=1:allocator_may_return_null=0
 export UBSAN_OPTIONS=print_stacktrace=1
 # While an engine runs, speed counts for more than where memory was allocated: replay tells that.
 # LeakSanitizer needs two frames of it.
-export FAST_ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=8
+export FAST_ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:max_malloc_fill_size=0
 # The symbolizer would otherwise ask a server about every library.
 export DEBUGINFOD_URLS=
 

@@ -75,8 +75,12 @@ static void apply_desc(pfz_events *events, size_t index)
     pfz_event_entry *entry = index < events->count ? events->entries[index] : NULL;
     if (desc->id_count && (!entry || (entry->event.id_count && entry->ids[0] != desc->ids[0])))
         entry = pfz_id_map_get(&events->by_id, desc->ids[0]);
-    if (entry && entry->event.id_count == 0)
-        pfz_events_add_ids(events, entry, desc->ids, desc->id_count);
+    /* An id stays with its first event, or a copy of the recording would hand it to this one. */
+    size_t offered = entry && entry->event.id_count == 0 ? desc->id_count : 0;
+    for (size_t i = 0; i < offered; i++) {
+        if (!pfz_id_map_get(&events->by_id, desc->ids[i]))
+            pfz_events_add_ids(events, entry, &desc->ids[i], 1);
+    }
     pfz_events_rename(events, entry, PFZ_NAME_RECORDED, desc->name, strlen(desc->name));
 }
 

@@ -390,14 +390,21 @@ const pfz_record_kind pfz_record_kinds[] = {
 
 const size_t pfz_record_kind_count = PFZ_COUNT(pfz_record_kinds);
 
+/* The kernel's types, which are nearly all that a file holds, need no search. */
 const pfz_record_kind *pfz_record_kind_of(uint32_t type)
 {
-    for (size_t i = type <= PFZ_RECORD_CALLCHAIN_DEFERRED && type ? type - 1 : 0;
-         i < PFZ_COUNT(pfz_record_kinds); i++) {
-        if (pfz_record_kinds[i].type == type)
-            return &pfz_record_kinds[i];
+    size_t low = type - 1 < PFZ_COUNT(pfz_record_kinds) && pfz_record_kinds[type - 1].type == type
+                     ? type - 1
+                     : 0;
+    for (size_t high = PFZ_COUNT(pfz_record_kinds);
+         pfz_record_kinds[low].type != type && high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        if (pfz_record_kinds[middle].type <= type)
+            low = middle;
+        else
+            high = middle;
     }
-    return NULL;
+    return pfz_record_kinds[low].type == type ? &pfz_record_kinds[low] : NULL;
 }
 
 const char *pfz_record_type_name(uint32_t type)
