@@ -158,7 +158,8 @@ static uint64_t abilities_needed(const builder *b, const open_request *request, 
 
 static op make_open(builder *b, const open_request *request, uint64_t extra_abilities)
 {
-    static const pmu unknown_pmu = {.abilities = PMU_EXCLUDES};
+    static char no_name[] = "";
+    static const pmu unknown_pmu = {.name = no_name, .abilities = PMU_EXCLUDES};
     pid_word pid = choose_pid(b, request);
     bool of_task = pid != PID_ALL && !pid_is_cgroup(pid);
     bool sampling =
