@@ -28,6 +28,7 @@ set(tool_modules
   exec
   runner
   campaign
+  cover
   profile
   cli
 )

@@ -140,21 +140,19 @@ pfz_status blackbox_run(const blackbox_options *given, board *shared, session_ob
 {
     blackbox_options options = *given;
     input_list seeds = {0};
-    const char *temporary = getenv("TMPDIR");
-    char *scratch =
-        xprintf("%s/perfuzz-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");
+    char *scratch = NULL;
     pfz_status status = options.seeds ? load_seeds(options.seeds, &seeds, error) : PFZ_OK;
     if (!options.max_length)
         options.max_length = choose_max_length(&seeds);
     if (status == PFZ_OK)
         status = folder_create(options.out, error);
-    if (status == PFZ_OK && !mkdtemp(scratch))
-        status = pfz_fail_errno(error, "cannot create %s", scratch);
+    if (status == PFZ_OK && !(scratch = folder_create_scratch(error)))
+        status = PFZ_ERR_IO;
     if (status == PFZ_OK) {
         /* Whoever started us may have told the kernel to reap our children. */
         signal(SIGCHLD, SIG_DFL);
         run_workers(&options, shared, &seeds, scratch, observe, context);
-        remove_tree(scratch);
+        folder_remove(scratch);
         status = judge(&options, shared, error);
     }
     free(scratch);

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,18 +59,6 @@ void spawner_free(spawner *self)
     free(self->home);
     if (self->input_watch >= 0)
         close(self->input_watch);
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-    (void)info, (void)type, (void)walk;
-    remove(path);
-    return 0;
-}
-
-void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 /* The user's own options come last, and so win. */
@@ -129,8 +116,8 @@ static _Noreturn void become_program(const spawner *self, int messages, int verd
 /* Everything is made anew, as the last run may have changed, moved or removed it. */
 static pfz_status prepare_files(spawner *self, pfz_span input, pfz_error *error)
 {
-    remove_tree(self->home);
-    remove_tree(self->input_path);
+    folder_remove(self->home);
+    folder_remove(self->input_path);
     pfz_status status = folder_create(self->home, error);
     if (status == PFZ_OK)
         status = file_replace(self->input_path, input.data, input.size, error);

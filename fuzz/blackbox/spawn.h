@@ -29,7 +29,5 @@ pfz_status spawner_finish(spawner *self, spawned *child, bool *read_input, pfz_e
 
 /* Appends the word with each @@ replaced by the path. */
 void expand_input_mark(const char *word, const char *path, pfz_buf *out);
-/* Removes a folder with all that it holds, and follows no link. */
-void remove_tree(const char *path);
 
 #endif

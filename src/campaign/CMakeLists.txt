@@ -1,5 +1,5 @@
 pfz_module(campaign LINUX
-  SOURCES campaign.c corpus.c counters.c features.c findings.c focus.c guide.c journal.c replay.c
-          stats.c summary.c worker.c
-  USES gen runner record)
+  SOURCES campaign.c corpus.c counters.c features.c findings.c focus.c guide.c import.c journal.c
+          prune.c replay.c stats.c summary.c worker.c
+  USES gen runner data)
 target_link_libraries(pfz_campaign PUBLIC -pthread)

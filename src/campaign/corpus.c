@@ -14,6 +14,18 @@ bool is_program_name(const char *name)
     return suffix && pfz_span_is(pfz_span_of(suffix), PROG_SUFFIX);
 }
 
+char *corpus_locate(const char *path)
+{
+    char *summary = xprintf("%s/summary.json", path);
+    char *inner = xprintf("%s/corpus", path);
+    bool is_campaign = access(summary, F_OK) == 0 && folder_exists(inner);
+    free(summary);
+    if (is_campaign)
+        return inner;
+    free(inner);
+    return xstrdup(path);
+}
+
 pfz_status corpus_save(const char *folder, const prog *program, corpus_name *name, bool *is_new,
                        pfz_error *error)
 {

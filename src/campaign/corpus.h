@@ -12,6 +12,8 @@
 #define CORPUS_PRUNED "pruned"
 
 bool is_program_name(const char *name);
+/* The corpus of a campaign's folder, or any other path as it is. Free it. */
+char *corpus_locate(const char *path);
 
 /* A program's file name in a corpus. */
 typedef struct corpus_name {

@@ -6,7 +6,6 @@
 #include "os/file.h"
 
 #include <ctype.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -194,21 +193,13 @@ static pfz_status save_console(const machine *m, const finding *found, const cha
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-    (void)info;
-    (void)type;
-    (void)walk;
-    return remove(path);
-}
-
 /* The folder gets its name last, so that a finding is whole or not there. */
 static pfz_status save_new(const findings *list, const machine *m, const finding *found,
                            pfz_error *error)
 {
     char *partial = xprintf("%s/.partial", list->folder);
     char *final = xprintf("%s/%s", list->folder, found->name);
-    nftw(partial, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    folder_remove(partial);
     pfz_status status = save_programs(m, partial, error);
     if (status == PFZ_OK)
         status = save_console(m, found, partial, error);

@@ -4,6 +4,10 @@ add_executable(perfuzz
   attr_encode.c
   attr_gen.c
   attr_lines.c
+  corpus_import.c
+  corpus_merge.c
+  corpus_prune.c
+  cover.c
   data_check.c
   data_convert.c
   data_dump.c
@@ -28,6 +32,7 @@ target_link_libraries(perfuzz PRIVATE
   pfz_blackbox
   pfz_data
   pfz_campaign
+  pfz_cover
   pfz_gen
   pfz_os
   pfz_profile

@@ -69,21 +69,10 @@ static bool would_overwrite(const char *output, const char *input)
 
 static bool write_output(const char *path, pfz_buf *out)
 {
-    if (!path || out->failed)
+    if (!path)
         return cli_flush(out);
-    /* A device or a FIFO is written to, and a link is followed: neither may be replaced. */
-    struct stat info;
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
-        int fd = open(path, O_WRONLY | O_CLOEXEC);
-        bool written = fd >= 0 && fd_write_all(fd, out->data, out->size);
-        if (!written)
-            cli_message("cannot write %s: %s", path, strerror(errno));
-        return fd >= 0 && close(fd) == 0 && written;
-    }
     pfz_error error;
-    char *target = realpath(path, NULL);
-    pfz_status status = file_replace(target ? target : path, out->data, out->size, &error);
-    free(target);
+    pfz_status status = file_write_output(path, out, &error);
     if (status)
         cli_message("%s", error.message);
     return !status;

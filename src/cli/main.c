@@ -27,7 +27,7 @@ static void list_commands(FILE *out, const char *group)
     fprintf(out, "Usage: perfuzz COMMAND [OPTION...]\n\nCommands:\n");
     for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
         if (!group || in_group(commands[i], group))
-            fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+            fprintf(out, "  %-15s%s\n", commands[i]->name, commands[i]->summary);
     }
     fprintf(out, "\n'perfuzz COMMAND --help' gives a command's options and an example.\n");
 }

@@ -6,10 +6,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error)
@@ -59,13 +61,27 @@ static bool write_and_close(int fd, const void *data, size_t size)
     return false;
 }
 
-pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error)
+/* Machines that share a folder may have processes with the same id. */
+static int create_beside(const char *path, char **hidden)
 {
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)(slash - path) + 1 : 0;
-    char *hidden = xprintf("%.*s.partial-%ld", folder_length, path, (long)getpid());
+    for (;;) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        *hidden = xprintf("%.*s.partial-%ld-%ld", folder_length, path, (long)getpid(), now.tv_nsec);
+        int fd = open(*hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (fd >= 0 || errno != EEXIST)
+            return fd;
+        free(*hidden);
+    }
+}
+
+pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error)
+{
+    char *hidden;
     pfz_status status = PFZ_OK;
-    int fd = open(hidden, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    int fd = create_beside(path, &hidden);
     if (!write_and_close(fd, data, size) || rename(hidden, path) != 0) {
         status = pfz_fail_errno(error, "cannot write %s", path);
         unlink(hidden);
@@ -82,6 +98,22 @@ pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *
     char *path = xprintf("%s/%s", folder, name);
     pfz_status status = file_replace(path, contents->data, contents->size, error);
     free(path);
+    return status;
+}
+
+pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error)
+{
+    struct stat info;
+    if (contents->failed)
+        return pfz_fail_no_memory(error);
+    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
+        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), contents->data, contents->size)
+                   ? PFZ_OK
+                   : pfz_fail_errno(error, "cannot write %s", path);
+    }
+    char *target = realpath(path, NULL);
+    pfz_status status = file_replace(target ? target : path, contents->data, contents->size, error);
+    free(target);
     return status;
 }
 
@@ -113,6 +145,31 @@ pfz_status folder_create(const char *path, pfz_error *error)
     }
     free(prefix);
     return status;
+}
+
+char *folder_create_scratch(pfz_error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *path = xprintf("%s/perfuzz-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+    if (mkdtemp(path))
+        return path;
+    pfz_fail_errno(error, "cannot create the folder %s", path);
+    free(path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -14,6 +14,9 @@ pfz_status file_replace(const char *path, const void *data, size_t size, pfz_err
 pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
                            pfz_error *error);
 
+/* For a path that the user names: a device or a FIFO is written to, and a link is followed. */
+pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error);
+
 /* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */
 bool file_write_text(const char *path, const char *text);
 
@@ -22,6 +25,10 @@ bool fd_write_all(int fd, const void *data, size_t size);
 
 /* Creates the folder and any missing parents. */
 pfz_status folder_create(const char *path, pfz_error *error);
+/* A new, private folder under $TMPDIR. NULL on failure. Free the path. */
+char *folder_create_scratch(pfz_error *error);
+/* With all that it holds, as far as that can be removed. */
+void folder_remove(const char *path);
 bool folder_exists(const char *path);
 
 typedef struct name_list {
