@@ -55,13 +55,15 @@ install_packages() {
         "${missing[@]}" >&2 || die "could not install ${missing[*]}"
 }
 
-# build FOLDER [CMAKE_OPTION...]: configures and builds, and shows the output only on failure.
+# build FOLDER [--target NAME] [CMAKE_OPTION...]: configures and builds, and shows the output only on
+# failure.
 build() {
-    local folder=$1
+    local folder=$1 target=all
     shift
+    [[ ${1:-} != --target ]] || { target=$2 && shift 2; }
     mkdir -p "$folder"
     say "building in ${folder#"$PWD"/}"
-    if ! { cmake -S "$ROOT" -B "$folder" "$@" && cmake --build "$folder" --parallel "$(nproc)"; } \
+    if ! { cmake -S "$ROOT" -B "$folder" "$@" && cmake --build "$folder" --target "$target" --parallel "$(nproc)"; } \
         >"$folder/build.log" 2>&1; then
         tail -n 60 "$folder/build.log" >&2
         die "the build failed; its log is $folder/build.log"

@@ -1,0 +1,6 @@
+pfz_test(codec USES attr)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  pfz_test(native USES attr)
+endif()
+pfz_script_test(kernel_header core)
+pfz_script_test(commands core)

@@ -1,0 +1,2 @@
+pfz_script_test(errors core)
+pfz_script_test(corpus core)

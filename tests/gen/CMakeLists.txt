@@ -1,0 +1,2 @@
+pfz_test(attrs USES gen)
+pfz_test(programs USES gen)

@@ -1,0 +1,145 @@
+/* Generated and mutated programs: repeatable, valid, complete and tame. */
+#include <string.h>
+
+#include "gen/mutate.h"
+#include "support/test.h"
+
+static prog *generate(const target *kernel, uint64_t seed)
+{
+    pfz_rng rng = pfz_rng_seeded(seed, 0);
+    return gen_program(&(generator){.kernel = kernel}, &rng);
+}
+
+static prog *parse(const char *text)
+{
+    pfz_error error;
+    prog *program = prog_parse(pfz_span_of(text), &error);
+    if (!program)
+        FAIL("%s\n%s", error.message, text);
+    return program;
+}
+
+static void check_same(const prog *a, const prog *b)
+{
+    pfz_buf first = {0}, second = {0};
+    prog_print(a, &first);
+    prog_print(b, &second);
+    CHECK_STR(pfz_buf_string(&first), pfz_buf_string(&second));
+    pfz_buf_free(&first);
+    pfz_buf_free(&second);
+}
+
+/* The parser refuses whatever is not valid. */
+static void check_survives_text(const prog *program)
+{
+    pfz_buf text = {0};
+    prog_print(program, &text);
+    prog *again = parse(pfz_buf_string(&text));
+    check_same(again, program);
+    prog_free(again);
+    pfz_buf_free(&text);
+}
+
+TEST(a_seed_gives_one_program_which_survives_its_text)
+{
+    target *kernel = target_everything();
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        test_context("seed %u", (unsigned)seed);
+        prog *first = generate(kernel, seed), *second = generate(kernel, seed);
+        check_same(first, second);
+        check_survives_text(first);
+        prog_free(first);
+        prog_free(second);
+    }
+    target_free(kernel);
+}
+
+TEST(mutants_of_mutants_stay_valid)
+{
+    target *kernel = target_everything();
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        pfz_rng rng = pfz_rng_seeded(seed, 1);
+        prog *program = generate(kernel, seed), *partner = generate(kernel, seed + 1000);
+        for (unsigned round = 0; round < 25; round++) {
+            test_context("seed %u, round %u", (unsigned)seed, round);
+            prog *mutant = gen_mutate(&(generator){.kernel = kernel}, &rng,
+                                      &(mutation_source){program, partner});
+            check_survives_text(mutant);
+            prog_free(program);
+            program = mutant;
+        }
+        prog_free(program);
+        prog_free(partner);
+    }
+    target_free(kernel);
+}
+
+TEST(every_operation_request_workload_and_scope_is_generated)
+{
+    uint64_t kinds = 0, requests = 0, workloads = 0, pids = 0, flags = 0, raced = 0;
+    target *kernel = target_everything();
+    for (uint64_t seed = 0; seed < 3000; seed++) {
+        prog *program = generate(kernel, seed);
+        for (const op *step = program->ops; step < program->ops + program->count; step++) {
+            kinds |= PFZ_BIT(step->kind);
+            requests |= step->kind == OP_IOCTL ? PFZ_BIT(step->arg[ARG_REQUEST]) : 0;
+            workloads |= step->kind == OP_WORK ? PFZ_BIT(step->arg[ARG_KIND]) : 0;
+            pids |= step->kind == OP_OPEN ? PFZ_BIT(step->arg[ARG_PID]) : 0;
+            flags |= step->arg[ARG_FLAGS];
+            raced |= step->async ? PFZ_BIT(step->kind) : 0;
+        }
+        prog_free(program);
+    }
+    CHECK_EQ(kinds, pfz_low_bits(OP_LIMIT) & ~PFZ_BIT(OP_PANIC));
+    CHECK_EQ(requests, pfz_low_bits(IOC_LIMIT));
+    CHECK_EQ(workloads, pfz_low_bits(WORK_LIMIT));
+    CHECK_EQ(pids | PFZ_BIT(PID_T3), pfz_low_bits(PID_NEGATIVE + 1));
+    CHECK_EQ(flags & 0xf, 0xf);
+    const uint64_t must_race = PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MUNMAP) |
+                               PFZ_BIT(OP_EXEC) | PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_HOTPLUG);
+    CHECK_EQ(raced & must_race, must_race);
+    target_free(kernel);
+}
+
+TEST(a_program_cannot_ask_the_kernel_to_starve)
+{
+    target *kernel = target_everything();
+    prog *program = parse("perfuzz-program 1\n"
+                          "t0 sync panic\n"
+                          "t0 sync sysctl setting=cpu_time_max_percent value=0\n"
+                          "t0 sync work kind=spin count=4000000000\n"
+                          "t0 sync poll event=e0 value=-1\n"
+                          "t0 sync open event=e0 tracepoint=\"irq:softirq_entry\" copies=999 "
+                          "attr type=TRACEPOINT sample_period=1\n");
+    gen_tame(program, kernel);
+    CHECK_EQ(program->count, 4);
+    CHECK_EQ(program->ops[0].arg[ARG_VALUE], 1);
+    CHECK(program->ops[1].arg[ARG_COUNT] <= 100000);
+    CHECK_EQ(program->ops[2].arg[ARG_VALUE], 0);
+    CHECK_EQ(pfz_attr_get(program->ops[3].attr, PFZ_ATTR_SAMPLE_PERIOD), 0);
+    CHECK(program->ops[3].arg[ARG_COPIES] < 999);
+    prog_free(program);
+    target_free(kernel);
+}
+
+TEST(a_compared_value_is_tried)
+{
+    const uint64_t pairs[] = {4242, 0x123456, 99, 7};
+    target *kernel = target_everything();
+    prog *program = parse("perfuzz-program 1\nt0 sync open event=e0 attr type=1 config1=4242\n");
+    pfz_rng rng = {1};
+    hint hints[4];
+    mutation_source source = {program, program, hints,
+                              gen_find_hints(program, pairs, 2, &rng, hints, PFZ_COUNT(hints))};
+    CHECK_EQ(source.hint_count, 1);
+    bool tried = false;
+    for (unsigned round = 0; round < 100; round++) {
+        prog *mutant = gen_mutate(&(generator){.kernel = kernel}, &rng, &source);
+        tried |= mutant->ops[0].attr &&
+                 pfz_attr_get(mutant->ops[0].attr, PFZ_ATTR_CONFIG1) == pairs[1];
+        prog_free(mutant);
+    }
+    CHECK(tried);
+    prog_free(program);
+    target_free(kernel);
+}
