@@ -5,7 +5,7 @@
 
 enum {
     BRANCH_LEVELS = PFZ_SAMPLE_BRANCH_USER | PFZ_SAMPLE_BRANCH_KERNEL | PFZ_SAMPLE_BRANCH_HV,
-    TYPES_WITHOUT_BRANCHES =
+    TYPES_WITHOUT_PMU_HARDWARE =
         1 << PFZ_TYPE_SOFTWARE | 1 << PFZ_TYPE_TRACEPOINT | 1 << PFZ_TYPE_BREAKPOINT,
 };
 
@@ -22,7 +22,7 @@ const pfz_attr_rule pfz_attr_rules[] = {
     {"unknown-tail", PFZ_STAGE_COPY, E2BIG, {{PFZ_WHEN_TAIL}},
      "the bytes after the last known field must be zero"},
     {"reserved-bits", PFZ_STAGE_FIELDS, EINVAL, {{PFZ_WHEN_RESERVED}},
-     "reserved bits and fields must be zero"},
+     "reserved bits and fields must be zero (the errno is E2BIG where the kernel's attr ends before them)"},
     {"unknown-sample-bit", PFZ_STAGE_FIELDS, EINVAL, {UNKNOWN_BIT(SAMPLE_TYPE)},
      "sample_type has a bit that no kernel defines"},
     {"unknown-read-format", PFZ_STAGE_FIELDS, EINVAL, {UNKNOWN_BIT(READ_FORMAT)},
@@ -61,7 +61,7 @@ const pfz_attr_rule pfz_attr_rules[] = {
      {PFZ_SET(INHERIT), PFZ_LACKS(SAMPLE_TYPE, PFZ_SAMPLE_TID), SAMPLES(READ)},
      "with inherit, a sample_type with READ needs TID too"},
     {"branch-stack-unsupported", PFZ_STAGE_PMU, EOPNOTSUPP,
-     {{PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_BRANCHES}, SAMPLES(BRANCH_STACK)},
+     {{PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_PMU_HARDWARE}, SAMPLES(BRANCH_STACK)},
      "software, tracepoint and breakpoint events have no BRANCH_STACK"},
     {"unknown-software-id", PFZ_STAGE_PMU, ENOENT,
      {PFZ_IS(TYPE, PFZ_TYPE_SOFTWARE), UNNAMED(CONFIG, UINT64_MAX)},
@@ -75,6 +75,9 @@ const pfz_attr_rule pfz_attr_rules[] = {
     {"unknown-breakpoint-type", PFZ_STAGE_PMU, EINVAL,
      {PFZ_IS(TYPE, PFZ_TYPE_BREAKPOINT), UNNAMED(BP_TYPE, UINT64_MAX)},
      "bp_type must be R, W, RW or X"},
+    {"aux-output-unsupported", PFZ_STAGE_PMU, EOPNOTSUPP,
+     {{PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_PMU_HARDWARE}, PFZ_SET(AUX_OUTPUT)},
+     "software, tracepoint and breakpoint events have no aux_output"},
     {"aux-pause-and-resume", PFZ_STAGE_INSTALL, EINVAL, {PFZ_SET(AUX_PAUSE), PFZ_SET(AUX_RESUME)},
      "aux_pause and aux_resume exclude each other"},
     {"unknown-clock", PFZ_STAGE_INSTALL, EINVAL, {PFZ_SET(USE_CLOCKID), UNNAMED(CLOCKID, UINT64_MAX)},

@@ -116,7 +116,7 @@ TEST(a_mistake_is_named_and_placed)
         uint64_t offset;
     } rows[] = {
         {"type=1 inhert", "did you mean inherit?", 7},
-        {"sample_type=IP|TIM", "did you mean TIME?", 0},
+        {"sample_type=IP|TIMER", "did you mean TIME?", 0},
         {"freq precise_ip=4", "does not fit in 2 bits", 5},
         {"sample_period=1 sample_freq=2", "given twice", 16},
         {"length=65537", "past the limit", 0},

@@ -15,7 +15,7 @@ expect_exit 1 "$PERFUZZ" corpus merge other five
 expect_text stderr 'five/bad.prog: line 1'
 expect_text stdout '5 added'
 
-"$PERFUZZ" data gen --seed 3 -o recording
+"$PERFUZZ" data gen --seed 3 --out made && mv made/* recording
 expect_exit 0 "$PERFUZZ" corpus import imported recording "$SOURCE_DIR"/corpus/data/*.data
 expect_exit 0 "$PERFUZZ" prog print imported/*.prog
 expect_text stdout 'config=CPU_CLOCK'

@@ -6,8 +6,9 @@ source "$(dirname "$0")/guest.sh"
 # writes RECORD OPEN_ARGUMENTS OPERATION...
 count=0
 writes() {
+    count=$((count + 1))
     printf '%s\n' "open event=e0 $2" 'mmap ring=r0 event=e0 pages=9' "${@:3}" 'consume ring=r0' |
-        program "programs/$((++count + 100))-$1.prog"
+        program "programs/$((count + 100))-$1.prog"
 }
 sampled='size=128 sample_period=1 sample_type=IP'
 dummy='attr type=SOFTWARE config=DUMMY'
@@ -40,7 +41,8 @@ writes TEXT_POKE "$dummy text_poke" 'work kind=patch_text'
 writes LOST "$dummy comm" 'ioctl event=e0 request=PAUSE_OUTPUT value=1' 'work kind=rename' \
     'ioctl event=e0 request=PAUSE_OUTPUT value=0' 'work kind=rename'
 for record in COMM EXIT; do
-    program "programs/$((++count + 100))-$record.prog" <<P
+    count=$((count + 1))
+    program "programs/$((count + 100))-$record.prog" <<P
 fork child=t1 as=process
 open event=e0 pid=t1 $dummy comm comm_exec task
 mmap ring=r0 event=e0 pages=9

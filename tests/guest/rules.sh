@@ -5,7 +5,7 @@ source "$(dirname "$0")/guest.sh"
 
 # Software events alone, cut to the fields that this kernel is sure to have. A breakpoint's or a
 # dynamic PMU's numbers are made up.
-"$PERFUZZ" attr gen --seed 1 --count 6000 --mode broken-rule | grep '^type=SOFTWARE' |
+"$PERFUZZ" attr gen --seed 1 --count 6000 --mode broken-rule | grep '^type=SOFTWARE' | grep -v 'bytes@1[3-7][0-9]=' |
     sed -E 's/ (defer_[a-z]*|aux_(start_paused|pause|resume)|config[34]|sample_simd[a-z_]*)=[^ ]*//g' >attrs
 "$PERFUZZ" attr check attrs >verdicts || true
 paste -d '\t' verdicts attrs | grep -v '^ok' | awk 'seen[$2]++ < 8' >cases
