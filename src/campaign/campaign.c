@@ -70,6 +70,17 @@ static pfz_status open_journal(campaign *c, pfz_error *error)
     return status;
 }
 
+/* What another campaign has left in a shared corpus is no reason to stop this one. */
+static void import_corpus(campaign *c)
+{
+    pfz_error error;
+    pfz_status status;
+    while ((status = guide_import(c->guide, &error)) == PFZ_ERR_INVALID)
+        campaign_say(c, "skipped: %s", error.message);
+    if (status != PFZ_OK)
+        campaign_fail(c, &error);
+}
+
 static pfz_status open_folder(campaign *c, pfz_error *error)
 {
     const campaign_options *options = c->options;
@@ -82,9 +93,9 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     c->earlier_ms = c->totals.milliseconds;
     c->earlier_programs = c->totals.programs;
     c->earlier_opens_ok = c->totals.opens.accepted;
+    c->earlier_in_focus = c->totals.in_focus;
     c->guide = guide_new(&c->gen, options->seed, !options->unguided, c->corpus_folder, &c->totals);
-    if (guide_import(c->guide, error) != PFZ_OK)
-        return PFZ_ERR_INVALID;
+    import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
 }
 
@@ -127,22 +138,20 @@ static void supervise(campaign *c)
     const campaign_options *options = c->options;
     pthread_t *threads = xcalloc((size_t)options->jobs, sizeof *threads);
     size_t started = 0;
-    uint64_t run_ms = 0, report_at = 0, import_at = 0;
+    uint64_t report_at = 0, import_at = 0;
     pfz_error error;
     while (!c->stopping) {
         pthread_mutex_lock(&c->lock);
         uint64_t now = clock_now_ms();
-        run_ms = c->ready ? now - c->started_at : 0;
+        uint64_t run_ms = c->ready ? now - c->started_at : 0;
         if (now >= report_at) {
             report_at = now + REPORT_EVERY_MS;
             report_progress(c, run_ms, false);
         }
         start_workers(c, threads, &started, c->ready ? (size_t)options->jobs : 1);
-        /* What another campaign has left in a shared corpus is no reason to stop this one. */
         if (c->ready && now >= import_at) {
             import_at = now + IMPORT_EVERY_MS;
-            if (guide_import(c->guide, &error) != PFZ_OK)
-                campaign_say(c, "skipped: %s", error.message);
+            import_corpus(c);
         }
         if (signals_stop_requested() || (options->seconds && run_ms >= options->seconds * 1000))
             c->stopping = true;
@@ -154,7 +163,7 @@ static void supervise(campaign *c)
     free(threads);
     if (guide_flush(c->guide, &error) != PFZ_OK)
         campaign_fail(c, &error);
-    report_progress(c, run_ms, true);
+    report_progress(c, c->ready ? clock_now_ms() - c->started_at : 0, true);
 }
 
 static verdict judge(campaign *c)
@@ -163,9 +172,12 @@ static verdict judge(campaign *c)
         return VERDICT_FINDING;
     if (c->failure != PFZ_OK)
         return c->failure == PFZ_ERR_USAGE ? VERDICT_USAGE : VERDICT_UNTESTED;
-    if (c->totals.opens.accepted > c->earlier_opens_ok)
+    if (c->totals.opens.accepted == c->earlier_opens_ok)
+        campaign_say(c, "nothing was tested: no program opened an event");
+    else if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
+        campaign_say(c, "the focus was not tested: no program reached '%s'", c->options->focus);
+    else
         return VERDICT_CLEAN;
-    campaign_say(c, "nothing was tested: no program opened an event");
     return VERDICT_UNTESTED;
 }
 
@@ -177,6 +189,8 @@ verdict campaign_run(const campaign_options *options)
     int folder_fd = -1;
     c->options = options;
     pthread_mutex_init(&c->lock, NULL);
+    if (!options->machine.kernel)
+        file_sync_from_now_on();
     gen_wanted_tracepoints(&formats);
     if (options->focus)
         focus_wanted_functions(options->focus, &functions);

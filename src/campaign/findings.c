@@ -16,7 +16,8 @@
 
 enum {
     MAX_FILE_BYTES = 1 << 16,
-    LONGEST_SLUG = 64
+    LONGEST_SLUG = 64,
+    KEPT_IN_SERIES = 4
 };
 
 static char *printable_copy(pfz_span text)
@@ -36,6 +37,8 @@ static bool parse_field(finding *found, pfz_span key, pfz_span value)
     uint64_t *number = pfz_span_is(key, "count")     ? &found->count
                        : pfz_span_is(key, "program") ? &found->program
                        : pfz_span_is(key, "uid")     ? &found->uid
+                       : pfz_span_is(key, "cpus")    ? &found->cpus
+                       : pfz_span_is(key, "memory")  ? &found->memory_mb
                                                      : NULL;
     if (text) {
         free(*text);
@@ -99,6 +102,9 @@ static pfz_status save_description(const finding *found, const char *folder, pfz
                    VERSION_LINE "\ntitle %s\ncount %" PRIu64 "\nprogram %" PRIu64 "\nuid %" PRIu64
                                 "\nparanoid %" PRId64 "\n",
                    found->title, found->count, found->program, found->uid, found->paranoid);
+    if (found->cpus)
+        pfz_buf_printf(&text, "cpus %" PRIu64 "\nmemory %" PRIu64 "\n", found->cpus,
+                       found->memory_mb);
     if (found->kernel)
         pfz_buf_printf(&text, "kernel %s\n", found->kernel);
     if (found->append)
@@ -194,11 +200,11 @@ static pfz_status save_console(const machine *m, const finding *found, const cha
 }
 
 /* The folder gets its name last, so that a finding is whole or not there. */
-static pfz_status save_new(const findings *list, const machine *m, const finding *found,
-                           pfz_error *error)
+static pfz_status save_new(const char *parent, const char *name, const machine *m,
+                           const finding *found, pfz_error *error)
 {
-    char *partial = xprintf("%s/.partial", list->folder);
-    char *final = xprintf("%s/%s", list->folder, found->name);
+    char *partial = xprintf("%s/.partial", parent);
+    char *final = xprintf("%s/%s", parent, name);
     folder_remove(partial);
     pfz_status status = save_programs(m, partial, error);
     if (status == PFZ_OK)
@@ -212,29 +218,75 @@ static pfz_status save_new(const findings *list, const machine *m, const finding
     return status;
 }
 
-const finding *findings_add(findings *list, const machine *m, const outcome *crash,
-                            const machine_options *options, const char *release, pfz_error *error)
+/* Saves FOLDER/SERIES/NUMBER, and removes an old one, so that a frequent bug cannot fill the disk.
+ */
+static pfz_status save_in_series(const char *folder, const char *series, uint64_t number,
+                                 const machine *m, const finding *found, pfz_error *error)
 {
-    for (finding *known = list->items; known && known < list->items + list->count; known++) {
-        if (strcmp(known->title, crash->title) != 0)
-            continue;
-        char *folder = xprintf("%s/%s", list->folder, known->name);
-        known->count++;
-        pfz_status status = save_description(known, folder, error);
-        free(folder);
-        return status == PFZ_OK ? known : NULL;
+    char *parent = xprintf("%s/%s", folder, series);
+    char *name = xprintf("%" PRIu64, number);
+    /* A run that was killed may have saved this number without counting it. */
+    for (uint64_t age = 0; age <= KEPT_IN_SERIES; age += KEPT_IN_SERIES) {
+        char *old = xprintf("%s/%" PRIu64, parent, number - age);
+        folder_remove(old);
+        free(old);
     }
-    finding found = {
-        .title = xstrdup(crash->title),
-        .name = folder_name(crash->title),
+    pfz_status status = save_new(parent, name, m, found, error);
+    free(name);
+    free(parent);
+    return status;
+}
+
+static finding describe(const outcome *failure, const machine_options *options, const char *release)
+{
+    return (finding){
+        .title = xstrdup(failure->title),
+        .name = folder_name(failure->title),
         .count = 1,
         .kernel = printable_copy(pfz_span_of(release)),
         .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
-        .program = crash->job ? crash->job->sequence : 0,
+        .program = failure->job ? failure->job->sequence : 0,
         .uid = options->uid,
         .paranoid = options->paranoid,
+        .cpus = options->kernel ? options->cpus : 0,
+        .memory_mb = options->kernel ? options->memory_mb : 0,
     };
-    if (save_new(list, m, &found, error) != PFZ_OK) {
+}
+
+pfz_status loss_save(const char *campaign, uint64_t number, const machine *m, const outcome *loss,
+                     const machine_options *options, const char *release, pfz_error *error)
+{
+    finding found = describe(loss, options, release);
+    pfz_status status = save_in_series(campaign, "lost", number, m, &found, error);
+    finding_clear(&found);
+    return status;
+}
+
+/* Different bugs can share a title, as all silent hangs do, so a repeat is evidence too. */
+static pfz_status add_repeat(const findings *list, finding *known, const machine *m,
+                             const finding *repeat, pfz_error *error)
+{
+    char *folder = xprintf("%s/%s", list->folder, known->name);
+    known->count++;
+    pfz_status status = save_description(known, folder, error);
+    if (status == PFZ_OK)
+        status = save_in_series(folder, "repeats", known->count, m, repeat, error);
+    free(folder);
+    return status;
+}
+
+const finding *findings_add(findings *list, const machine *m, const outcome *crash,
+                            const machine_options *options, const char *release, pfz_error *error)
+{
+    finding found = describe(crash, options, release);
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].title, crash->title) != 0)
+            continue;
+        pfz_status status = add_repeat(list, &list->items[i], m, &found, error);
+        finding_clear(&found);
+        return status == PFZ_OK ? &list->items[i] : NULL;
+    }
+    if (save_new(list->folder, found.name, m, &found, error) != PFZ_OK) {
         finding_clear(&found);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* The findings of a campaign: a folder for each title, with what its first occurrence left. */
+/* The findings of a campaign: a folder for each title, with what its first and latest hits left. */
 #ifndef PFZ_CAMPAIGN_FINDINGS_H
 #define PFZ_CAMPAIGN_FINDINGS_H
 
@@ -16,6 +16,7 @@ typedef struct finding {
     uint64_t program; /* the sequence number of the one then running, or 0 */
     uint64_t uid;
     int64_t paranoid;
+    uint64_t cpus, memory_mb; /* of the guest; 0 if there was none */
 } finding;
 
 typedef struct findings {
@@ -31,7 +32,11 @@ void finding_clear(finding *found);
 pfz_status findings_open(findings *list, const char *campaign, pfz_error *error);
 void findings_close(findings *list);
 
-/* Counts the machine's crash, and saves it if its title is new. NULL when that fails. */
+/* Saves what led to the campaign's Nth loss of an executor as CAMPAIGN/lost/N, like a finding. */
+pfz_status loss_save(const char *campaign, uint64_t number, const machine *m, const outcome *loss,
+                     const machine_options *options, const char *release, pfz_error *error);
+
+/* Counts and saves the machine's crash. NULL when that fails. */
 const finding *findings_add(findings *list, const machine *m, const outcome *crash,
                             const machine_options *options, const char *release, pfz_error *error);
 

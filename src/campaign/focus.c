@@ -89,14 +89,16 @@ static bool reaches_function(const target *kernel, const feature_list *features)
     return false;
 }
 
-bool focus_is_met(const generator *gen, const prog *program, const feature_list *features)
+bool focus_is_met(const generator *gen, const prog *program, const op_result *results,
+                  const feature_list *features)
 {
     const gen_focus *focus = &gen->focus;
     bool any_field = has_field(focus, NULL);
     bool opened = !focus->pmu_count && !any_field;
     for (size_t i = 0; i < program->count && !opened; i++) {
         const op *step = &program->ops[i];
-        opened = step->kind == OP_OPEN && gen_focus_has_pmu(focus, gen_pmu_of(step, gen->kernel)) &&
+        opened = step->kind == OP_OPEN && results[i].status == 0 &&
+                 gen_focus_has_pmu(focus, gen_pmu_of(step, gen->kernel)) &&
                  (!any_field || has_field(focus, step->attr));
     }
     return opened && (!focus->has_functions || reaches_function(gen->kernel, features));

@@ -12,6 +12,7 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error);
 
 bool focus_is_set(const generator *gen);
 /* Whether the run touched something of each kind that is in focus. */
-bool focus_is_met(const generator *gen, const prog *program, const feature_list *features);
+bool focus_is_met(const generator *gen, const prog *program, const op_result *results,
+                  const feature_list *features);
 
 #endif

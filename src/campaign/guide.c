@@ -149,7 +149,11 @@ static prog *shrink_candidate(const entry *item)
     for (size_t i = 1; i <= item->stride; i++)
         prog_remove(candidate, item->untried - i);
     prog_repair(candidate);
-    return candidate;
+    if (candidate->count)
+        return candidate;
+    /* An empty program cannot be saved, and any program may end up in a finding. */
+    prog_free(candidate);
+    return prog_clone(item->program);
 }
 
 static job job_for(const guide *g, entry *item)
@@ -299,7 +303,7 @@ static pfz_status continue_shrinking(guide *g, entry *item, pfz_error *error)
 static void judge_candidate(entry *item, const prog *candidate, const feature_list *seen,
                             bool in_focus)
 {
-    bool holds = candidate->count && (in_focus || !item->in_focus);
+    bool holds = candidate->count < item->program->count && (in_focus || !item->in_focus);
     for (size_t i = 0; holds && i < item->claimed.count; i++)
         holds = features_contain(seen, item->claimed.items[i]);
     if (holds) {
@@ -343,7 +347,8 @@ pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pf
     /* A program that gets stuck or crashes would cost more than its mutants could find. */
     bool usable = answer && !answer->stuck;
     feature_list seen = usable ? features_of(g->gen->kernel, work, answer) : (feature_list){0};
-    bool in_focus = usable && focus_is_set(g->gen) && focus_is_met(g->gen, work->program, &seen);
+    bool in_focus = usable && focus_is_set(g->gen) &&
+                    focus_is_met(g->gen, work->program, answer->results, &seen);
     g->totals->in_focus += in_focus;
     feature_list claimed = g->guided ? claim_new(g, &seen) : (feature_list){0};
     if (item && usable && (!item->milliseconds || answer->milliseconds < item->milliseconds))

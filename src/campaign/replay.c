@@ -3,15 +3,13 @@
 #include "base/error.h"
 #include "campaign/corpus.h"
 #include "os/alloc.h"
-#include "os/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    DEEPEST_FOLDER = 8,
-    SETTLE_MS = 200
+    DEEPEST_FOLDER = 8
 };
 
 static pfz_status add_program(replay_case *to, prog *program)
@@ -107,6 +105,19 @@ void replayer_close(replayer *r)
     *r = (replayer){0};
 }
 
+void replayer_set_conditions(replayer *r, const machine_options *wanted)
+{
+    machine_options *now = &r->from->options;
+    r->is_up &= now->uid == wanted->uid && now->paranoid == wanted->paranoid &&
+                now->cpus == wanted->cpus && now->memory_mb == wanted->memory_mb &&
+                strcmp(now->append ? now->append : "", wanted->append ? wanted->append : "") == 0;
+    now->uid = wanted->uid;
+    now->paranoid = wanted->paranoid;
+    now->cpus = wanted->cpus;
+    now->memory_mb = wanted->memory_mb;
+    now->append = wanted->append;
+}
+
 pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outcome *result,
                         pfz_error *error)
 {
@@ -126,10 +137,7 @@ pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outc
 
 outcome replayer_settle(replayer *r)
 {
-    outcome result = {0};
-    for (uint64_t until = clock_now_ms() + SETTLE_MS; r->is_up && clock_now_ms() < until;) {
-        result = machine_wait(r->m);
-        r->is_up = result.kind == OUTCOME_NONE;
-    }
+    outcome result = r->is_up ? machine_settle(r->m) : (outcome){0};
+    r->is_up &= result.kind == OUTCOME_NONE;
     return result;
 }

@@ -33,6 +33,9 @@ typedef struct replayer {
 pfz_status replayer_open(replayer *r, const machine_options *options, pfz_error *error);
 void replayer_close(replayer *r);
 
+/* Takes the user, the paranoia, the guest's size and its command line. A change means a reboot. */
+void replayer_set_conditions(replayer *r, const machine_options *wanted);
+
 /* Boots first if need be. It fails when that does, and after a Ctrl-C. */
 pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outcome *result,
                         pfz_error *error);

@@ -22,7 +22,7 @@ typedef struct campaign {
     findings found;
     journal journal;
     uint64_t started_at, earlier_ms;
-    uint64_t earlier_programs, earlier_opens_ok;
+    uint64_t earlier_programs, earlier_opens_ok, earlier_in_focus;
     uint64_t crashes;
     pfz_status failure;
 } campaign;

@@ -47,7 +47,7 @@ static void print_breakdowns(pfz_json *json, const stats *totals)
             pfz_json_uint(json, errno_name(number).text, totals->errnos[number]);
     }
     pfz_json_end_object(json);
-    pfz_json_begin_object(json, "records");
+    pfz_json_begin_object(json, "rings_holding");
     for (uint32_t type = 0; type < STATS_RECORD_TYPES; type++) {
         if (totals->records[type] && pfz_record_type_name(type))
             pfz_json_uint(json, pfz_record_type_name(type), totals->records[type]);

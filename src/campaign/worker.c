@@ -162,13 +162,16 @@ static bool recover(worker *w, const outcome *failure)
             save_gcov(w, false);
     } else if (!is_stopping(w)) {
         pfz_error error;
-        c->totals.lost++;
+        if (loss_save(c->options->folder, ++c->totals.lost, w->m, failure, &c->options->machine,
+                      c->kernel->release, &error) != PFZ_OK)
+            campaign_fail(c, &error);
         pfz_fail(&error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
                  failure->title);
         if (++w->losses >= LOSSES_IN_A_ROW)
             campaign_fail(c, &error);
         else
-            campaign_say(c, "%s; starting it again", failure->title);
+            campaign_say(c, "%s; starting it again (see %s/lost/%" PRIu64 ")", failure->title,
+                         c->options->folder, c->totals.lost);
     }
     return boot(w);
 }
@@ -231,30 +234,49 @@ static pfz_status learn_target(worker *w, pfz_error *error)
     return status > 0 ? refuse_closed_kernel(c, status, error) : PFZ_OK;
 }
 
-static void fuzz(worker *w)
+/* False when the machine cannot go on. */
+static bool take(worker *w, const outcome *result)
 {
     campaign *c = w->c;
     pfz_error error;
-    for (bool running = true; running && !is_stopping(w);) {
+    if (result->kind == OUTCOME_DONE) {
+        w->losses = 0;
+        stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
+    }
+    if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
+        campaign_fail(c, &error);
+    return (result->kind != OUTCOME_CRASH && result->kind != OUTCOME_LOST) || recover(w, result);
+}
+
+static bool fuzz(worker *w)
+{
+    campaign *c = w->c;
+    while (!is_stopping(w)) {
         while (machine_has_room(w->m)) {
             job work = guide_next(c->guide);
             if (!prepare(w, &work))
-                return;
+                return true;
             machine_submit(w->m, work);
         }
         outcome result;
         UNLOCKED(w, result = machine_wait(w->m));
-        if (result.kind == OUTCOME_DONE) {
-            w->losses = 0;
-            stats_add_program(&c->totals, c->kernel, result.job->program, result.answer);
-        }
-        if (result.job && guide_learn(c->guide, result.job, result.answer, &error) != PFZ_OK)
-            campaign_fail(c, &error);
-        if (result.kind == OUTCOME_CRASH || result.kind == OUTCOME_LOST)
-            running = recover(w, &result);
-        else if (c->options->gcov && campaign_ms(c) >= w->gcov_due_at)
+        if (!take(w, &result))
+            return false;
+        if (c->options->gcov && campaign_ms(c) >= w->gcov_due_at)
             save_gcov(w, false);
     }
+    return true;
+}
+
+/* A kernel that hung shortly before the end must not pass. Only Ctrl-C cuts the wait short. */
+static void finish(worker *w)
+{
+    outcome result;
+    do {
+        UNLOCKED(w, result = machine_settle(w->m));
+        if (!take(w, &result))
+            return;
+    } while (result.kind != OUTCOME_NONE || (machine_pending(w->m) && !signals_stop_requested()));
 }
 
 void *worker_main(void *shared)
@@ -270,7 +292,8 @@ void *worker_main(void *shared)
         c->ready = !is_stopping(&w);
     }
     if (!is_stopping(&w)) {
-        fuzz(&w);
+        if (fuzz(&w))
+            finish(&w);
         if (c->options->gcov)
             save_gcov(&w, true);
     }

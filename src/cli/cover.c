@@ -131,7 +131,10 @@ static int run(const cli_command *command, int argc, char **argv)
     timeline history = {0};
     pfz_buf out = {0};
     pfz_error error;
-    pfz_status status = snapshots_load(&source, &all, &error);
+    size_t stale_boots = 0;
+    pfz_status status = snapshots_load(&source, &all, &stale_boots, &error);
+    if (stale_boots)
+        cli_message("left out: %zu boot(s) of an earlier build of the kernel", stale_boots);
     if (status == PFZ_OK && (html || json))
         status = snapshots_load_history(&source, &history, &error);
     if (status == PFZ_OK && lcov)

@@ -48,17 +48,17 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
         {"this-kernel", .help = "use the running kernel, WHICH MAY CRASH THIS MACHINE",
          .flag = &this_kernel},
         {"append", "ARGS", "more for the kernel's command line", .text = &to->append,
-         .given = &for_guest},
+         .given = &parsed->given.append},
         {"user", "NAME", "run programs as root (the default), nobody or a uid", .text = &user,
-         .given = &parsed->user_given},
+         .given = &parsed->given.user},
         {"paranoid", "N", "perf_event_paranoid (default 2)", .integer = &paranoid, .min = -1,
-         .max = 4, .given = &parsed->paranoid_given},
+         .max = 4, .given = &parsed->given.paranoid},
         {"accel", .help = "auto, the default, uses KVM where it works", .choice = &how,
          .choices = accel_names, .given = &for_guest},
         {"cpus", "N", "a guest's CPUs (default 2)", .number = &to->cpus, .min = 1, .max = 255,
-         .given = &for_guest},
+         .given = &parsed->given.cpus},
         {"memory", "MIB", "a guest's memory (default 1024)", .number = &to->memory_mb, .min = 128,
-         .max = 1 << 20, .given = &for_guest},
+         .max = 1 << 20, .given = &parsed->given.memory},
         {"qemu", "PROGRAM", "default qemu-system-x86_64", .text = &to->qemu, .given = &for_guest},
         {"stuck", "SECONDS", "kill a program if one operation takes longer (default 3)",
          .number = &stuck_seconds, .min = 1, .max = 3600},
@@ -75,6 +75,7 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
         cli_usage_error(
             command,
             "give either --kernel IMAGE or, on a machine that may be crashed, --this-kernel");
+    for_guest |= parsed->given.append || parsed->given.cpus || parsed->given.memory;
     if (this_kernel && for_guest)
         cli_usage_error(command, "--append, --accel, --cpus, --memory and --qemu are for a guest, "
                                  "not for --this-kernel");

@@ -7,7 +7,9 @@
 
 typedef struct machine_args {
     machine_options options;
-    bool user_given, paranoid_given;
+    struct {
+        bool user, paranoid, append, cpus, memory;
+    } given;
 } machine_args;
 
 /* As cli_parse, with these options before the command's own. */

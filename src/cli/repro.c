@@ -16,13 +16,15 @@ enum {
 /* What the runs of one case came to. */
 typedef struct case_result {
     uint64_t runs, hits, stuck;
-    uint64_t opened;   /* opens that succeeded */
-    uint64_t hindered; /* operations that lacked a PMU, a tracepoint or permission */
+    uint64_t opened; /* opens that succeeded */
+    /* Of the case's last program, which in a finding is the one that was running: */
+    uint64_t last_opened, last_hindered;
     char title[REPORT_TITLE_SIZE];
 } case_result;
 
 typedef struct session {
     replayer r;
+    machine_args where;
     bool verbose;
     pfz_buf out;
 } session;
@@ -44,7 +46,19 @@ static void print_result(const op *step, const op_result *result, pfz_buf *out)
     pfz_buf_putc(out, '\n');
 }
 
-static void count_answer(session *s, const prog *program, const queue_answer *answer,
+/* Whether the open lacked a PMU, a tracepoint or permission, as opposed to being judged. */
+static bool is_hindered(int32_t status)
+{
+    static const int32_t causes[] = {STATUS_MISSING, STATUS_NOT_RUN, EACCES, EPERM,
+                                     ENOSYS,         ENOENT,         ENODEV, EOPNOTSUPP};
+    for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
+        if (status == causes[i])
+            return true;
+    }
+    return false;
+}
+
+static void count_answer(session *s, const prog *program, const queue_answer *answer, bool is_last,
                          case_result *total)
 {
     total->stuck += answer->stuck != 0;
@@ -52,8 +66,8 @@ static void count_answer(session *s, const prog *program, const queue_answer *an
         int32_t status = answer->results[i].status;
         if (program->ops[i].kind == OP_OPEN) {
             total->opened += status == 0;
-            total->hindered +=
-                status == STATUS_MISSING || status == EACCES || status == EPERM || status == ENOSYS;
+            total->last_opened += is_last && status == 0;
+            total->last_hindered += is_last && is_hindered(status);
         }
         if (s->verbose)
             print_result(&program->ops[i], &answer->results[i], &s->out);
@@ -79,7 +93,7 @@ static pfz_status run_once(session *s, const replay_case *item, bool settle, cas
         if (replayer_run(&s->r, item->programs[i], TRACE_NOTHING, &result, error) != PFZ_OK)
             return PFZ_ERR_IO;
         if (result.kind == OUTCOME_DONE)
-            count_answer(s, item->programs[i], result.answer, total);
+            count_answer(s, item->programs[i], result.answer, i + 1 == item->count, total);
     }
     if (result.kind == OUTCOME_DONE && settle)
         result = replayer_settle(&s->r);
@@ -96,7 +110,7 @@ static pfz_status run_once(session *s, const replay_case *item, bool settle, cas
 /* An open that is refused for what it asks is a test, and is how many a bug is fixed. */
 static int conclude(const replay_case *item, const case_result *total, pfz_buf *out)
 {
-    bool untested = total->runs == 0 || (total->opened == 0 && total->hindered);
+    bool untested = total->runs == 0 || (total->last_opened == 0 && total->last_hindered);
     pfz_buf_printable(out, item->path, strlen(item->path));
     if (total->hits) {
         pfz_buf_printf(out, ": %s (%" PRIu64 " of %" PRIu64 ")\n", total->title, total->hits,
@@ -113,14 +127,35 @@ static int conclude(const replay_case *item, const case_result *total, pfz_buf *
     return CLI_OK;
 }
 
+/* A finding replays as it was found, but for what the command line says. */
+static machine_options conditions_for(const machine_args *where, const finding *found)
+{
+    machine_options options = where->options;
+    if (!found->title)
+        return options;
+    if (!where->given.user)
+        options.uid = (uint32_t)found->uid;
+    if (!where->given.paranoid)
+        options.paranoid = (int32_t)found->paranoid;
+    if (!where->given.append)
+        options.append = found->append;
+    if (!where->given.cpus && found->cpus)
+        options.cpus = found->cpus;
+    if (!where->given.memory && found->memory_mb)
+        options.memory_mb = found->memory_mb;
+    return options;
+}
+
 static int replay_all(session *s, const case_list *cases, uint64_t runs)
 {
-    bool found = false, tested = false;
+    bool found = false, tested = false, finding_untested = false;
     pfz_error error;
     for (size_t i = 0; i < cases->count; i++) {
         const replay_case *item = &cases->items[i];
         case_result total = {0};
         pfz_status status = PFZ_OK;
+        machine_options conditions = conditions_for(&s->where, &item->found);
+        replayer_set_conditions(&s->r, &conditions);
         for (uint64_t run = 1; run <= runs && status == PFZ_OK; run++) {
             bool settle = run == runs && (item->found.title || i + 1 == cases->count);
             status = run_once(s, item, settle, &total, &error);
@@ -129,6 +164,7 @@ static int replay_all(session *s, const case_list *cases, uint64_t runs)
             status == PFZ_OK || total.hits ? conclude(item, &total, &s->out) : CLI_COULD_NOT_TEST;
         found |= code == CLI_FINDING;
         tested |= code == CLI_OK && (total.opened || cases->count == 1);
+        finding_untested |= code == CLI_COULD_NOT_TEST && item->found.title;
         bool written = cli_flush(&s->out);
         if (status != PFZ_OK)
             cli_message("%s", error.message);
@@ -137,7 +173,7 @@ static int replay_all(session *s, const case_list *cases, uint64_t runs)
     }
     if (!found && !tested)
         cli_message("nothing was tested: no program opened an event");
-    return found ? CLI_FINDING : tested ? CLI_OK : CLI_COULD_NOT_TEST;
+    return found ? CLI_FINDING : tested && !finding_untested ? CLI_OK : CLI_COULD_NOT_TEST;
 }
 
 static int run(const cli_command *command, int argc, char **argv)
@@ -150,8 +186,7 @@ static int run(const cli_command *command, int argc, char **argv)
         {"verbose", .help = "print each operation with its result", .flag = &s.verbose,
          .letter = 'v'},
     };
-    machine_args where;
-    int paths = machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where);
+    int paths = machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &s.where);
     if (paths == 0)
         cli_usage_error(command, "name a program, a finding or a folder of them");
 
@@ -160,15 +195,9 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_status status = PFZ_OK;
     for (int i = 0; i < paths && status == PFZ_OK; i++)
         status = cases_add(&cases, argv[i], &error);
-    if (cases.count == 1 && cases.items[0].found.title) {
-        if (!where.user_given)
-            where.options.uid = (uint32_t)cases.items[0].found.uid;
-        if (!where.paranoid_given)
-            where.options.paranoid = (int32_t)cases.items[0].found.paranoid;
-    }
     int code = CLI_COULD_NOT_TEST;
     signals_catch_stop();
-    if (status == PFZ_OK && replayer_open(&s.r, &where.options, &error) == PFZ_OK)
+    if (status == PFZ_OK && replayer_open(&s.r, &s.where.options, &error) == PFZ_OK)
         code = replay_all(&s, &cases, runs);
     else
         cli_message("%s", error.message);

@@ -108,14 +108,54 @@ static pfz_status add_snapshot(const gcov_source *source, const char *snapshot, 
     return status;
 }
 
-pfz_status snapshots_load(const gcov_source *source, coverage *all, pfz_error *error)
+/* A boot's counters are named BOOT, and a snapshot of the history SECONDS-BOOT. */
+static uint64_t number_in(const char *name)
+{
+    return strtoull(name, NULL, 10);
+}
+
+static int compare_by_number(const void *a, const void *b)
+{
+    uint64_t first = number_in(*(char *const *)a), second = number_in(*(char *const *)b);
+    return (first > second) - (first < second);
+}
+
+static pfz_status list_in_order(const char *folder, name_list *names, pfz_error *error)
+{
+    pfz_status status = folder_exists(folder) ? folder_list(folder, names, error) : PFZ_OK;
+    if (names->count)
+        qsort(names->names, names->count, sizeof *names->names, compare_by_number);
+    return status;
+}
+
+/* The build that counts is that of the newest snapshot. Every build stamps its files anew. */
+static bool is_same_build(const char *folder, const char *name, const char *newest)
+{
+    const char *const names[] = {name, newest};
+    pfz_buf counters[2] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        char *path = xprintf("%s/%s/core.gcda", folder, names[i]);
+        file_read(path, MAX_FILE_BYTES, &counters[i], NULL);
+        free(path);
+    }
+    bool same = PFZ_MIN(counters[0].size, counters[1].size) < HEADER_BYTES ||
+                memcmp(counters[0].data, counters[1].data, HEADER_BYTES) == 0;
+    pfz_buf_free(&counters[0]);
+    pfz_buf_free(&counters[1]);
+    return same;
+}
+
+pfz_status snapshots_load(const gcov_source *source, coverage *all, size_t *stale_boots,
+                          pfz_error *error)
 {
     char *folder = xprintf("%s/gcov", source->campaign);
     name_list boots = {0};
-    pfz_status status = folder_exists(folder) ? folder_list(folder, &boots, error) : PFZ_OK;
+    pfz_status status = list_in_order(folder, &boots, error);
     for (size_t i = 0; i < boots.count && status == PFZ_OK; i++) {
         char *snapshot = xprintf("%s/%s", folder, boots.names[i]);
-        if (folder_exists(snapshot))
+        if (!is_same_build(folder, boots.names[i], boots.names[boots.count - 1]))
+            ++*stale_boots;
+        else if (folder_exists(snapshot))
             status = add_snapshot(source, snapshot, all, error);
         free(snapshot);
     }
@@ -129,31 +169,19 @@ pfz_status snapshots_load(const gcov_source *source, coverage *all, pfz_error *e
     return status;
 }
 
-/* A snapshot of the history is named SECONDS-BOOT. */
-static uint64_t seconds_in(const char *name)
-{
-    return strtoull(name, NULL, 10);
-}
-
-static int compare_by_time(const void *a, const void *b)
-{
-    uint64_t first = seconds_in(*(char *const *)a), second = seconds_in(*(char *const *)b);
-    return (first > second) - (first < second);
-}
-
 pfz_status snapshots_load_history(const gcov_source *source, timeline *history, pfz_error *error)
 {
     char *folder = xprintf("%s/gcov-history", source->campaign);
     name_list names = {0};
     coverage so_far = {0};
-    pfz_status status = folder_exists(folder) ? folder_list(folder, &names, error) : PFZ_OK;
-    if (names.count)
-        qsort(names.names, names.count, sizeof *names.names, compare_by_time);
+    pfz_status status = list_in_order(folder, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
+        if (!is_same_build(folder, names.names[i], names.names[names.count - 1]))
+            continue;
         char *snapshot = xprintf("%s/%s", folder, names.names[i]);
-        uint64_t seconds = seconds_in(names.names[i]);
+        uint64_t seconds = number_in(names.names[i]);
         status = add_snapshot(source, snapshot, &so_far, error);
-        if (i + 1 == names.count || seconds_in(names.names[i + 1]) != seconds)
+        if (i + 1 == names.count || number_in(names.names[i + 1]) != seconds)
             *XPUSH(history->moments, history->count) = (moment){seconds, coverage_of_all(&so_far)};
         free(snapshot);
     }

@@ -10,8 +10,10 @@ typedef struct gcov_source {
     const char *gcov;    /* the program */
 } gcov_source;
 
-/* The sum of all boots, sorted. */
-pfz_status snapshots_load(const gcov_source *source, coverage *all, pfz_error *error);
+/* The sum of all boots, sorted. Those of another build than the last one's are left out and
+ * counted. */
+pfz_status snapshots_load(const gcov_source *source, coverage *all, size_t *stale_boots,
+                          pfz_error *error);
 
 typedef struct moment {
     uint64_t seconds;

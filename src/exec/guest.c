@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -73,6 +74,18 @@ static void prepare_fault_injection(void)
         file_write_text(zeroed[i], "0");
 }
 
+/* With 'quiet' on the command line, no warning would be printed. */
+static void open_console(void)
+{
+    enum {
+        SET_CONSOLE_LEVEL = 8,
+        ALL_BUT_DEBUG = 7
+    };
+    if (!file_starts_with("/proc/sys/kernel/printk", "8"))
+        klogctl(SET_CONSOLE_LEVEL, NULL, ALL_BUT_DEBUG);
+    file_write_text("/dev/kmsg", "<4>" EXECUTOR_CONSOLE_MARK "\n");
+}
+
 queue *guest_start(void)
 {
     if (mount("proc", "/proc", "proc", 0, NULL) != 0 || !folder_exists("/proc/sys"))
@@ -81,6 +94,7 @@ queue *guest_start(void)
         fatal("there is no /sys", "CONFIG_SYSFS");
     mount_interfaces();
     prepare_fault_injection();
+    open_console();
 
     queue *shared = NULL;
     name_list devices;

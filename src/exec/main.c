@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The host's death arrives as SIGTERM. */
+/* The host's death arrives as SIGTERM. A task that nothing kills must not delay the restoring. */
 static void keep(queue *shared, const char *cgroup_root)
 {
     sigset_t signals;
@@ -27,9 +27,16 @@ static void keep(queue *shared, const char *cgroup_root)
     if (server == 0)
         serve(shared, cgroup_root);
     int status = 0;
+    const struct timespec *patience = NULL;
     while (server > 0 && waitpid(server, &status, WNOHANG) == 0) {
-        if (sigwaitinfo(&signals, NULL) == SIGTERM)
+        static const struct timespec after_stop = {.tv_sec = 5};
+        int received = sigtimedwait(&signals, NULL, patience);
+        if (received < 0 && errno == EAGAIN)
+            return;
+        if (received == SIGTERM) {
             kill(server, SIGTERM);
+            patience = &after_stop;
+        }
     }
     if (server < 0)
         report_failure(shared, "cannot start the executor's server: %s", strerror(errno));

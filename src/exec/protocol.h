@@ -13,6 +13,8 @@
 #define QUEUE_MAGIC UINT64_C(0x317a7a7566726570)
 /* What an executor that cannot reach the queue prints before its reason. */
 #define EXECUTOR_FATAL_MARK "perfuzz: fatal: "
+/* Logged as a warning in a guest, to prove that the kernel's warnings reach the host. */
+#define EXECUTOR_CONSOLE_MARK "perfuzz: the console works"
 /* The first argument of an executor that serves this kernel. The second is the queue's descriptor.
  */
 #define EXECUTOR_THIS_KERNEL "this-kernel"

@@ -138,6 +138,8 @@ static void mark_kernel_log(const server *s, uint64_t sequence)
 {
     if (s->kernel_log < 0 || !kernel_has_logged(s))
         return;
+    /* When interrupts take too long, the kernel lowers the sample rate's limit, and logs that. */
+    settings_restore_values(&s->baseline);
     char mark[64];
     snprintf(mark, sizeof mark, "<4>" REPORT_PROGRAM_MARK "%" PRIu64 "\n", sequence);
     file_write_text("/dev/kmsg", mark);

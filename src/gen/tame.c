@@ -72,6 +72,9 @@ static void tame_open(op *open, const target *kernel)
     pfz_attr *attr = open->attr;
     const char *point = op_text(open, ARG_TRACEPOINT);
     const pmu *unit = gen_pmu_of(open, kernel);
+    /* Chance may hit the number that a PMU has on this boot alone. */
+    if (unit && GET(attr, TYPE) > PFZ_TYPE_BREAKPOINT && !op_text(open, ARG_PMU))
+        op_set_text(open, ARG_PMU, unit->name);
     if (point && is_reentrant(point))
         SET(attr, SAMPLE_PERIOD, 0);
     /* An id by number could be any tracepoint, even the one that traces every function. */

@@ -49,6 +49,13 @@ bool fd_write_all(int fd, const void *data, size_t size)
     return true;
 }
 
+static int sync_flag;
+
+void file_sync_from_now_on(void)
+{
+    sync_flag = O_DSYNC;
+}
+
 static bool write_and_close(int fd, const void *data, size_t size)
 {
     if (fd < 0)
@@ -70,7 +77,7 @@ static int create_beside(const char *path, char **hidden)
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
         *hidden = xprintf("%.*s.partial-%ld-%ld", folder_length, path, (long)getpid(), now.tv_nsec);
-        int fd = open(*hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int fd = open(*hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | sync_flag, 0666);
         if (fd >= 0 || errno != EEXIST)
             return fd;
         free(*hidden);

@@ -10,7 +10,10 @@ pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_erro
 /* Writes under a hidden name and renames, so that the file is never seen torn. */
 pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error);
 
-/* The same for a buffer and a name in a folder. */
+/* For a machine that may crash: file_replace then waits for the disk. Call it before any thread. */
+void file_sync_from_now_on(void);
+
+/* The same as file_replace, for a buffer and a name in a folder. */
 pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
                            pfz_error *error);
 

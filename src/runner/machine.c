@@ -26,6 +26,8 @@ enum {
     REPORT_MS = 15000,
     GCOV_MS = 20000,
     RESTORE_MS = 10000,
+    CONSOLE_MARK_MS = 5000,
+    SETTLE_MS = 200,
 };
 
 struct machine {
@@ -44,6 +46,7 @@ struct machine {
     queue_answer answer;
 
     bool exited;
+    bool abandoned; /* an executor on this kernel would not end */
     int exit_status;
     uint32_t heartbeat;
     uint64_t last_tick;
@@ -92,6 +95,7 @@ static void stop(machine *m)
             kill(m->process.pid, is_guest(m) ? SIGKILL : SIGTERM);
         for (uint64_t until = m->watched_ms + RESTORE_MS; !m->exited && m->watched_ms < until;)
             observe(m, POLL_MS);
+        m->abandoned |= !m->exited && !is_guest(m);
         close(m->process.console);
         close(m->process.diagnostics);
         m->process = (launched){0};
@@ -213,9 +217,26 @@ static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_
                       PFZ_SPAN_ARGS(last_line));
 }
 
+/* A run whose reports go nowhere would look clean. */
+static pfz_status check_console(machine *m, pfz_error *error)
+{
+    uint64_t until = m->watched_ms + CONSOLE_MARK_MS;
+    while (pfz_span_find(machine_console(m), EXECUTOR_CONSOLE_MARK) == SIZE_MAX) {
+        if (m->watched_ms > until) {
+            return BOOT_ERROR(error,
+                              "the kernel's warnings do not reach the serial console (it needs "
+                              "CONFIG_PRINTK and CONFIG_SERIAL_8250_CONSOLE)");
+        }
+        observe(m, POLL_MS);
+    }
+    return PFZ_OK;
+}
+
 static pfz_status boot_with(machine *m, accel how, pfz_error *error)
 {
     stop(m);
+    if (m->abandoned)
+        return BOOT_ERROR(error, "the executor hangs in the kernel; reboot this machine");
     pfz_buf_free(&m->log.text);
     pfz_buf_free(&m->diagnostics.text);
     m->log = m->diagnostics = (console){0};
@@ -230,7 +251,7 @@ static pfz_status boot_with(machine *m, accel how, pfz_error *error)
         observe(m, 10 * POLL_MS);
         status = check_boot(m, how, started, error);
     }
-    return status;
+    return status == PFZ_OK && is_guest(m) ? check_console(m, error) : status;
 }
 
 static void send(machine *m, uint64_t number)
@@ -414,6 +435,17 @@ outcome machine_run(machine *m, job work)
     machine_submit(m, work);
     while (result.kind == OUTCOME_NONE && !signals_stop_requested())
         result = machine_wait(m);
+    return result;
+}
+
+outcome machine_settle(machine *m)
+{
+    outcome result = {0};
+    for (uint64_t until = m->watched_ms + SETTLE_MS;
+         result.kind == OUTCOME_NONE && m->watched_ms < until;) {
+        observe(m, POLL_MS);
+        result = machine_wait(m);
+    }
     return result;
 }
 

@@ -59,6 +59,8 @@ void machine_submit(machine *m, job work);
 outcome machine_wait(machine *m);
 /* Runs one job, when none is pending, and waits for it. OUTCOME_NONE after a Ctrl-C. */
 outcome machine_run(machine *m, job work);
+/* As machine_wait, but gives the kernel a moment to report what the last program set off. */
+outcome machine_settle(machine *m);
 /* The jobs of this boot that have come out, 0 being the newest. NULL past the oldest kept. */
 const job *machine_history(const machine *m, size_t age);
 

@@ -13,7 +13,7 @@ wait $! || fail "exit code $?: $(cat log)"
 expect_text log '% accepted)'
 expect_no_text log $'\033'
 expect_json perfuzz-out/summary.json '.running == false and .findings == [] and .corpus > 0'
-expect_json perfuzz-out/summary.json '.opens_ok >= .opens / 2 and .records.SAMPLE > 0'
+expect_json perfuzz-out/summary.json '.opens_ok >= .opens / 2 and .rings_holding.SAMPLE > 0'
 expect_json perfuzz-out/summary.json \
     '[.modes.counting, .modes.sampling, .modes."system-wide"] | all(.opens_ok >= 0.9 * .opens)'
 

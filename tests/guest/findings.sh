@@ -5,20 +5,25 @@ source "$(dirname "$0")/guest.sh"
 
 out='a campaign, with spaces'
 program "$out/corpus/panic.prog" <<<panic
-"$PERFUZZ" fuzz --kernel "$KERNEL" --out "$out" --seed 1 >stdout 2>stderr &
+program "$out/corpus/panic-again.prog" <<<$'prctl on=no\npanic'
+"$PERFUZZ" fuzz --kernel "$KERNEL" --out "$out" --seed 1 --append made_up=1 >stdout 2>stderr &
 eventually has_run "$out" 20
 kill -INT $! && wait $! && fail "a campaign with a finding exited 0"
 expect_equal $? 1
-expect_json "$out/summary.json" '.boots == 2 and .opens_ok > 0 and (.findings | length) == 1'
-expect_json "$out/summary.json" '.findings[0] | .title == "panic: sysrq triggered crash" and .count == 1'
+expect_json "$out/summary.json" '.boots == 3 and .opens_ok > 0 and (.findings | length) == 1'
+expect_json "$out/summary.json" '.findings[0] | .title == "panic: sysrq triggered crash" and .count == 2'
 
 finding=$out/$(jq -r '.findings[0].dir' "$out/summary.json")
 expect_text "$finding/console.log" 'Kernel panic - not syncing: sysrq'
 number=$(sed -n 's/^\[perfuzz: program \([0-9]*\) was running\]$/\1/p' "$finding/console.log")
 expect_text "$finding/programs/$(printf %012d "$number").prog" 't0 sync panic'
 
-expect_exit 1 "$PERFUZZ" repro "$finding" --kernel "$KERNEL" --runs 2
+# A finding replays with the command line that it was found with.
+printf '#!/bin/sh\necho "$@" >arguments\nexec qemu-system-x86_64 "$@"\n' >qemu
+chmod +x qemu
+expect_exit 1 "$PERFUZZ" repro "$finding/repeats/2" --kernel "$KERNEL" --runs 2 --qemu ./qemu
 expect_text stdout 'panic: sysrq triggered crash (2 of 2)'
+expect_text arguments made_up=1
 
 # A stuck program is killed, and is no finding. One that can test nothing is no success.
 program stuck.prog <<'P'
@@ -27,6 +32,11 @@ work kind=spin count=4000000000
 P
 expect_exit 0 "$PERFUZZ" repro stuck.prog --kernel "$KERNEL" --stuck 1
 expect_text stdout 'it got stuck and was killed'
-program missing.prog <<<'open event=e0 pmu="no_such_pmu" attr type=RAW'
-expect_exit 125 "$PERFUZZ" repro missing.prog --kernel "$KERNEL"
-expect_text stdout 'not tested'
+program fine.prog <<<'open event=e0 attr type=SOFTWARE config=DUMMY'
+program hardware.prog <<<'open event=e0 attr type=HARDWARE config=CPU_CYCLES'
+program missing/programs/2.prog <<<'open event=e0 pmu="no_such_pmu" attr type=RAW'
+cp fine.prog missing/programs/1.prog
+printf 'perfuzz-finding 1\ntitle of another machine\n' >missing/finding.txt
+expect_exit 125 "$PERFUZZ" repro fine.prog hardware.prog missing --kernel "$KERNEL"
+expect_text stdout 'hardware.prog: not tested'
+expect_text stdout 'missing: not tested'

@@ -27,6 +27,13 @@ cp first/gcov/1/core.gcda "$(<first/gcov/1/build-folder.txt)/kernel/events/core.
 expect_equal "$(gcov -n core.gcda 2>/dev/null | grep -A 1 "events/core.c'" | sed -n 's/.*% of //p')" \
     "$(jq '.files[] | select(.name | endswith("core.c")).lines' cover.json)"
 
+# Counters of an earlier build are left out.
+cp -r first/gcov/1 first/gcov/0
+printf XXXX | dd of=first/gcov/0/core.gcda bs=1 seek=8 conv=notrunc status=none
+expect_exit 0 "$PERFUZZ" cover first --json
+expect_text stderr 'left out: 1 boot'
+cmp stdout cover.json
+
 "$PERFUZZ" fuzz --kernel "$KERNEL" --seed 2 --out second --corpus shared \
     --focus breakpoint,inherit,hw_breakpoint_event_init >log 2>&1 &
 eventually jq -e '.in_focus >= 100 and .in_focus > .programs / 5' second/summary.json

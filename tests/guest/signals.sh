@@ -17,6 +17,7 @@ is_gone() {
 eventually has_run perfuzz-out 5
 kill -KILL "$(<qemu.pid)"
 eventually jq -e '.boots == 2 and .lost == 1 and .findings == []' perfuzz-out/summary.json
+expect_text perfuzz-out/lost/1/finding.txt 'QEMU was stopped'
 kill -KILL $!
 eventually is_gone "$(<qemu.pid)"
 
