@@ -1,4 +1,4 @@
-/* What a recording says about its machine and about itself. */
+/* What a recording says about its machine and itself. Only pfz_section and pfz_features grow. */
 #ifndef PERFUZZ_FEATURES_H
 #define PERFUZZ_FEATURES_H
 

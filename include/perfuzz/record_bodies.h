@@ -1,6 +1,7 @@
 /*
  * The body of each type of record. Strings end in a NUL, are never NULL, and hold whatever bytes
- * the input did. Later versions add members at the end, except to the elements of arrays.
+ * the input did. Later versions add members at the end, except to the elements of arrays, of which
+ * pfz_build_id is one.
  */
 #ifndef PERFUZZ_RECORD_BODIES_H
 #define PERFUZZ_RECORD_BODIES_H

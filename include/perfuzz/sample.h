@@ -1,4 +1,4 @@
-/* The fields of a sample, in the host's byte order and aligned. */
+/* The fields of a sample, in the host's byte order and aligned. Only pfz_sample ever grows. */
 #ifndef PERFUZZ_SAMPLE_H
 #define PERFUZZ_SAMPLE_H
 

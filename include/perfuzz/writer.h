@@ -1,6 +1,10 @@
 /*
  * Writing perf.data, in file or pipe form and either byte order. Add events and features, then
  * records, then finish. A failure to write is final, and every later call repeats it.
+ *
+ * pfz_record, pfz_sample, pfz_features and the record bodies may grow, yet you may allocate them.
+ * Of those that you pass, the writer reads only the members that the first release had. A later
+ * member is taken as zero, unless you set the member of pfz_writer_options that comes with it.
  */
 #ifndef PERFUZZ_WRITER_H
 #define PERFUZZ_WRITER_H
@@ -24,7 +28,10 @@ typedef struct pfz_writer_options {
 
 /* Each returns NULL on failure. `options` may be NULL. */
 
-/* Writes under another name until pfz_writer_finish, so `path` is never left torn. */
+/*
+ * Writes under another name until pfz_writer_finish renames that to `path`, so it is never left
+ * torn. A device, a FIFO, /dev/stdout and /dev/fd/N are written to instead.
+ */
 PFZ_API pfz_writer *pfz_writer_open(const char *path, const pfz_writer_options *options,
                                     pfz_error *error);
 /* The file form needs a descriptor that can seek. It is never closed. */

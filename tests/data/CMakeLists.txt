@@ -1,6 +1,7 @@
 pfz_test(ordinary_files SOURCES reading.c USES data)
 pfz_test(reader SOURCES craft.c reading.c USES data)
 pfz_test(writer SOURCES reading.c USES data)
+pfz_test(first_abi USES data)
 
 add_executable(make_data_corpus make_corpus.c craft.c)
 target_link_libraries(make_data_corpus PRIVATE pfz_attr)
