@@ -133,10 +133,9 @@ void recording_require_same(const recording *a, const recording *b)
 {
     REQUIRE(a->error.status == b->error.status);
     REQUIRE(a->warnings == b->warnings && a->metadata == b->metadata);
-    /* A failure takes with it the records that were waiting to be sorted. */
     if (a->options.time_order == b->options.time_order)
         REQUIRE(a->record_sequence == b->record_sequence);
-    else if (a->error.status == PFZ_OK)
+    else
         REQUIRE(a->record_count == b->record_count && a->record_set == b->record_set);
 }
 

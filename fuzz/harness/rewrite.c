@@ -10,7 +10,7 @@ typedef struct contents {
     pfz_reader *reader; /* at its end */
     size_t record_count;
     uint64_t records;
-    uint64_t build_ids;   /* in any order, from records and from the feature */
+    uint64_t build_ids;   /* of the feature, which takes in the records */
     bool has_raw_bytes;   /* which a change of byte order cannot follow */
     bool has_late_events; /* an event or an id came after a record that it might have claimed */
 } contents;
@@ -29,9 +29,7 @@ static uint64_t digest_build_id(const pfz_build_id *entry)
 static void take_record(contents *found, const pfz_record *record)
 {
     found->has_late_events |= found->record_count && carries_metadata(record->type);
-    if (record->type == PFZ_RECORD_HEADER_BUILD_ID) {
-        found->build_ids += digest_build_id(record->build_id);
-    } else if (!carries_metadata(record->type)) {
+    if (record->type != PFZ_RECORD_HEADER_BUILD_ID && !carries_metadata(record->type)) {
         found->record_count++;
         found->has_raw_bytes |= !record->exact;
         found->records = digest_record(found->records, record);

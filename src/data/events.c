@@ -1,19 +1,13 @@
 #include "data/events.h"
 
-/* Arrays grow by a copy in the arena, so a pointer to the old one stays good. */
-static void *grown(pfz_arena *arena, const void *array, size_t count, size_t capacity, size_t size)
-{
-    void *bigger = pfz_arena_alloc(arena, capacity, size);
-    return bigger && count ? memcpy(bigger, array, count * size) : bigger;
-}
-
 void pfz_events_add_ids(pfz_events *events, pfz_event_entry *entry, const uint64_t *ids,
                         size_t count)
 {
     pfz_event *event = &entry->event;
     if (count > entry->id_capacity - event->id_count) {
         size_t capacity = 2 * event->id_count + count;
-        uint64_t *bigger = grown(events->arena, entry->ids, event->id_count, capacity, sizeof *ids);
+        uint64_t *bigger =
+            pfz_arena_grow(events->arena, entry->ids, event->id_count, capacity, sizeof *ids);
         if (!bigger)
             return;
         event->ids = entry->ids = bigger;
@@ -26,12 +20,25 @@ void pfz_events_add_ids(pfz_events *events, pfz_event_entry *entry, const uint64
     }
 }
 
+static bool lay_out_samples_alike(const pfz_layout *a, const pfz_layout *b)
+{
+    const uint64_t branch_parts = PFZ_SAMPLE_BRANCH_HW_INDEX | PFZ_SAMPLE_BRANCH_COUNTERS;
+    uint64_t differing =
+        (a->read_format != b->read_format ? PFZ_SAMPLE_READ : 0) |
+        ((a->branch_sample_type ^ b->branch_sample_type) & branch_parts ? PFZ_SAMPLE_BRANCH_STACK
+                                                                        : 0) |
+        (a->regs_user != b->regs_user ? PFZ_SAMPLE_REGS_USER : 0) |
+        (a->regs_intr != b->regs_intr ? PFZ_SAMPLE_REGS_INTR : 0);
+    return a->sample_fields == b->sample_fields && !(a->sample_fields & differing);
+}
+
 void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *ids, size_t id_count)
 {
     pfz_arena *arena = events->arena;
     if (events->count == events->capacity) {
         size_t capacity = 2 * events->count + 2;
-        void *bigger = grown(arena, events->entries, events->count, capacity, sizeof(void *));
+        void *bigger =
+            pfz_arena_grow(arena, events->entries, events->count, capacity, sizeof(void *));
         if (!bigger)
             return;
         events->entries = bigger;
@@ -42,6 +49,12 @@ void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *id
         return;
     *entry = (pfz_event_entry){{events->count, "", attr}, pfz_layout_of(attr)};
     events->entries[events->count++] = entry;
+    const pfz_layout *first = &events->entries[0]->layout;
+    if (!lay_out_samples_alike(first, &entry->layout)) {
+        events->layouts_differ = true;
+        events->layouts_differ_without_id |=
+            !first->sample_id_word && !entry->layout.sample_id_word;
+    }
     events->sample_id_words |= 1u << entry->layout.sample_id_word;
     events->trailer_id_words |= 1u << entry->layout.trailer_id_word;
     pfz_events_add_ids(events, entry, ids, id_count);

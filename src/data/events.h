@@ -40,7 +40,15 @@ typedef struct pfz_events {
     size_t desc_count;
     /* Bit N: some event has its id in word N of its samples, or of its trailers. */
     unsigned sample_id_words, trailer_id_words;
+    /* Some event's samples are unlike the first's; and then neither of the two has an id. */
+    bool layouts_differ, layouts_differ_without_id;
 } pfz_events;
+
+/* Whether a sample may be taken for the first event's although it has another layout. */
+static inline bool pfz_events_are_ambiguous(const pfz_events *events)
+{
+    return events->by_id.count ? events->layouts_differ_without_id : events->layouts_differ;
+}
 
 void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *ids, size_t id_count);
 void pfz_events_add_ids(pfz_events *events, pfz_event_entry *entry, const uint64_t *ids,

@@ -79,7 +79,7 @@ static void read_event(loader *file, pfz_cursor entry, uint64_t offset)
     size_t id_count = decoding.cursor.left / 8;
     const uint64_t *words = pfz_take_words(&decoding, id_count);
     if (attr && words)
-        pfz_events_add(&reader->events, attr, words, id_count);
+        pfz_reader_add_event(reader, attr, words, id_count, offset);
     else
         reader->arena.failed = true;
 }

@@ -101,7 +101,7 @@ static void unpack_more(pfz_part *part)
             return;
         pfz_fail(&reader->failure, PFZ_ERR_LIMIT, part->packed_offset,
                  "the records decompress to more than the limit of %" PRIu64 " bytes", limit);
-    } else if (status == PFZ_ERR_NO_MEMORY || status == PFZ_ERR_LIMIT) {
+    } else if (status == PFZ_ERR_NO_MEMORY) {
         pfz_fail(&reader->failure, status, part->packed_offset, "%s", error.message);
     } else {
         pfz_reader_warn(reader, status, part->packed_offset,

@@ -85,6 +85,13 @@ static bool match_event(pfz_reader *reader, pfz_frame *frame)
         return true;
     const pfz_event_entry *entry =
         events->count == 1 ? events->entries[0] : pfz_events_match(events, bytes, order);
+    if (type == PFZ_RECORD_SAMPLE && pfz_events_are_ambiguous(events) &&
+        !reader->warned_of_layouts) {
+        pfz_reader_warn(reader, PFZ_ERR_INVALID, frame->offset,
+                        "the events differ in their sample layout, but no ids tell their samples "
+                        "apart; these are read as the first event's");
+        reader->warned_of_layouts = true;
+    }
     frame->event = entry ? &entry->event : NULL;
     if (events->count)
         frame->layout = entry ? &entry->layout : &events->entries[0]->layout;
@@ -180,9 +187,10 @@ static void end_round(pfz_reader *reader)
     }
 }
 
+/* A failure to read comes after the records that were read before it. */
 static const pfz_record *next_record(pfz_reader *reader)
 {
-    while (pfz_reader_ok(reader)) {
+    while (reader->failure.status != PFZ_ERR_NO_MEMORY) {
         if (has_record_ready(reader))
             return release_record(reader);
         if (reader->ended)

@@ -41,6 +41,12 @@ struct pfz_reader {
     const pfz_section *sections[PFZ_FEATURE_LIMIT];
     size_t section_count;
     uint64_t compressed_metadata; /* bytes of it that compressed records have added */
+    pfz_build_id *build_ids;      /* those of `features`, once a record has added one */
+    size_t build_id_capacity;
+    pfz_section build_id_records; /* stands for the section, in a recording that has none */
+    uint8_t *build_id_bytes;
+    size_t build_id_byte_capacity;
+    bool warned_of_layouts;
 
     const char *directory;
     pfz_part *parts;
@@ -72,6 +78,9 @@ bool pfz_reader_read_header(pfz_reader *reader);
 /* Reads on past the records that only describe the recording, and keeps them for later. */
 bool pfz_reader_read_ahead(pfz_reader *reader);
 
+/* Warns if the attr lays out samples in a way that this version does not know. */
+void pfz_reader_add_event(pfz_reader *reader, const pfz_attr *attr, const uint64_t *ids,
+                          size_t id_count, uint64_t offset);
 /* The bytes must lie in the reader's arena. */
 void pfz_reader_add_section(pfz_reader *reader, unsigned id, pfz_bytes bytes, uint64_t offset);
 /* Whether a record of this type can describe events or hold a feature. */

@@ -1,4 +1,5 @@
 /* Takes in what a recording says about itself, from feature sections and from records. */
+#include "attr/attr.h"
 #include "data/features.h"
 #include "data/reader.h"
 
@@ -6,6 +7,31 @@ enum {
     /* No tool compresses such records. The limit keeps their memory in step with the input. */
     MOST_COMPRESSED_METADATA = 256 << 10
 };
+
+static void warn_of_unknown_bits(pfz_reader *reader, const pfz_attr *attr, pfz_attr_field field,
+                                 const char *name, uint64_t offset)
+{
+    uint64_t unknown = pfz_attr_get(attr, field) & ~pfz_field_known_bits(field);
+    if (unknown) {
+        pfz_reader_warn(reader, PFZ_ERR_UNSUPPORTED, offset,
+                        "event %zu has the unknown %s bits 0x%" PRIx64
+                        ", so its samples may be misread",
+                        reader->events.count, name, unknown);
+    }
+}
+
+/* An unknown field of a sample comes last, but one of a counter or a branch moves all after it. */
+void pfz_reader_add_event(pfz_reader *reader, const pfz_attr *attr, const uint64_t *ids,
+                          size_t id_count, uint64_t offset)
+{
+    uint64_t fields = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_TYPE);
+    if (fields & PFZ_SAMPLE_READ || pfz_attr_get(attr, PFZ_ATTR_INHERIT_STAT))
+        warn_of_unknown_bits(reader, attr, PFZ_ATTR_READ_FORMAT, "read_format", offset);
+    if (fields & PFZ_SAMPLE_BRANCH_STACK)
+        warn_of_unknown_bits(reader, attr, PFZ_ATTR_BRANCH_SAMPLE_TYPE, "branch_sample_type",
+                             offset);
+    pfz_events_add(&reader->events, attr, ids, id_count);
+}
 
 static bool decode_section(pfz_reader *reader, const pfz_section *section, pfz_decoding *decoding)
 {
@@ -57,7 +83,52 @@ static void add_section_copy(pfz_reader *reader, uint64_t id, pfz_bytes bytes, u
 static void absorb_attr(pfz_reader *reader, const pfz_record *record)
 {
     const pfz_attr_record *body = record->header_attr;
-    pfz_events_add(&reader->events, body->attr, body->ids, body->id_count);
+    pfz_reader_add_event(reader, body->attr, body->ids, body->id_count, record->offset);
+}
+
+static void extend_build_id_section(pfz_reader *reader, const pfz_record *record)
+{
+    pfz_section *section = &reader->build_id_records;
+    if (!reader->sections[PFZ_FEATURE_BUILD_ID]) {
+        *section =
+            (pfz_section){PFZ_FEATURE_BUILD_ID, .order = record->order, .offset = record->offset};
+        reader->sections[PFZ_FEATURE_BUILD_ID] = section;
+        reader->section_count++;
+    }
+    if (reader->sections[PFZ_FEATURE_BUILD_ID] != section)
+        return;
+    size_t used = section->bytes.size, size = used + record->bytes.size;
+    if (size > reader->build_id_byte_capacity) {
+        reader->build_id_bytes =
+            pfz_arena_grow(&reader->arena, section->bytes.data, used, 2 * size, 1);
+        reader->build_id_byte_capacity = 2 * size;
+    }
+    if (reader->build_id_bytes) {
+        memcpy(reader->build_id_bytes + used, record->bytes.data, record->bytes.size);
+        section->bytes = (pfz_bytes){reader->build_id_bytes, size};
+    }
+}
+
+/* Each record is one more entry of the feature. */
+static void absorb_build_id(pfz_reader *reader, const pfz_record *record)
+{
+    pfz_arena *arena = &reader->arena;
+    pfz_features *features = &reader->features;
+    size_t count = features->build_id_count;
+    if (count >= reader->build_id_capacity) {
+        reader->build_id_capacity = 2 * count + 2;
+        reader->build_ids = pfz_arena_grow(arena, features->build_ids, count,
+                                           reader->build_id_capacity, sizeof(pfz_build_id));
+    }
+    pfz_build_id entry = *record->build_id;
+    entry.filename = pfz_arena_copy(arena, entry.filename, strlen(entry.filename));
+    entry.build_id.data =
+        (const uint8_t *)pfz_arena_copy(arena, entry.build_id.data, entry.build_id.size);
+    if (arena->failed)
+        return;
+    reader->build_ids[features->build_id_count++] = entry;
+    features->build_ids = reader->build_ids;
+    extend_build_id_section(reader, record);
 }
 
 static void absorb_event_type(pfz_reader *reader, const pfz_record *record)
@@ -115,6 +186,7 @@ static absorb_fn *absorber_of(uint32_t type)
         {PFZ_RECORD_HEADER_ATTR, absorb_attr},
         {PFZ_RECORD_HEADER_EVENT_TYPE, absorb_event_type},
         {PFZ_RECORD_HEADER_TRACING_DATA, absorb_tracing_data},
+        {PFZ_RECORD_HEADER_BUILD_ID, absorb_build_id},
         {PFZ_RECORD_EVENT_UPDATE, absorb_event_update},
         {PFZ_RECORD_HEADER_FEATURE, absorb_feature},
         {PFZ_RECORD_SIMPLEPERF_EVENT_ID, absorb_event_ids},

@@ -35,7 +35,7 @@ struct pfz_writer {
     pfz_extent attrs, data; /* of the file form */
 
     /* How far pfz_writer_copy has got with its reader. */
-    size_t events_copied, sections_copied;
+    size_t events_copied, sections_copied, build_ids_copied;
     bool section_copied[PFZ_FEATURE_LIMIT];
 };
 

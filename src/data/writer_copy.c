@@ -19,7 +19,9 @@ static void copy_section(pfz_writer *writer, const pfz_reader *reader, const pfz
         return;
     if (section->damaged)
         pfz_writer_drop_feature(writer, id, "it is damaged");
-    else if (!section->bytes.size || (same_order && id != PFZ_FEATURE_BUILD_ID))
+    else if (id == PFZ_FEATURE_BUILD_ID)
+        return; /* it may still grow */
+    else if (!section->bytes.size || same_order)
         pfz_writer_keep_section(writer, id, section->bytes.data, section->bytes.size);
     else if (pfz_feature_schema(id) &&
              (id != PFZ_FEATURE_BPF_PROG_INFO || !reader->features.bpf_program_count))
@@ -36,6 +38,26 @@ static void copy_sections(pfz_writer *writer, const pfz_reader *reader)
         writer->section_copied[id] = reader->sections[id] != NULL;
     }
     writer->sections_copied = reader->section_count;
+}
+
+/* A pipe gets each entry as soon as it is known, and a file gets them all at the end. */
+static void copy_build_ids(pfz_writer *writer, const pfz_reader *reader, bool at_end)
+{
+    const pfz_features *values = &reader->features;
+    const pfz_section *section = reader->sections[PFZ_FEATURE_BUILD_ID];
+    if (!section || writer->sections[PFZ_FEATURE_BUILD_ID].data)
+        return;
+    if (writer->options.form == PFZ_FORM_FILE) {
+        if (at_end && (values->build_id_count || !section->damaged))
+            pfz_writer_keep_feature(writer, PFZ_FEATURE_BUILD_ID, values);
+        return;
+    }
+    while (writer->build_ids_copied < values->build_id_count) {
+        const pfz_build_id *entry = &values->build_ids[writer->build_ids_copied++];
+        pfz_record record = {PFZ_RECORD_HEADER_BUILD_ID, entry->misc, .build_id = entry};
+        if (pfz_writer_add_record(writer, &record, NULL) != PFZ_OK && pfz_writer_ok(writer))
+            pfz_writer_warn(writer, "left out a build id that does not fit in a record");
+    }
 }
 
 static const char *recorded_name(const pfz_event_entry *entry)
@@ -56,7 +78,8 @@ static void copy_final_names(pfz_writer *writer, const pfz_events *events)
 static bool only_carries_metadata(uint32_t type)
 {
     return type == PFZ_RECORD_HEADER_ATTR || type == PFZ_RECORD_HEADER_FEATURE ||
-           type == PFZ_RECORD_HEADER_TRACING_DATA || type == PFZ_RECORD_SIMPLEPERF_TRACING_DATA;
+           type == PFZ_RECORD_HEADER_BUILD_ID || type == PFZ_RECORD_HEADER_TRACING_DATA ||
+           type == PFZ_RECORD_SIMPLEPERF_TRACING_DATA;
 }
 
 pfz_status pfz_writer_copy(pfz_writer *writer, const pfz_reader *reader, const pfz_record *record,
@@ -72,6 +95,7 @@ pfz_status pfz_writer_copy(pfz_writer *writer, const pfz_reader *reader, const p
     }
     if (writer->sections_copied != reader->section_count)
         copy_sections(writer, reader);
+    copy_build_ids(writer, reader, !record);
     if (!record)
         copy_final_names(writer, events);
     if (!record || only_carries_metadata(record->type))

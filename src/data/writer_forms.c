@@ -193,6 +193,19 @@ static bool take_unwritten(pfz_writer *writer, unsigned id)
     return unwritten;
 }
 
+static void put_pipe_event(pfz_writer *writer, size_t index)
+{
+    const pfz_written_event *event = &writer->events[index];
+    pfz_attr_record body = {event->attr, event->id_count, event->ids};
+    if (put_tool_record(writer, (pfz_record){PFZ_RECORD_HEADER_ATTR, .header_attr = &body},
+                        &writer->failure) == PFZ_ERR_LIMIT) {
+        pfz_fail(&writer->failure, PFZ_ERR_LIMIT, PFZ_NO_OFFSET,
+                 "event %zu and its %zu ids do not fit in the 64 KiB that the pipe form has for "
+                 "them; write the file form",
+                 index, event->id_count);
+    }
+}
+
 static void catch_up_pipe(pfz_writer *writer)
 {
     if (!writer->started) {
@@ -201,12 +214,8 @@ static void catch_up_pipe(pfz_writer *writer)
         /* One id is enough to find the event, and leaves room in the record for more events. */
         keep_event_descs(writer, 1);
     }
-    while (writer->events_written < writer->event_count && pfz_writer_ok(writer)) {
-        const pfz_written_event *event = &writer->events[writer->events_written++];
-        pfz_attr_record body = {event->attr, event->id_count, event->ids};
-        put_tool_record(writer, (pfz_record){PFZ_RECORD_HEADER_ATTR, .header_attr = &body},
-                        &writer->failure);
-    }
+    while (writer->events_written < writer->event_count && pfz_writer_ok(writer))
+        put_pipe_event(writer, writer->events_written++);
     bool any_feature = false;
     for (unsigned id = PFZ_FEATURE_HOSTNAME; id < PFZ_FEATURE_LIMIT; id++) {
         if (take_unwritten(writer, id)) {

@@ -68,6 +68,13 @@ void *pfz_arena_zeroed(pfz_arena *arena, size_t count, size_t size)
     return start ? memset(start, 0, count * size) : NULL;
 }
 
+void *pfz_arena_grow(pfz_arena *arena, const void *array, size_t count, size_t capacity,
+                     size_t size)
+{
+    void *bigger = pfz_arena_alloc(arena, capacity, size);
+    return bigger && count ? memcpy(bigger, array, count * size) : bigger;
+}
+
 char *pfz_arena_copy(pfz_arena *arena, const void *data, size_t size)
 {
     char *copy = pfz_arena_alloc(arena, size + 1, 1);

@@ -179,6 +179,62 @@ TEST(damage_to_compressed_records_spares_the_others)
     CHECK_CONTAINS(got.warnings.data, "compressed records after it are lost");
 }
 
+TEST(a_damaged_window_size_spares_the_uncompressed_records)
+{
+    begin(PFZ_LITTLE_ENDIAN);
+    add_times(WORDS(2));
+    craft_compress(&file, 81, 16);
+    add_times(WORDS(3, 1));
+    file.records.data[8 + 5] = (char)0xff;
+    got.options.time_order = true;
+    read_crafted(craft_file(&file));
+    CHECK_EQ(got.error.status, PFZ_OK);
+    CHECK_STR(got.times.data, "1 3 ");
+    CHECK_CONTAINS(got.warnings.data, "needs a window");
+}
+
+TEST(a_failure_comes_after_the_records_that_wait_to_be_sorted)
+{
+    begin(PFZ_LITTLE_ENDIAN);
+    add_times(WORDS(2, 1, 3));
+    craft_compress(&file, 81, 16);
+    got.options = (pfz_reader_options){.time_order = true, .max_decompressed = 40};
+    read_crafted(craft_file(&file));
+    CHECK_EQ(got.error.status, PFZ_ERR_LIMIT);
+    CHECK_STR(got.times.data, "1 2 ");
+}
+
+TEST(unknown_bits_that_may_move_a_samples_fields_are_warned_of)
+{
+    static const char *const rows[][2] = {
+        {"size=80 sample_type=READ read_format=0x104", "unknown read_format bits 0x100,"},
+        {"size=80 sample_type=BRANCH_STACK branch_sample_type=0x40000008",
+         "unknown branch_sample_type bits 0x40000000,"},
+        {"size=80 sample_type=IP read_format=0x100 branch_sample_type=0x40000000", ""},
+    };
+    for (size_t i = 0; i < 2 * PFZ_COUNT(rows); i++) {
+        craft_free(&file);
+        craft_event(&file, rows[i / 2][0]);
+        read_crafted(i % 2 ? craft_pipe(&file) : craft_file(&file));
+        CHECK_CONTAINS(got.warnings.data, rows[i / 2][1]);
+        CHECK_EQ(pfz_reader_get_info(got.reader)->warnings, *rows[i / 2][1] != '\0');
+    }
+}
+
+TEST(two_layouts_that_no_id_tells_apart_are_warned_of_once)
+{
+    for (unsigned variant = 0; variant < 4; variant++) {
+        bool differ = variant & 1;
+        begin(PFZ_LITTLE_ENDIAN);
+        file.without_ids = variant & 2;
+        craft_event(&file, differ ? "size=64 sample_type=IP" : "size=64 sample_type=TIME");
+        add_times(WORDS(1, 2));
+        read_crafted(craft_file(&file));
+        CHECK_CONTAINS(got.warnings.data, differ ? "no ids tell their samples apart" : "");
+        CHECK_EQ(pfz_reader_get_info(got.reader)->warnings, differ);
+    }
+}
+
 static ptrdiff_t fail_to_read(void *context, void *buffer, size_t size)
 {
     (void)context, (void)buffer, (void)size;

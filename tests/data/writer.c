@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static reading before, after;
 
@@ -22,6 +23,15 @@ static void finish_and_read(pfz_writer *writer)
     CHECK_STR(after.warnings.data, "");
 }
 
+static void copy_all(pfz_reader *reader, pfz_writer *writer)
+{
+    const pfz_record *record;
+    do {
+        record = pfz_reader_next(reader, NULL);
+        CHECK_EQ(pfz_writer_copy(writer, reader, record, NULL), PFZ_OK);
+    } while (record);
+}
+
 TEST(a_copy_has_the_same_records_and_no_damage)
 {
     static const char *const names[] = {
@@ -35,11 +45,7 @@ TEST(a_copy_has_the_same_records_and_no_damage)
         read_path(&before, path);
         pfz_reader *reader = pfz_reader_open(path, NULL, NULL);
         pfz_writer *writer = open_variant(i % 4);
-        const pfz_record *record;
-        do {
-            record = pfz_reader_next(reader, NULL);
-            CHECK_EQ(pfz_writer_copy(writer, reader, record, NULL), PFZ_OK);
-        } while (record);
+        copy_all(reader, writer);
         finish_and_read(writer);
         CHECK_STR(after.records.data, before.records.data);
         CHECK_EQ(pfz_reader_get_info(after.reader)->form, i % 4 / 2);
@@ -106,4 +112,66 @@ TEST(a_large_record_is_split_and_joined)
     CHECK_CONTAINS(after.records.data, "type=32769");
     CHECK(after.records.size > 400000);
     pfz_writer_close(writer);
+}
+
+TEST(build_id_records_are_the_feature_in_every_copy)
+{
+    static const char *const names[] = {"/first", "/second", "/third", "/last"};
+    pfz_writer *source = open_variant(2);
+    for (size_t i = 0; i < PFZ_COUNT(names); i++) {
+        pfz_build_id entry = {.build_id = {(const uint8_t *)"twenty bytes of hash", 20},
+                              .filename = names[i]};
+        pfz_writer_add_record(source, &(pfz_record){PFZ_RECORD_HEADER_BUILD_ID, .body = &entry},
+                              NULL);
+        pfz_writer_add_record(source, &(pfz_record){PFZ_RECORD_FINISHED_ROUND}, NULL);
+    }
+    finish_and_read(source);
+    pfz_bytes bytes = pfz_writer_bytes(source);
+    size_t size = pfz_reader_section(after.reader, PFZ_FEATURE_BUILD_ID)->bytes.size;
+    for (unsigned variant = 0; variant < 4; variant++) {
+        pfz_reader *reader = pfz_reader_open_memory(bytes.data, bytes.size, NULL, NULL);
+        pfz_writer *writer = open_variant(variant);
+        copy_all(reader, writer);
+        finish_and_read(writer);
+        const pfz_features *values = pfz_reader_features(after.reader);
+        CHECK_EQ(pfz_reader_section(after.reader, PFZ_FEATURE_BUILD_ID)->bytes.size, size);
+        CHECK_EQ(values->build_id_count, PFZ_COUNT(names));
+        for (size_t i = 0; i < PFZ_COUNT(names); i++) {
+            CHECK_STR(values->build_ids[i].filename, names[i]);
+            CHECK(memcmp(values->build_ids[i].build_id.data, "twenty bytes of hash", 20) == 0);
+        }
+        pfz_writer_close(writer);
+        pfz_reader_close(reader);
+    }
+    pfz_writer_close(source);
+}
+
+TEST(too_many_ids_for_a_pipe_are_named_as_the_cause)
+{
+    static const uint64_t ids[9000];
+    pfz_error error;
+    pfz_attr *attr = pfz_attr_new(64);
+    pfz_writer *writer = open_variant(2);
+    pfz_writer_add_event(writer, attr, NULL, ids, PFZ_COUNT(ids), NULL);
+    CHECK_EQ(pfz_writer_finish(writer, &error), PFZ_ERR_LIMIT);
+    CHECK_CONTAINS(error.message, "event 0 and its 9000 ids");
+    CHECK_CONTAINS(error.message, "write the file form");
+    pfz_writer_close(writer);
+    pfz_attr_free(attr);
+}
+
+TEST(a_path_that_names_a_descriptor_keeps_what_is_there)
+{
+    FILE *log = tmpfile();
+    char path[32];
+    CHECK(log && write(fileno(log), "old", 3) == 3);
+    snprintf(path, sizeof path, "/dev/fd/%d", fileno(log));
+    pfz_writer_options options = {sizeof options, PFZ_FORM_PIPE};
+    pfz_writer *writer = pfz_writer_open(path, &options, NULL);
+    CHECK(writer && pfz_writer_finish(writer, NULL) == PFZ_OK);
+    pfz_writer_close(writer);
+    char start[12] = "";
+    CHECK(pread(fileno(log), start, 11, 0) == 11);
+    CHECK_STR(start, "oldPERFILE2");
+    fclose(log);
 }
