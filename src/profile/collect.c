@@ -179,9 +179,7 @@ static void add_sample(profile *p, const pfz_record *record)
         charge_counters(&builder, record);
     else if (sample->fields & PFZ_SAMPLE_PERIOD)
         charge(&builder, sample->tid, record->event, sample->period);
-    else if (pfz_attr_get(attr, PFZ_ATTR_FREQ))
-        charge(&builder, sample->tid, record->event, 1);
-    else
+    else /* as in perf, also where the attr holds a frequency in that place */
         charge(&builder, sample->tid, record->event,
                PFZ_MAX(pfz_attr_get(attr, PFZ_ATTR_SAMPLE_PERIOD), 1));
 }

@@ -1,4 +1,4 @@
-/* Follows the recorded machine through its mmap, fork and exec records. */
+/* Follows the recorded machine through its mmap, fork, exec and exit records. */
 #include "profile/model.h"
 
 #include <stdio.h>
@@ -93,10 +93,44 @@ static void map_generated_code(profile *p, const pfz_ksymbol_record *symbol)
     space_map(&p->kernel_space, mapping_of(symbol->addr, symbol->len, code));
 }
 
+static void count_thread(profile *p, int32_t pid, int32_t tid, bool runs)
+{
+    task *thread = task_of(&p->tasks, tid);
+    thread->exited = !runs;
+    if (tid == pid || thread->is_counted == runs)
+        return;
+    thread->is_counted = runs;
+    task *process = task_of(&p->tasks, pid);
+    if (runs)
+        process->other_threads++;
+    else if (process->other_threads)
+        process->other_threads--;
+}
+
+static bool has_ended(const task *process)
+{
+    return process->exited && !process->other_threads;
+}
+
+static void exit_task(profile *p, const pfz_task_record *gone)
+{
+    count_thread(p, gone->pid, gone->tid, false);
+    if (!has_ended(task_of(&p->tasks, gone->pid)))
+        return;
+    int32_t *slot = &p->ended[p->ended_count % ENDED_PROCESSES_KEPT];
+    if (p->ended_count++ >= ENDED_PROCESSES_KEPT && has_ended(task_of(&p->tasks, *slot)))
+        space_drop(&task_of(&p->tasks, *slot)->space);
+    *slot = gone->pid;
+}
+
 static void rename_thread(profile *p, const pfz_comm_record *comm)
 {
-    if (comm->exec)
-        space_drop(&task_of(&p->tasks, comm->pid)->space);
+    if (comm->exec) {
+        task *process = task_of(&p->tasks, comm->pid);
+        space_drop(&process->space);
+        process->other_threads = 0;
+    }
+    count_thread(p, comm->pid, comm->tid, true);
     task *thread = task_of(&p->tasks, comm->tid);
     thread->has_name = true;
     thread->name = intern_text(&p->texts, comm->name);
@@ -107,13 +141,15 @@ static void fork_task(profile *p, const pfz_task_record *fork, bool inherits_map
 {
     if (fork->tid == fork->ptid)
         return;
-    task child = *task_of(&p->tasks, fork->ptid);
+    const task *parent = task_of(&p->tasks, fork->ptid);
+    task child = {.has_name = parent->has_name, .name = parent->name};
     bool is_process = fork->pid != fork->ppid && fork->pid == fork->tid;
     child.space =
         is_process && inherits_maps ? space_share(task_of(&p->tasks, fork->ppid)->space) : NULL;
     task *slot = task_of(&p->tasks, fork->tid);
     space_drop(&slot->space);
     *slot = child;
+    count_thread(p, fork->pid, fork->tid, true);
 }
 
 void machine_update(profile *p, const pfz_record *record)
@@ -142,6 +178,9 @@ void machine_update(profile *p, const pfz_record *record)
     case PFZ_RECORD_FORK:
         /* perf marks the forks that it makes up for running tasks, and lists their maps itself. */
         fork_task(p, record->task, !(record->misc & PFZ_RECORD_MISC_FORK_EXEC));
+        break;
+    case PFZ_RECORD_EXIT:
+        exit_task(p, record->task);
         break;
     default:
         break;

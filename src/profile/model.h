@@ -11,6 +11,12 @@
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
+enum {
+    /* A process is still sampled after its EXIT, so its maps stay until this many more have ended.
+     */
+    ENDED_PROCESSES_KEPT = 1024
+};
+
 typedef enum object_kind {
     OBJECT_UNKNOWN,   /* places are addresses */
     OBJECT_ANONYMOUS, /* places are addresses in the process `pid` */
@@ -66,6 +72,8 @@ struct profile {
 
     /* The state of the recorded machine. */
     intern_table tasks;
+    int32_t ended[ENDED_PROCESSES_KEPT]; /* a ring of pids */
+    size_t ended_count;
     address_space *kernel_space;     /* modules and generated code */
     uint32_t kernel, unknown, guest; /* objects */
     intern_table counters;           /* an id to its last value */

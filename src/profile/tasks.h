@@ -10,7 +10,7 @@ typedef struct mapping {
     uint32_t object;
 } mapping;
 
-/* NULL is the empty space. Processes share one until either changes it. */
+/* NULL is the empty space. Processes share all of one but the parts that either has changed. */
 typedef struct address_space address_space;
 
 /* Replaces whatever it overlaps, as mmap() does. */
@@ -25,6 +25,9 @@ typedef struct task {
     address_space *space;
     bool has_name;
     uint32_t name;
+    bool exited;
+    bool is_counted;        /* among the other_threads of its process */
+    uint32_t other_threads; /* of a process: those known to run, besides the first */
 } task;
 
 #define TASK_TABLE ((intern_table){.value_size = sizeof(task)})

@@ -34,6 +34,10 @@ agrees_with_report() {
     expect_equal "$(annotated)" "$(reported "$1" sample)"
 }
 
+# Samples that carry no period count for the attr's, even where that is a frequency.
+record no-period.data -e cpu-clock --no-period -F 997
+agrees_with_report no-period.data
+
 record calls.data -g -e cpu-clock
 agrees_with_report calls.data
 

@@ -1,11 +1,11 @@
 /* Profiles of made-up recordings, for what an ordinary machine does not record on demand. */
 #include "base/rng.h"
 #include "perfuzz/writer.h"
-#include "profile/profile.h"
-#include "profile/tasks.h"
+#include "profile/model.h"
 #include "support/test.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #define KERNEL_AT UINT64_C(0xffffffff90000000)
 #define MODULE_AT UINT64_C(0xffffffffc0000000)
@@ -117,6 +117,51 @@ TEST(maps_follow_fork_exec_and_reused_ids)
                                                    "parent;b+0x1 11\n");
 }
 
+static void end_thread(int32_t pid, int32_t tid)
+{
+    add(PFZ_RECORD_EXIT, 0, &(pfz_task_record){pid, 1, tid, 1}, (pfz_sample){0});
+}
+
+TEST(maps_go_a_while_after_the_last_thread)
+{
+    begin(0);
+    map(1, 0x1000, 0x1000, 0, "/missing/a");
+    for (int32_t pid = 2; pid <= 4; pid++)
+        fork_from(1, pid, pid);
+    fork_from(3, 3, 5);
+    for (int32_t pid = 2; pid <= 4; pid++)
+        end_thread(pid, pid);
+    fork_from(1, 4, 4);
+    sample(2, USER, 0x1001, NULL, 0);
+    for (int32_t pid = 10; pid < 10 + ENDED_PROCESSES_KEPT; pid++)
+        end_thread(pid, pid);
+    for (int32_t pid = 2; pid <= 4; pid++)
+        sample(pid, USER, 0x1002, NULL, 0);
+    CHECK_STR(printed(profile_print_folded, NULL),
+              ":2;[unknown]+0x1002 10\n:2;a+0x1 10\n:3;a+0x2 10\n:4;a+0x2 10\n");
+}
+
+static long peak_kib(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+TEST(a_fork_does_not_copy_its_parents_maps)
+{
+    long before = peak_kib();
+    begin(0);
+    for (int32_t pid = 2; pid < 4000; pid++) {
+        map(1, 0x1000 * (uint64_t)pid, 0x1000, 0, "/missing/a");
+        fork_from(1, pid, pid);
+    }
+    sample(100, USER, 0x64001, NULL, 0);
+    sample(100, USER, 0x65001, NULL, 0);
+    CHECK_STR(printed(profile_print_folded, NULL), ":100;[unknown]+0x65001 10\n:100;a+0x1 10\n");
+    CHECK(peak_kib() - before < 64 << 10); /* copies would take 250 MiB */
+}
+
 static void record_kernel_stack(void)
 {
     begin(0);
@@ -194,14 +239,14 @@ TEST(a_space_agrees_with_a_table_of_every_address)
     pfz_rng rng = pfz_rng_seeded(1, 0);
     address_space *space = NULL;
     uint32_t owner[100] = {0};
-    for (uint32_t object = 1; object < 2000; object++) {
+    for (uint32_t step = 1; step < 2000; step++) {
         uint64_t start = pfz_rng_below(&rng, 80), end = start + pfz_rng_below(&rng, 20);
-        address_space *before = object % 2 ? space_share(space) : NULL;
-        space_map(&space, (mapping){start, end, 0, object});
+        address_space *before = step % 2 ? space_share(space) : NULL;
+        space_map(&space, (mapping){start, end, 0, step});
         for (uint64_t at = 0; at < PFZ_COUNT(owner); at++) {
             const mapping *old = space_find(before, at), *now = space_find(space, at);
             CHECK(!before || (old ? old->object : 0) == owner[at]);
-            owner[at] = at >= start && at < end ? object : owner[at];
+            owner[at] = at >= start && at < end ? step : owner[at];
             CHECK_EQ(now ? now->object : 0, owner[at]);
         }
         space_drop(&before);
