@@ -145,9 +145,10 @@ static const struct {
     const char *harness;
     void (*add)(pfz_buf *out);
 } parts[] = {
-    {"reader", add_file_words}, {"rewrite", add_file_words},   {"record", add_record_words},
-    {"attr", add_attr_words},   {"zstd", add_zstd_words},      {"prog", add_program_words},
-    {"sysfs", add_sysfs_words}, {"report", add_console_words}, {"symbols", add_symbol_words},
+    {"reader", add_file_words},    {"rewrite", add_file_words}, {"profile", add_file_words},
+    {"record", add_record_words},  {"attr", add_attr_words},    {"zstd", add_zstd_words},
+    {"prog", add_program_words},   {"sysfs", add_sysfs_words},  {"report", add_console_words},
+    {"symbols", add_symbol_words},
 };
 
 int main(int argc, char **argv)
