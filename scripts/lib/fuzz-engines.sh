@@ -2,45 +2,75 @@
 # The engines, for scripts/fuzz-parser. Each fuzzes $name from the folders in $inputs into $work,
 # passes what it finds to save_finding, and sets $executions, $edges and $total_edges.
 
-engine_pids=()
+engine_pids=() stop_signal=TERM
 
 stop_engines() {
-    ((${#engine_pids[@]})) || return 0
-    kill -TERM "${engine_pids[@]}" 2>/dev/null || true
-    wait "${engine_pids[@]}" 2>/dev/null || true
-}
-
-# Returns the exit status of the last engine process that failed.
-wait_for_engines() {
-    local pid status=0
+    local pid
     for pid in "${engine_pids[@]}"; do
-        wait "$pid" || status=$?
+        kill -"$stop_signal" "$pid" 2>/dev/null || true
+    done
+    for pid in "${engine_pids[@]}"; do
+        while kill -0 "$pid" 2>/dev/null; do
+            wait "$pid" 2>/dev/null || true
+        done
     done
     engine_pids=()
+}
+
+# Waits for the first job to end, or for a signal, and stops the others. Returns that job's status.
+wait_for_engines() {
+    local pid status=0
+    until $interrupted; do
+        for pid in "${engine_pids[@]}"; do
+            kill -0 "$pid" 2>/dev/null && continue
+            wait "$pid" || status=$?
+            break 2
+        done
+        sleep 0.2 || true
+    done
+    stop_engines
+    ! $interrupted || status=0
     return "$status"
 }
 
-fuzz_with_libfuzzer() {
-    local program=$FUZZ_BUILD/libfuzzer/fuzz/fuzz-$name log=$work/libfuzzer.log status=0 input
-    local artifacts=$scratch/artifacts-$name
-    local options=(-max_total_time="$time" -max_len="$max_length" -timeout=10 -report_slow_units=60
-        -print_final_stats=1 -seed="${seed:-0}" -dict="$FUZZ_BUILD/tools/$name.dict"
-        -artifact_prefix="$artifacts/" -entropic=0)
-    ((jobs == 1)) || options+=(-fork="$jobs" -ignore_timeouts=0 -ignore_ooms=0)
-    $mutator || program=${program%/*}/$(plain_program "$name")
-    mkdir -p "$artifacts"
-    ASAN_OPTIONS=$ASAN_OPTIONS:$FAST_ASAN_OPTIONS TMPDIR=$scratch "$program" "${options[@]}" "$work/corpus" "${inputs[@]}" >"$log" 2>&1 &
-    engine_pids=($!)
+# run_libfuzzer SECONDS PROGRAM OPTION...: sets $stalled if it ended at a time-out that does not replay.
+run_libfuzzer() {
+    local log=$work/libfuzzer.log artifacts status=0 input before=$found count
+    artifacts=$(mktemp -d -p "$scratch")
+    ASAN_OPTIONS=$ASAN_OPTIONS:$FAST_ASAN_OPTIONS TMPDIR=$scratch "${@:2}" -max_total_time="$1" \
+        -artifact_prefix="$artifacts/" "$work/corpus" "${inputs[@]}" >"$log" 2>&1 &
+    # At this signal it ends the jobs that it has forked, too.
+    engine_pids=($!) stop_signal=USR1
     wait_for_engines || status=$?
 
+    stalled=false
     for input in "$artifacts"/*; do
         [[ -f $input ]] || continue
-        if replay "$input"; then cp "$log" "$scratch/replay.log"; fi
-        save_finding "$input" "$scratch/replay.log"
+        if ! replay "$input"; then
+            save_finding "$input" "$scratch/replay.log"
+        elif [[ $input == */timeout-* || $input == */slow-unit-* ]]; then
+            say "a time-out does not replay, so it is no finding"
+            stalled=true
+        else
+            save_finding "$input" "$log"
+        fi
     done
-    ((status == 0)) || [[ -n $(ls "$artifacts") ]] || die "libFuzzer failed with status $status; see $log"
-    executions=$(awk '/^#[0-9]+/ { n = substr($1, 2) + 0 } /^stat::number_of_executed/ { n = $2 }
+    ((status == 0 || found > before)) || $stalled || die "libFuzzer failed with status $status; see $log"
+    count=$(awk '/^#[0-9]+/ { n = substr($1, 2) + 0 } /^stat::number_of_executed/ { n = $2 }
         END { printf "%.0f", n }' "$log")
+    executions=$((executions + count))
+}
+
+fuzz_with_libfuzzer() {
+    local program=$FUZZ_BUILD/libfuzzer/fuzz/fuzz-$name before=$found end=$((SECONDS + time)) left=$time stalled=true
+    local options=(-max_len="$max_length" -timeout=10 -report_slow_units=60 -print_final_stats=1
+        -seed="${seed:-0}" -dict="$FUZZ_BUILD/tools/$name.dict" -entropic=0)
+    ((jobs == 1)) || options+=(-fork="$jobs" -ignore_timeouts=0 -ignore_ooms=0)
+    $mutator || program=${program%/*}/$(plain_program "$name")
+    while $stalled && ! $interrupted && ((left > 0 && found == before)); do
+        run_libfuzzer "$left" "$program" "${options[@]}"
+        left=$((end - SECONDS))
+    done
     read -r edges total_edges < <(count_edges "$program" "$work/corpus" "${inputs[@]}")
 }
 
@@ -66,6 +96,7 @@ start_afl() {
         settings+=("AFL_CUSTOM_MUTATOR_LIBRARY=$FUZZ_BUILD/tools/fuzz/libperfuzz-afl-mutator.so" AFL_DISABLE_TRIM=1)
     fi
     : >"$work/afl.log"
+    stop_signal=TERM
     for ((job = 0; job < jobs; job++)); do
         ((job == 0)) || role=(-S "job$job")
         ((jobs > 1)) || role=()
@@ -94,13 +125,13 @@ fuzz_with_afl() {
     done
     ((status == 0 || found > before)) || die "afl-fuzz failed with status $status; see $work/afl.log"
 
-    mkdir -p "$state-new"
+    mkdir -p "$state" "$state-new"
     while read -r sum input; do
         cp "$state/$input" "$state-new/$sum"
     done < <(cd "$state" && find . -path '*/queue/id:*' ! -name '*,orig:*' ! -name '*,sync:*' -type f -exec sha1sum {} +)
     check_inputs "$state-new"
     ((found > before)) || cp -r "$state-new/." "$work/corpus"
-    read -r executions edges total_edges < <(cat "$state"/*/fuzzer_stats | awk '
+    read -r executions edges total_edges < <(cat "$state"/*/fuzzer_stats 2>/dev/null | awk '
         $1 == "execs_done" { executions += $3 }
         $1 == "edges_found" && $3 > edges { edges = $3 }
         $1 == "total_edges" { total = $3 }

@@ -1,5 +1,6 @@
 pfz_test(mutations USES mutator)
 pfz_script_test(against_perf tools)
+pfz_script_test(verdicts core)
 if(TARGET afl-mutator)
   pfz_script_test(engines tools)
   pfz_script_test(foreign tools)
