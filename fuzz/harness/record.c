@@ -21,7 +21,7 @@ static void check_encoding(const pfz_record *record, const pfz_layout *layout, p
     pfz_decoder *decoder = must_have(pfz_decoder_new());
     const pfz_record *again =
         pfz_decoder_decode(decoder, layout->attr, bytes.data, bytes.size, order, NULL);
-    if (record->exact) {
+    if (record->exact && (order == record->order || !has_guessed_layout(record))) {
         REQUIRE(again && again->exact);
         REQUIRE(digest_record(0, again) == digest_record(0, record));
     }

@@ -139,6 +139,11 @@ uint64_t digest_members(uint64_t digest, const pfz_schema *schema, const void *b
     return digest;
 }
 
+bool has_guessed_layout(const pfz_record *record)
+{
+    return record->sample->branches.bare;
+}
+
 uint64_t digest_record(uint64_t digest, const pfz_record *record)
 {
     const pfz_record_kind *kind = pfz_record_kind_of(record->type);

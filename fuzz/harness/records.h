@@ -10,4 +10,7 @@ uint64_t digest_members(uint64_t digest, const pfz_schema *schema, const void *b
 /* Not where the record lay, nor its event. */
 uint64_t digest_record(uint64_t digest, const pfz_record *record);
 
+/* A bare branch stack shows only in how the later bytes read, which depends on the byte order. */
+bool has_guessed_layout(const pfz_record *record);
+
 #endif

@@ -31,7 +31,7 @@ static void take_record(contents *found, const pfz_record *record)
     found->has_late_events |= found->record_count && carries_metadata(record->type);
     if (record->type != PFZ_RECORD_HEADER_BUILD_ID && !carries_metadata(record->type)) {
         found->record_count++;
-        found->has_raw_bytes |= !record->exact;
+        found->has_raw_bytes |= !record->exact || has_guessed_layout(record);
         found->records = digest_record(found->records, record);
         found->records =
             digest_number(found->records, record->event ? record->event->index : SIZE_MAX);

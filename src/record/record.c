@@ -92,19 +92,27 @@ static bool may_have_bare_branches(const pfz_layout *layout)
            layout->branch_sample_type & (PFZ_SAMPLE_BRANCH_HW_INDEX | PFZ_SAMPLE_BRANCH_COUNTERS);
 }
 
+/* Nothing marks a bare branch stack, so the reading that fills the record wins. */
+static bool decode_sample_either_way(pfz_decoder *decoder, const pfz_layout *layout,
+                                     pfz_decoding *decoding)
+{
+    bool fits = decode_sample(decoder, layout, false, decoding);
+    if ((fits && !decoding->cursor.left) || !may_have_bare_branches(layout))
+        return fits;
+    if (decode_sample(decoder, layout, true, decoding) && (!fits || !decoding->cursor.left))
+        return true;
+    return fits && decode_sample(decoder, layout, false, decoding);
+}
+
 static pfz_status decode_fields(pfz_decoder *decoder, const pfz_layout *layout, pfz_error *error)
 {
     pfz_record *record = &decoder->record;
     const pfz_record_kind *kind = pfz_record_kind_of(record->type);
     pfz_decoding decoding;
-    bool decoded;
-    if (record->type == PFZ_RECORD_SAMPLE) {
-        decoded =
-            decode_sample(decoder, layout, false, &decoding) ||
-            (may_have_bare_branches(layout) && decode_sample(decoder, layout, true, &decoding));
-    } else {
-        decoded = decode_with_trailer(decoder, layout, kind ? kind->schema : NULL, &decoding);
-    }
+    bool decoded =
+        record->type == PFZ_RECORD_SAMPLE
+            ? decode_sample_either_way(decoder, layout, &decoding)
+            : decode_with_trailer(decoder, layout, kind ? kind->schema : NULL, &decoding);
     if (decoder->arena.failed)
         return pfz_fail_no_memory(error);
     if (!decoded) {

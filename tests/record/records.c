@@ -214,6 +214,17 @@ TEST(a_kernel_with_no_branches_leaves_out_their_index)
     pfz_attr_free(attr);
 }
 
+TEST(of_two_readings_of_a_branch_stack_the_one_that_fills_the_record_wins)
+{
+    pfz_attr *attr =
+        attr_of("size=128 sample_type=BRANCH_STACK|STACK_USER branch_sample_type=HW_INDEX");
+    store(PFZ_RECORD_SAMPLE, 0, (uint64_t[]){0, 16, 0, 0, 16}, 5);
+    CHECK(decode(attr, NULL)->exact && decoder.sample.stack_user.size == 16);
+    store(PFZ_RECORD_SAMPLE, 0, (uint64_t[]){0, 16, 0, 0, 16, 7}, 6);
+    CHECK(decode(attr, NULL)->extra.size == 24 && decoder.sample.branches.hw_index == 16);
+    pfz_attr_free(attr);
+}
+
 TEST(counts_that_overflow_are_refused)
 {
     pfz_error error;
