@@ -63,6 +63,8 @@ finding_group *board_add(board *shared, const outcome *result, size_t size)
         added->count = 1;
         added->size = added->original_size = size;
         shared->group_count++;
+    } else {
+        shared->ungrouped++;
     }
     pthread_mutex_unlock(&shared->adding);
     return added;

@@ -1,5 +1,6 @@
 #include "blackbox/findings.h"
 
+#include "base/error.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "blackbox/spawn.h"
@@ -8,7 +9,9 @@
 #include "os/file.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,6 +106,36 @@ pfz_status group_save(const blackbox_options *options, const finding_group *grou
     return status;
 }
 
+static pfz_status move_if_there(const char *from, const char *to, const char *name,
+                                pfz_error *error)
+{
+    char *old_path = xprintf("%s/%s", from, name);
+    char *new_path = xprintf("%s/%s", to, name);
+    pfz_status status = rename(old_path, new_path) == 0 || errno == ENOENT
+                            ? PFZ_OK
+                            : pfz_fail_errno(error, "cannot move %s to %s", old_path, new_path);
+    free(old_path);
+    free(new_path);
+    return status;
+}
+
+pfz_status findings_set_aside(const char *out, pfz_error *error)
+{
+    char *path = xprintf("%s/findings", out);
+    pfz_status status = PFZ_OK;
+    if (folder_exists(path)) {
+        for (unsigned number = 1; folder_exists(path); number++) {
+            free(path);
+            path = xprintf("%s/earlier/%u", out, number);
+        }
+        status = folder_create(path, error);
+        status = status ? status : move_if_there(out, path, "findings", error);
+        status = status ? status : move_if_there(out, path, "summary.json", error);
+    }
+    free(path);
+    return status;
+}
+
 static void print_group(const finding_group *group, pfz_json *json)
 {
     pfz_buf folder = {0};
@@ -135,6 +168,8 @@ void board_print(const blackbox_options *options, const board *shared, pfz_buf *
     pfz_json_uint(&json, "crashes", shared->outcomes[OUTCOME_CRASH]);
     pfz_json_uint(&json, "hangs", shared->outcomes[OUTCOME_HANG]);
     pfz_json_uint(&json, "out_of_memory", shared->outcomes[OUTCOME_MEMORY]);
+    pfz_json_uint(&json, "unconfirmed", shared->unconfirmed);
+    pfz_json_uint(&json, "ungrouped", shared->ungrouped);
     pfz_json_begin_array(&json, "findings");
     for (size_t i = 0, count = shared->group_count; i < count; i++)
         print_group(&shared->groups[i], &json);

@@ -11,6 +11,9 @@ void group_folder(const finding_group *group, pfz_buf *out);
 pfz_status group_save(const blackbox_options *options, const finding_group *group,
                       pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
 
+/* Moves the findings of an earlier session, with its summary, to "earlier/<number>". */
+pfz_status findings_set_aside(const char *out, pfz_error *error);
+
 /* Appends one line of JSON. */
 void board_print(const blackbox_options *options, const board *shared, pfz_buf *out);
 pfz_status board_save(const blackbox_options *options, const board *shared, pfz_error *error);

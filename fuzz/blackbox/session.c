@@ -146,6 +146,8 @@ pfz_status blackbox_run(const blackbox_options *given, board *shared, session_ob
         options.max_length = choose_max_length(&seeds);
     if (status == PFZ_OK)
         status = folder_create(options.out, error);
+    if (status == PFZ_OK)
+        status = findings_set_aside(options.out, error);
     if (status == PFZ_OK && !(scratch = folder_create_scratch(error)))
         status = PFZ_ERR_IO;
     if (status == PFZ_OK) {

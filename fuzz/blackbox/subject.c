@@ -56,6 +56,7 @@ struct subject {
     int fault_signal; /* the one that `title` describes */
     pid_t fault_thread;
     int fatal_signal;
+    bool any_killed; /* by a SIGKILL that was not ours */
     pfz_buf title;
 };
 
@@ -174,6 +175,7 @@ static void on_wait_status(subject *self, pid_t id, int status)
     forget_tracee(self, id);
     if (WIFSIGNALED(status) && crash_signal_name(WTERMSIG(status)) && !self->fatal_signal)
         self->fatal_signal = WTERMSIG(status);
+    self->any_killed |= WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     if (id == self->child.pid) {
         self->ended = true;
         self->wait_status = status;
@@ -334,7 +336,14 @@ static outcome_kind judge_end(subject *self, int exit_code)
     }
     if (self->fatal_signal && !self->fault_signal)
         pfz_buf_puts(&self->title, crash_signal_name(self->fatal_signal));
-    return self->fatal_signal ? OUTCOME_CRASH : OUTCOME_REJECTED;
+    if (self->fatal_signal)
+        return OUTCOME_CRASH;
+    /* A program may kill its own helpers, so it counts only if it is how the command ended. */
+    if (!self->any_killed || exit_code != 128 + SIGKILL)
+        return OUTCOME_REJECTED;
+    pfz_buf_truncate(&self->title, 0);
+    pfz_buf_puts(&self->title, KILLED_TITLE);
+    return OUTCOME_CRASH;
 }
 
 pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, outcome *result,
@@ -342,7 +351,7 @@ pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, ou
 {
     pfz_buf_truncate(&self->messages, 0);
     pfz_buf_truncate(&self->title, 0);
-    self->ended = false;
+    self->ended = self->any_killed = false;
     self->queued_ms = 0;
     self->fault_thread = self->fault_signal = self->fatal_signal = self->wait_status = 0;
     *result = (outcome){0};

@@ -8,6 +8,9 @@ enum {
     TITLE_CAPACITY = 240
 };
 
+/* Of a crash by a SIGKILL from elsewhere, such as the kernel's when memory runs out. */
+#define KILLED_TITLE "SIGKILL"
+
 typedef enum outcome_kind {
     OUTCOME_ACCEPTED, /* exit code 0 */
     OUTCOME_REJECTED, /* any other orderly end */

@@ -77,6 +77,20 @@ static outcome run_impatiently(worker *self, pfz_span input, bool wait_for_new_h
     return result;
 }
 
+/* The machine can stall or kill any program, so a new finding of that sort must happen twice. */
+static outcome run_and_confirm(worker *self, pfz_span input)
+{
+    outcome result = run_impatiently(self, input, true);
+    bool may_be_chance =
+        result.kind == OUTCOME_HANG || pfz_span_equals(pfz_span_of(result.title), KILLED_TITLE);
+    if (!may_be_chance || board_find(self->shared, result.title))
+        return result;
+    result = run_for(self, input, self->options->timeout_ms);
+    if (result.kind == OUTCOME_ACCEPTED || result.kind == OUTCOME_REJECTED)
+        self->shared->unconfirmed++;
+    return result;
+}
+
 static bool is_in_group(worker *self, const outcome *result)
 {
     bool same = pfz_span_equals(pfz_span_of(result->title), self->shrinking->title);
@@ -246,7 +260,7 @@ void blackbox_work(const blackbox_options *options, board *shared, const input_l
     pfz_buf input = {0};
     for (uint64_t run; run = shared->runs_begun++, !should_stop(&self, run);) {
         assign(&input, next_input(&self, run));
-        outcome result = run_impatiently(&self, pfz_span_of_buf(&input), true);
+        outcome result = run_and_confirm(&self, pfz_span_of_buf(&input));
         take_outcome(&self, pfz_span_of_buf(&input), &result);
     }
     pfz_buf_free(&input);

@@ -65,6 +65,24 @@ static void print_results(const blackbox_options *options, const board *shared, 
     }
 }
 
+static void warn_of_gaps(const blackbox_options *options, const board *shared)
+{
+    if (shared->group_count && !shared->outcomes[OUTCOME_ACCEPTED]) {
+        cli_message("warning: %s %s every well-formed file (%s), so no mutated one was tried; give "
+                    "one that it reads with --seeds",
+                    options->argv[0], *shared->last_refusal ? "refused or failed on" : "failed on",
+                    *shared->last_refusal ? shared->last_refusal : shared->groups[0].title);
+    }
+    if (shared->unconfirmed) {
+        cli_message("runs that stalled or were killed, but not when tried again: %" PRIu64,
+                    (uint64_t)shared->unconfirmed);
+    }
+    if (shared->ungrouped) {
+        cli_message("warning: only %d groups are kept; failures that fit none of them: %" PRIu64,
+                    MAX_GROUPS, (uint64_t)shared->ungrouped);
+    }
+}
+
 static int fuzz(const blackbox_options *options, bool json)
 {
     signals_catch_stop();
@@ -75,6 +93,7 @@ static int fuzz(const blackbox_options *options, bool json)
     clear_progress(&screen);
     if (!tested)
         cli_message("%s", error.message);
+    warn_of_gaps(options, shared);
     pfz_buf out = {0};
     if (tested || shared->group_count)
         (json ? board_print : print_results)(options, shared, &out);

@@ -4,5 +4,7 @@ target_compile_options(mock_parser PRIVATE -fno-sanitize=all -fno-optimize-sibli
 target_link_options(mock_parser PRIVATE -fno-sanitize=all)
 
 pfz_test(messages USES blackbox)
+pfz_test(board USES blackbox)
 pfz_script_test(findings core)
+pfz_script_test(outcomes core)
 pfz_script_test(guards core)

@@ -15,6 +15,15 @@ TEST(reports_give_titles_that_do_not_change_with_the_input)
         {"free(): invalid pointer\n", "free(): invalid pointer"},
         {"*** stack smashing detected ***: terminated\n",
          "*** stack smashing detected ***: terminated"},
+        {"panic: runtime error: slice bounds out of range [53297:12]\n\ngoroutine 1 [running]:\n"
+         "panic()\n\t/go/src/runtime/panic.go:9 +0x1\nmain.parse()\n\t/src/a.go:12 +0x1d\n",
+         "panic: runtime error: slice bounds out of range [N:N] at /src/a.go:12"},
+        {"fatal error: out of memory\n\ngoroutine 1 [running]:\n", "fatal error: out of memory"},
+        {"panic: bad u32 (size=-0x1f, 1.5e+3)\n\ngoroutine 1 [running]:\n",
+         "panic: bad u32 (size=N, N)"},
+        {"SUMMARY: AddressSanitizer: SEGV (/lib/libc-2.31.so+0x1f)\n",
+         "AddressSanitizer: SEGV (/lib/libc-2.31.so+0x1f)"},
+        {"fatal error: not a perf.data file\n", NULL},
         {"SUMMARY: 12 samples\nfailed to process type 9\n", NULL},
         {"", NULL},
     };
