@@ -30,7 +30,7 @@ typedef struct pfz_writer_options {
 
 /*
  * Writes under another name until pfz_writer_finish renames that to `path`, so it is never left
- * torn. A device, a FIFO, /dev/stdout and /dev/fd/N are written to instead.
+ * torn. A symbolic link is followed. A device, a FIFO, /dev/stdout and /dev/fd/N are written to.
  */
 PFZ_API pfz_writer *pfz_writer_open(const char *path, const pfz_writer_options *options,
                                     pfz_error *error);

@@ -142,7 +142,9 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     check state = {.input = {.on_problem = on_problem, .context = &state}, .json = {&state.out}};
     const cli_option options[] = {
-        {"json", .help = "print one JSON object", .flag = &state.as_json}};
+        {"json", .help = "print one JSON object", .flag = &state.as_json},
+        data_input_limit_option(&state.input),
+    };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
     const char *path = data_input_operand(command, operands, argv);
     if (state.as_json) {

@@ -1,13 +1,12 @@
 #include "cli/data_input.h"
-#include "os/alloc.h"
+#include "os/file.h"
 #include "os/signals.h"
 #include "perfuzz/writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct conversion {
@@ -15,29 +14,43 @@ typedef struct conversion {
     const char *output;
     bool to_stdout;
     uint64_t samples;
+    uint64_t last_sample, last_round; /* their offsets */
 } conversion;
 
-static bool is_same_file(const char *path, const struct stat *file)
+static volatile sig_atomic_t interrupt_deferred;
+static struct sigaction stop_action;
+
+static void defer_interrupt(int number)
 {
-    struct stat other;
-    bool found = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other)) == 0;
-    return found && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+    static const char note[] = "perfuzz: waiting for the input to end; Ctrl-C again gives up\n";
+    int saved = errno;
+    interrupt_deferred = 1;
+    sigaction(number, &stop_action, NULL);
+    fd_write_all(STDERR_FILENO, note, sizeof note - 1);
+    errno = saved;
 }
 
-/* The output may be the input under another name, or lie in an input that is a directory. */
-static bool would_clobber(const char *input, const conversion *job)
+/* Ctrl-C is how a live `perf record -o -` ends, and its last records are still to come. */
+static void defer_first_interrupt(void)
 {
-    struct stat status;
-    if ((job->to_stdout ? fstat(STDOUT_FILENO, &status) : stat(job->output, &status)) != 0 ||
-        !S_ISREG(status.st_mode))
-        return false;
-    if (is_same_file(input, &status))
-        return true;
-    const char *slash = strrchr(job->output, '/');
-    char *sibling = xprintf("%s/%s", input, slash ? slash + 1 : job->output);
-    bool inside = is_same_file(sibling, &status);
-    free(sibling);
-    return inside;
+    struct sigaction defer = {.sa_handler = defer_interrupt, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &defer, &stop_action);
+}
+
+static void note_record(conversion *job, const pfz_record *record)
+{
+    if (record->type == PFZ_RECORD_SAMPLE) {
+        job->samples++;
+        job->last_sample = PFZ_MAX(job->last_sample, record->offset);
+    } else if (record->type == PFZ_RECORD_FINISHED_ROUND) {
+        job->last_round = record->offset;
+    }
+}
+
+/* At Ctrl-C perf finishes its round, whereas zcat and its like stop anywhere. */
+static bool was_cut_by_interrupt(const conversion *job)
+{
+    return interrupt_deferred && (job->input.cut_off || job->last_round <= job->last_sample);
 }
 
 static const char *output_name(const conversion *job)
@@ -57,8 +70,9 @@ static pfz_status copy_all(conversion *job, pfz_writer *writer, pfz_error *error
     const pfz_record *record;
     do {
         record = data_input_next(&job->input);
-        job->samples += record && record->type == PFZ_RECORD_SAMPLE;
-        if (signals_stop_requested()) {
+        if (record)
+            note_record(job, record);
+        if (signals_stop_requested() || (!record && was_cut_by_interrupt(job))) {
             data_input_clear_progress(&job->input);
             cli_message("interrupted");
             job->input.failed = true;
@@ -77,10 +91,9 @@ static void convert(conversion *job, pfz_form form, pfz_byte_order order)
     pfz_writer_options options = {sizeof options, form, order, on_warning, job};
     pfz_error error;
     signals_catch_stop();
-    /* Ctrl-C is how a live `perf record -o -` ends, and its last records are still to come. */
     const pfz_reader_info *info = pfz_reader_get_info(job->input.reader);
     if (info->form == PFZ_FORM_PIPE && info->bytes_total == 0)
-        signal(SIGINT, SIG_IGN);
+        defer_first_interrupt();
     pfz_writer *writer = job->to_stdout ? pfz_writer_open_fd(STDOUT_FILENO, &options, &error)
                                         : pfz_writer_open(job->output, &options, &error);
     if (!writer || copy_all(job, writer, &error) != PFZ_OK) {
@@ -120,6 +133,7 @@ static int run(const cli_command *command, int argc, char **argv)
          .given = &has_order},
         {"time-order", .help = "sort the records by time", .flag = &job.input.time_order},
         {"json", .help = "print what was read, as one JSON object", .flag = &json},
+        data_input_limit_option(&job.input),
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
     if (operands == 2 && !job.output)
@@ -131,7 +145,7 @@ static int run(const cli_command *command, int argc, char **argv)
     if (job.to_stdout && (json || isatty(STDOUT_FILENO)))
         cli_usage_error(command, "standard output is %s; name a file",
                         json ? "needed for --json" : "a terminal");
-    if (would_clobber(path, &job))
+    if (data_would_overwrite(job.output, path))
         cli_usage_error(command, "%s is the input; name another output", output_name(&job));
 
     if (!data_input_open(&job.input, path))

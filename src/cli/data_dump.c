@@ -180,6 +180,7 @@ static int run(const cli_command *command, int argc, char **argv)
     const cli_option options[] = {
         {"json", .help = "print JSON Lines", .flag = &state.json},
         {"time-order", .help = "sort the records by time", .flag = &input.time_order},
+        data_input_limit_option(&input),
         {"type", "LIST", "print only these types of record, such as sample,mmap2", .text = &types},
         {"fields", "LIST", "print only these fields of samples, such as tid,time,ip",
          .text = &fields},

@@ -7,10 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -43,28 +41,6 @@ static void report_refusal(void *context, const char *object, const char *reason
         cli_message("no names from %s: %s", object, reason);
     else if (*count == REFUSALS_SHOWN + 1)
         cli_message("no names from more files, which are not listed");
-}
-
-static bool stat_input(const char *path, struct stat *info)
-{
-    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, info) : stat(path, info)) == 0;
-}
-
-static bool is_file(const char *path, const struct stat *file)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && info.st_dev == file->st_dev && info.st_ino == file->st_ino;
-}
-
-/* Whether the output is an input, or one of the files of a recording that is a directory. */
-static bool would_overwrite(const char *output, const char *input)
-{
-    struct stat info;
-    char *target = realpath(output, NULL);
-    bool overwrites = target && input && stat_input(input, &info) &&
-                      (is_file(target, &info) || is_file(dirname(target), &info));
-    free(target);
-    return overwrites;
 }
 
 static bool write_output(const char *path, pfz_buf *out)
@@ -145,11 +121,7 @@ static bool print_profile(request *job, const data_input *input, profile *p)
             cli_message("%" PRIu64 " samples hold a copy of the user stack, which is not unwound; "
                         "record with --call-graph fp to see their callers",
                         profile_not_unwound(p));
-        struct stat info;
-        if (stat_input(job->input, &info) && !S_ISFIFO(info.st_mode) && !S_ISDIR(info.st_mode))
-            job->sources.recorded_by = info.st_mtim;
-        else
-            clock_gettime(CLOCK_REALTIME, &job->sources.recorded_by);
+        job->sources.recorded_by = data_written_at(job->input);
         profile_name(p, &job->sources);
 
         pfz_buf out = {0};
@@ -161,18 +133,17 @@ static bool print_profile(request *job, const data_input *input, profile *p)
     return done;
 }
 
-static int export_recording(request *job)
+static int export_recording(request *job, data_input *input)
 {
-    data_input input = {.time_order = true};
-    if (!data_input_open(&input, job->input))
+    if (!data_input_open(input, job->input))
         return CLI_INVALID;
-    profile *p = profile_new(input.reader);
-    for (const pfz_record *record; (record = data_input_next(&input));)
+    profile *p = profile_new(input->reader);
+    for (const pfz_record *record; (record = data_input_next(input));)
         profile_add(p, record);
     profile_finish(p);
-    bool done = !input.failed && print_profile(job, &input, p);
+    bool done = !input->failed && print_profile(job, input, p);
     profile_free(p);
-    int status = data_input_close(&input);
+    int status = data_input_close(input);
     return done ? status : CLI_INVALID;
 }
 
@@ -182,7 +153,7 @@ static void check_request(const cli_command *command, const request *job)
         cli_usage_error(command, "give --kallsyms or --vmlinux, not both");
     const char *inputs[] = {job->input, job->kallsyms, job->vmlinux};
     for (size_t i = 0; job->output && i < PFZ_COUNT(inputs); i++)
-        if (would_overwrite(job->output, inputs[i]))
+        if (inputs[i] && data_would_overwrite(job->output, inputs[i]))
             cli_usage_error(command, "the output %s would overwrite an input", job->output);
     const char *folders[] = {job->sources.root, job->sources.cache, job->sources.jit_folder};
     for (size_t i = 0; i < PFZ_COUNT(folders); i++)
@@ -196,6 +167,7 @@ static int run(const cli_command *command, int argc, char **argv)
     unsigned cost = 0, refusals = 0;
     bool json = false, has_format = false;
     request job = {.sources = {.on_refusal = report_refusal, .context = &refusals}};
+    data_input input = {.time_order = true};
     const cli_option options[] = {
         {"format", .help = "what to write; callgrind by default", .choice = &job.format,
          .choices = format_names, .given = &has_format},
@@ -212,6 +184,7 @@ static int run(const cli_command *command, int argc, char **argv)
         {"vmlinux", "FILE", "the recorded kernel's ELF file", .text = &job.vmlinux},
         {"jit-dir", "DIR", "name generated code from DIR/perf-PID.map",
          .text = &job.sources.jit_folder},
+        data_input_limit_option(&input),
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
     job.input = data_input_operand(command, operands, argv);
@@ -230,7 +203,7 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_symbols *kernel = NULL;
     bool loaded = load_kernel(&job, &kernel);
     job.sources.kernel = kernel;
-    int status = loaded ? export_recording(&job) : CLI_INVALID;
+    int status = loaded ? export_recording(&job, &input) : CLI_INVALID;
     pfz_symbols_free(kernel);
     free(default_cache);
     return status;

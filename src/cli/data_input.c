@@ -1,10 +1,18 @@
 #include "cli/data_input.h"
 
+#include "os/alloc.h"
 #include "os/clock.h"
+#include "os/file.h"
+#include "os/signals.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -12,7 +20,60 @@ enum {
     RECORDS_BETWEEN_CLOCK_READS = 1024,
     FIRST_PROGRESS_MS = 500,
     PROGRESS_INTERVAL_MS = 200,
+    STOP_CHECK_MS = 200,
 };
+
+cli_option data_input_limit_option(data_input *input)
+{
+    return (cli_option){"max-decompressed", "BYTES",
+                        "fail if the records unpack to more (default 0: no limit)",
+                        .number = &input->max_decompressed};
+}
+
+static bool stat_operand(const char *path, int standard_fd, struct stat *info)
+{
+    return (strcmp(path, "-") == 0 ? fstat(standard_fd, info) : stat(path, info)) == 0;
+}
+
+static bool stat_entry(const char *folder, const char *name, struct stat *info)
+{
+    char *path = xprintf("%s/%s", folder, name);
+    bool found = stat(path, info) == 0;
+    free(path);
+    return found;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool data_would_overwrite(const char *output, const char *input)
+{
+    struct stat written, source;
+    if (!stat_operand(output, STDOUT_FILENO, &written) || !S_ISREG(written.st_mode) ||
+        !stat_operand(input, STDIN_FILENO, &source))
+        return false;
+    bool same = is_same_file(&written, &source);
+    name_list entries = {0};
+    if (S_ISDIR(source.st_mode))
+        folder_list(input, &entries, NULL);
+    for (size_t i = 0; i < entries.count && !same; i++)
+        same = stat_entry(input, entries.names[i], &source) && is_same_file(&written, &source);
+    name_list_free(&entries);
+    return same;
+}
+
+struct timespec data_written_at(const char *path)
+{
+    struct stat info;
+    if ((stat_entry(path, "data", &info) || stat_operand(path, STDIN_FILENO, &info)) &&
+        S_ISREG(info.st_mode))
+        return info.st_mtim;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now;
+}
 
 const char *data_input_operand(const cli_command *command, int operands, char **argv)
 {
@@ -44,16 +105,49 @@ static void report(data_input *input, const char *label, const pfz_error *proble
 static void on_warning(void *context, const pfz_error *warning)
 {
     data_input *input = context;
+    input->cut_off |= warning->status == PFZ_ERR_TRUNCATED;
     if (input->on_problem || input->messages < MOST_WARNINGS_SHOWN) {
         input->messages++;
         report(input, "warning: ", warning);
     }
 }
 
+/* A plain read would wait on through a signal that the command has caught. */
+static ptrdiff_t read_unless_stopped(void *context, void *buffer, size_t size)
+{
+    const data_input *input = context;
+    while (!signals_stop_requested()) {
+        int ready = poll(&(struct pollfd){input->stream, POLLIN}, 1, STOP_CHECK_MS);
+        if (ready)
+            return ready < 0 ? -1 : read(input->stream, buffer, size);
+    }
+    errno = ECANCELED;
+    return -1;
+}
+
+/* -1 for anything but a pipe or a socket. */
+static int open_stream(const char *path)
+{
+    struct stat info;
+    if (!stat_operand(path, STDIN_FILENO, &info) ||
+        !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
+        return -1;
+    return strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                  : open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void close_stream(data_input *input)
+{
+    if (input->stream >= 0)
+        close(input->stream);
+    input->stream = -1;
+}
+
 bool data_input_open(data_input *input, const char *path)
 {
     bool is_stdin = strcmp(path, "-") == 0;
     pfz_reader_options options = {sizeof options, .time_order = input->time_order,
+                                  .max_decompressed = input->max_decompressed,
                                   .on_warning = on_warning, .context = input};
     pfz_error error;
     input->name = is_stdin ? "standard input" : path;
@@ -64,11 +158,18 @@ bool data_input_open(data_input *input, const char *path)
     }
     input->shows_progress = isatty(STDERR_FILENO);
     input->next_progress_ms = clock_now_ms() + FIRST_PROGRESS_MS;
-    input->reader = is_stdin ? pfz_reader_open_fd(STDIN_FILENO, &options, &error)
-                             : pfz_reader_open(path, &options, &error);
+    input->stream = open_stream(path);
+    if (input->stream >= 0)
+        input->reader = pfz_reader_open_stream(read_unless_stopped, input, &options, &error);
+    else if (is_stdin)
+        input->reader = pfz_reader_open_fd(STDIN_FILENO, &options, &error);
+    else
+        input->reader = pfz_reader_open(path, &options, &error);
     input->failed = !input->reader;
-    if (input->failed)
+    if (input->failed) {
         report(input, "", &error);
+        close_stream(input);
+    }
     return !input->failed;
 }
 
@@ -95,7 +196,8 @@ const pfz_record *data_input_next(data_input *input)
         data_input_clear_progress(input);
         if (error.status != PFZ_OK && !input->failed) {
             input->failed = true;
-            report(input, "", &error);
+            if (!signals_stop_requested())
+                report(input, "", &error);
         }
     } else if (++input->records % RECORDS_BETWEEN_CLOCK_READS == 0 && input->shows_progress) {
         show_progress(input);
@@ -117,5 +219,6 @@ int data_input_close(data_input *input)
     }
     pfz_reader_close(input->reader);
     input->reader = NULL;
+    close_stream(input);
     return input->failed ? CLI_INVALID : CLI_OK;
 }

@@ -5,21 +5,35 @@
 #include "cli/cli.h"
 #include "perfuzz/data.h"
 
-/* Start from {0}, and set what you need of the first three. It must not move while it is open. */
+#include <time.h>
+
+/* Start from {0}, and set what you need of the first four. It must not move while it is open. */
 typedef struct data_input {
     bool time_order;
+    uint64_t max_decompressed;
     pfz_warning_fn *on_problem; /* gets warnings and errors in place of standard error */
     void *context;
 
     const char *name; /* for messages */
     pfz_reader *reader;
+    int stream; /* the descriptor of a pipe that is being read, or -1 */
     bool failed;
+    bool cut_off; /* a warning said that the recording ends in the middle of something */
     uint64_t records;
     uint64_t messages;
     bool shows_progress; /* clear it while the command itself prints to the terminal */
     bool progress_visible;
     uint64_t next_progress_ms;
 } data_input;
+
+/* The row of --max-decompressed, for a command's options. */
+cli_option data_input_limit_option(data_input *input);
+
+/* Whether the output is the input under any name, or a file of an input that is a directory. */
+bool data_would_overwrite(const char *output, const char *input);
+
+/* When the recording was last written. For a pipe, which may be live, that is now. */
+struct timespec data_written_at(const char *path);
 
 /* The one operand, or "perf.data" when there is none. More are a usage error. */
 const char *data_input_operand(const cli_command *command, int operands, char **argv);

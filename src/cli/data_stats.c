@@ -187,12 +187,13 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     bool json = false;
     bool verbose = false;
+    data_input input = {0};
     const cli_option options[] = {
         {"json", .help = "print one JSON object", .flag = &json},
         {"verbose", .help = "also print each attr and feature", .flag = &verbose, .letter = 'v'},
+        data_input_limit_option(&input),
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
-    data_input input = {0};
     if (!data_input_open(&input, data_input_operand(command, operands, argv)))
         return CLI_INVALID;
     totals sum = {.by_kind = xcalloc(pfz_record_kind_count + 1, sizeof(uint64_t))};

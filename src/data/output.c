@@ -1,11 +1,10 @@
 #include "data/output.h"
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -60,29 +59,19 @@ static int create_beside(const char *path, pfz_buf *name)
     return fd;
 }
 
-/* The open descriptor that the path stands for, or -1. */
-static int descriptor_named(const char *path)
-{
-    pfz_span rest = pfz_span_of(path);
-    uint64_t number;
-    if (pfz_span_consume(&rest, "/dev/fd/"))
-        return pfz_parse_digits(rest, 10, &number) && number <= INT_MAX ? (int)number : -1;
-    return strcmp(path, "/dev/stdout") == 0 ? STDOUT_FILENO : -1;
-}
-
 pfz_status pfz_output_open(pfz_output *output, const char *path, bool seeks, pfz_error *error)
 {
-    pfz_buf_puts(&output->path, path);
-    if (output->path.failed)
-        return pfz_fail_no_memory(error);
-    /* Opening a redirection anew would lose its position, and overwrite what >> has kept. */
-    int named = descriptor_named(path);
+    int named;
+    if (!pfz_path_follow(path, &output->path, &named)) {
+        return output->path.failed ? pfz_fail_no_memory(error)
+                                   : pfz_fail_errno(error, "cannot create the file");
+    }
     if (named >= 0)
         return pfz_output_use_fd(output, named, seeks, error);
     struct stat status;
     bool in_place = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    int fd =
-        in_place ? open(path, O_WRONLY | O_CLOEXEC) : create_beside(path, &output->temporary_path);
+    int fd = in_place ? open(path, O_WRONLY | O_CLOEXEC)
+                      : create_beside(pfz_buf_string(&output->path), &output->temporary_path);
     if (fd < 0)
         return pfz_fail_errno(error, "cannot create the file");
     output->owns_fd = true;

@@ -1,6 +1,7 @@
 #include "os/file.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "os/alloc.h"
 
 #include <dirent.h>
@@ -106,14 +107,19 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
     struct stat info;
     if (contents->failed)
         return pfz_fail_no_memory(error);
-    if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) {
-        return write_and_close(open(path, O_WRONLY | O_CLOEXEC), contents->data, contents->size)
-                   ? PFZ_OK
-                   : pfz_fail_errno(error, "cannot write %s", path);
-    }
-    char *target = realpath(path, NULL);
-    pfz_status status = file_replace(target ? target : path, contents->data, contents->size, error);
-    free(target);
+    pfz_buf target = {0};
+    pfz_status status = PFZ_OK;
+    int named;
+    bool done = pfz_path_follow(path, &target, &named);
+    if (done && named >= 0)
+        done = fd_write_all(named, contents->data, contents->size);
+    else if (done && stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        done = write_and_close(open(path, O_WRONLY | O_CLOEXEC), contents->data, contents->size);
+    else if (done)
+        status = file_replace(pfz_buf_string(&target), contents->data, contents->size, error);
+    if (!done)
+        status = pfz_fail_errno(error, "cannot write %s", path);
+    pfz_buf_free(&target);
     return status;
 }
 

@@ -14,7 +14,7 @@ pfz_status file_replace(const char *path, const void *data, size_t size, pfz_err
 pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
                            pfz_error *error);
 
-/* For a path that the user names: a device or a FIFO is written to, and a link is followed. */
+/* For a path that the user names: follows a link, and writes to a device, a FIFO or /dev/stdout. */
 pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error);
 
 /* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */

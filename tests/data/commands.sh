@@ -56,16 +56,76 @@ expect_exit 1 bash -c 'ulimit -f 0; exec "$@" 2>/dev/null' - "$PERFUZZ" data con
 cmp before repaired
 expect_equal "$(find . -name '.perfuzz-*')" ''
 
-# Ctrl-C in a live pipeline loses nothing. Job control lets a background job see SIGINT.
+# Links are written through, even before their target exists, and >> keeps what was there.
+mkdir links
+ln -s target links/link
+ln -s loop links/loop
+ln -s /dev/stdout links/out
+for command in "convert --form pipe" "export --format folded"; do
+    read -ra words <<<"$command"
+    expect_exit 0 "$PERFUZZ" data "${words[@]}" lbr.data -o links/link
+    [[ -L links/link && -s links/target ]] || fail "$command replaced the link"
+    expect_exit 1 "$PERFUZZ" data "${words[@]}" lbr.data -o links/loop
+    expect_exit 2 "$PERFUZZ" data "${words[@]}" lbr.data -o alias
+    for output in /dev/stdout /proc/self/fd/1 links/out; do
+        echo kept >log
+        "$PERFUZZ" data "${words[@]}" lbr.data -o $output >>log
+        cmp log <(echo kept && cat links/target) || fail "$command -o $output spoilt the log"
+    done
+done
+
+for command in stats dump check export "convert -o limited"; do
+    read -ra words <<<"$command"
+    expect_exit 1 "$PERFUZZ" data "${words[@]}" --max-decompressed 10 compressed2.data
+    grep -q 'limit of 10 bytes' stdout stderr || fail "$command does not name the limit"
+    expect_exit 0 "$PERFUZZ" data "${words[@]}" --max-decompressed 10000 compressed2.data
+done
+
+# start_live FILE: converts from a pipe that stays open. Job control lets it see SIGINT.
+start_live() {
+    set -m
+    "$PERFUZZ" data convert live -o finished 2>live.log &
+    set +m
+    exec 3>live
+    cat "$1" >&3
+    until compgen -G '.perfuzz-*' >/dev/null; do sleep 0.01; done
+}
+
+interrupt_once() {
+    kill -INT $!
+    until grep -q 'Ctrl-C again' live.log; do sleep 0.01; done
+}
+
+expect_no_output() {
+    expect_exit 1 wait $!
+    expect_text live.log interrupted
+    expect_equal "$(find . -name finished -o -name '.perfuzz-*')" ''
+    exec 3>&-
+}
+
+# An idle pipe does not keep it from stopping, and a stream that Ctrl-C cut short gives no output.
 "$PERFUZZ" data convert lbr.data --form pipe -o piped
+round='\x44\0\0\0\0\0\x08\0'
 mkfifo live
-set -m
-"$PERFUZZ" data convert live -o finished &
-set +m
-exec 3>live
-cat piped >&3
-until compgen -G '.perfuzz-*' >/dev/null; do sleep 0.01; done
+start_live piped
+kill -TERM $!
+expect_no_output
+start_live piped
+interrupt_once
 kill -INT $!
+expect_no_output
+for ending in '' "$round\x09"; do
+    start_live piped
+    interrupt_once
+    printf %b "$ending" >&3
+    exec 3>&-
+    expect_no_output
+done
+
+# perf finishes its round at Ctrl-C, and nothing of that is lost.
+start_live piped
+interrupt_once
+printf %b "$round" >&3
 exec 3>&-
 wait $!
 expect_exit 0 "$PERFUZZ" data check finished

@@ -84,6 +84,13 @@ for file in calls.data no-ids.data mmap-ids.data; do
     export_to_stdout --format folded --buildid-dir empty "$file"
     expect_text stdout ";spin "
 done
+mkdir threads
+cp no-ids.data threads/data
+export_to_stdout --format folded --buildid-dir empty threads
+expect_text stdout ";spin "
+touch -d 2001-01-01 threads/data
+export_to_stdout --format folded --buildid-dir empty threads
+expect_text stderr "no names from $PWD/workload"
 mkdir -p "root$PWD"
 cp workload "root$PWD"
 build_workload -Dspin=impostor -Wl,--build-id=md5 -no-pie
