@@ -1,6 +1,7 @@
 #include "data/output.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,15 +61,17 @@ static int create_beside(const char *path, pfz_buf *name)
 
 pfz_status pfz_output_open(pfz_output *output, const char *path, bool seeks, pfz_error *error)
 {
-    pfz_buf_puts(&output->path, path);
-    if (output->path.failed)
-        return pfz_fail_no_memory(error);
-    /* A device or a FIFO is written to, not replaced. So is the /dev/stdout of a redirection. */
+    int named;
+    if (!pfz_path_follow(path, &output->path, &named)) {
+        return output->path.failed ? pfz_fail_no_memory(error)
+                                   : pfz_fail_errno(error, "cannot create the file");
+    }
+    if (named >= 0)
+        return pfz_output_use_fd(output, named, seeks, error);
     struct stat status;
-    bool in_place = (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) ||
-                    strcmp(path, "/dev/stdout") == 0 || strncmp(path, "/dev/fd/", 8) == 0;
-    int fd = in_place ? open(path, O_WRONLY | O_TRUNC | O_CLOEXEC)
-                      : create_beside(path, &output->temporary_path);
+    bool in_place = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    int fd = in_place ? open(path, O_WRONLY | O_CLOEXEC)
+                      : create_beside(pfz_buf_string(&output->path), &output->temporary_path);
     if (fd < 0)
         return pfz_fail_errno(error, "cannot create the file");
     output->owns_fd = true;
