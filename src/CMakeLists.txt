@@ -25,8 +25,11 @@ set(tool_modules
   prog
   gen
   report
+  check
+  emit
   exec
   runner
+  repro
   campaign
   cover
   profile

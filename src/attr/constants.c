@@ -132,6 +132,23 @@ bool pfz_constants_print(const pfz_constant_set *set, uint64_t value, pfz_buf *o
     return named != 0;
 }
 
+void pfz_constants_print_c(const pfz_constant_set *set, uint64_t value, pfz_buf *out)
+{
+    uint64_t named = 0;
+    for (const pfz_constant *item = set->items; item && item < set->items + set->count; item++) {
+        if (!describes(item, value))
+            continue;
+        pfz_buf_printf(out, "%s%s%s", named ? " | " : "", set->prefix, item->name);
+        if (item->shift)
+            pfz_buf_printf(out, " << %u", item->shift);
+        named |= item->mask;
+    }
+    if (named && !(value & ~named))
+        return;
+    pfz_buf_puts(out, named ? " | " : "");
+    (value > 9 ? pfz_buf_hex : pfz_buf_decimal)(out, value & ~named);
+}
+
 static const pfz_constant *find_name(const pfz_constant_set *set, pfz_span name, pfz_error *error)
 {
     pfz_nearest nearest = {.typed = name};

@@ -47,6 +47,9 @@ const pfz_constant *pfz_constants_find(const pfz_constant_set *set, uint64_t val
 
 /* Appends "A|B|0x40": the names that apply, then the other bits. False when no name applies. */
 bool pfz_constants_print(const pfz_constant_set *set, uint64_t value, pfz_buf *out);
+/* The same as a C expression, "PERF_A | PERF_B | 0x40". The bare number when no name applies. */
+void pfz_constants_print_c(const pfz_constant_set *set, uint64_t value, pfz_buf *out);
+
 /* Reads names, with or without the prefix, and numbers, joined by '|'. */
 pfz_status pfz_constants_parse(const pfz_constant_set *set, pfz_span text, uint64_t *value,
                                pfz_error *error);

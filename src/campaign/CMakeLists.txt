@@ -1,5 +1,5 @@
 pfz_module(campaign LINUX
-  SOURCES campaign.c corpus.c counters.c features.c findings.c focus.c guide.c import.c journal.c
-          prune.c replay.c stats.c summary.c worker.c
-  USES gen runner data)
+  SOURCES campaign.c counters.c features.c focus.c guide.c ignore.c import.c journal.c minimizer.c
+          prune.c stats.c summary.c worker.c
+  USES gen repro data)
 target_link_libraries(pfz_campaign PUBLIC -pthread)

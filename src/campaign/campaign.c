@@ -18,7 +18,8 @@
 enum {
     TICK_US = 20000,
     REPORT_EVERY_MS = 1000,
-    IMPORT_EVERY_MS = 5000
+    IMPORT_EVERY_MS = 5000,
+    MINIMIZER_GRACE_MS = 10000
 };
 
 void campaign_say(campaign *c, const char *format, ...)
@@ -40,8 +41,7 @@ void campaign_fail(campaign *c, const pfz_error *error)
     c->stopping = true;
 }
 
-/* The lock goes with the descriptor, so a killed run leaves none. */
-static int lock_folder(const char *folder, pfz_error *error)
+int campaign_lock_folder(const char *folder, pfz_error *error)
 {
     if (folder_create(folder, error) != PFZ_OK)
         return -1;
@@ -87,7 +87,10 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     c->corpus_folder =
         options->corpus ? xstrdup(options->corpus) : xprintf("%s/corpus", options->folder);
     if (folder_create(c->corpus_folder, error) != PFZ_OK ||
-        findings_open(&c->found, options->folder, error) != PFZ_OK ||
+        findings_open(&c->found, options->folder, "findings", error) != PFZ_OK ||
+        folder_create(c->found.folder, error) != PFZ_OK ||
+        findings_open(&c->ignored, options->folder, "ignored", error) != PFZ_OK ||
+        (options->ignore && ignore_load(&c->ignore, options->ignore, error) != PFZ_OK) ||
         stats_load(&c->totals, options->folder, error) != PFZ_OK)
         return PFZ_ERR_IO;
     c->earlier_ms = c->totals.milliseconds;
@@ -105,6 +108,7 @@ static void report_progress(campaign *c, uint64_t run_ms, bool is_final)
     progress now = {
         .totals = &c->totals,
         .found = &c->found,
+        .ignored = &c->ignored,
         .kernel = c->ready ? c->kernel : NULL,
         .sizes = guide_get_sizes(c->guide),
         .accel = c->from->accel,
@@ -133,8 +137,30 @@ static void start_workers(campaign *c, pthread_t *threads, size_t *started, size
     }
 }
 
+/* What it does not finish in time, `perfuzz minimize` or the next run takes up. */
+static void await_minimizer(campaign *c, pthread_t thread)
+{
+    const campaign_options *options = c->options;
+    uint64_t until = clock_now_ms() + MINIMIZER_GRACE_MS;
+    if (options->first)
+        until =
+            options->seconds ? PFZ_MAX(until, c->started_at + options->seconds * 1000) : UINT64_MAX;
+    for (bool waiting = true; waiting; clock_sleep_us(TICK_US)) {
+        pthread_mutex_lock(&c->lock);
+        waiting = c->is_minimizing && c->failure == PFZ_OK && !signals_stop_requested() &&
+                  clock_now_ms() < until;
+        pthread_mutex_unlock(&c->lock);
+    }
+    c->ending = true;
+    pthread_join(thread, NULL);
+}
+
 static void supervise(campaign *c)
 {
+    pthread_t minimizer;
+    /* On this kernel, each further hit could be the machine's last. */
+    bool minimizes = c->options->machine.kernel && !c->options->no_minimize &&
+                     pthread_create(&minimizer, NULL, minimizer_main, c) == 0;
     const campaign_options *options = c->options;
     pthread_t *threads = xcalloc((size_t)options->jobs, sizeof *threads);
     size_t started = 0;
@@ -161,14 +187,17 @@ static void supervise(campaign *c)
     for (size_t i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
     free(threads);
+    uint64_t run_ms = c->ready ? clock_now_ms() - c->started_at : 0;
+    if (minimizes)
+        await_minimizer(c, minimizer);
     if (guide_flush(c->guide, &error) != PFZ_OK)
         campaign_fail(c, &error);
-    report_progress(c, c->ready ? clock_now_ms() - c->started_at : 0, true);
+    report_progress(c, run_ms, true);
 }
 
 static verdict judge(campaign *c)
 {
-    if (c->crashes)
+    if (c->hits)
         return VERDICT_FINDING;
     if (c->failure != PFZ_OK)
         return c->failure == PFZ_ERR_USAGE ? VERDICT_USAGE : VERDICT_UNTESTED;
@@ -199,7 +228,8 @@ verdict campaign_run(const campaign_options *options)
     wanted.wanted_functions = functions.data;
 
     if ((c->from = launcher_open(&wanted, &error)) &&
-        (folder_fd = lock_folder(options->folder, &error)) >= 0 && open_folder(c, &error) == PFZ_OK)
+        (folder_fd = campaign_lock_folder(options->folder, &error)) >= 0 &&
+        open_folder(c, &error) == PFZ_OK)
         supervise(c);
     else
         campaign_fail(c, &error);
@@ -208,6 +238,8 @@ verdict campaign_run(const campaign_options *options)
     journal_close(&c->journal);
     guide_free(c->guide);
     findings_close(&c->found);
+    findings_close(&c->ignored);
+    ignore_clear(&c->ignore);
     stats_clear(&c->totals);
     target_free(c->kernel);
     launcher_close(c->from);

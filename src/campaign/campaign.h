@@ -2,8 +2,8 @@
 #ifndef PFZ_CAMPAIGN_CAMPAIGN_H
 #define PFZ_CAMPAIGN_CAMPAIGN_H
 
-#include "campaign/findings.h"
 #include "campaign/guide.h"
+#include "repro/findings.h"
 
 typedef enum verdict {
     VERDICT_CLEAN,
@@ -15,7 +15,7 @@ typedef enum verdict {
 /* A campaign at one moment. */
 typedef struct progress {
     const stats *totals;
-    const findings *found;
+    const findings *found, *ignored;
     const target *kernel; /* NULL until the first boot */
     guide_sizes sizes;
     accel accel;
@@ -35,6 +35,10 @@ typedef struct campaign_options {
     gen_mode mode;
     bool unguided;
     bool gcov;
+    bool no_minimize;
+    bool first;          /* stop fuzzing at the first finding, and end once that is minimized */
+    const char *ignore;  /* a file of titles; may be NULL */
+    const char *vmlinux; /* may be NULL */
     bool journal_to_stdout;
 
     /* Never called from two threads at once. Messages may hold any text. */
@@ -45,6 +49,10 @@ typedef struct campaign_options {
 
 /* Runs until the time is up or signals_stop_requested(). It tells on_message about any failure. */
 verdict campaign_run(const campaign_options *options);
+
+/* Creates and locks it. The lock goes with the descriptor, so a killed run leaves none. -1 on
+ * failure. */
+int campaign_lock_folder(const char *folder, pfz_error *error);
 
 pfz_status summary_save(const campaign_options *options, const progress *now, pfz_error *error);
 

@@ -41,7 +41,8 @@ static uint64_t hash_text(const char *text)
 static void observe(observer *o, observation what, uint64_t subject, uint64_t first,
                     uint64_t second)
 {
-    const uint64_t parts[] = {what, subject, first, second};
+    uint64_t parts[4] = {0};
+    memcpy(parts, (const uint64_t[]){what, subject, first, second}, sizeof parts);
     *XPUSH(o->list.items, o->list.count) = pfz_hash(PFZ_HASH_START, parts, sizeof parts) | OBSERVED;
 }
 

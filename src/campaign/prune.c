@@ -1,8 +1,8 @@
 #include "campaign/prune.h"
 
 #include "base/error.h"
-#include "campaign/corpus.h"
 #include "os/alloc.h"
+#include "prog/corpus.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -34,12 +34,12 @@ static void intersect(feature_list *list, const feature_list *other)
 pfz_status prune_measure(replayer *r, prune_candidate *candidate, outcome *last, pfz_error *error)
 {
     for (unsigned run = 0; run < RUNS && !candidate->keep; run++) {
-        if (replayer_run(r, candidate->program, TRACE_EDGES, last, error) != PFZ_OK)
+        if (replayer_run(r, candidate->program, (job){.trace = TRACE_EDGES}, last, error) != PFZ_OK)
             return PFZ_ERR_IO;
         candidate->keep = !is_judged(last);
         if (candidate->keep)
             break;
-        feature_list seen = features_of(r->kernel, last->job, last->answer);
+        feature_list seen = features_of(machine_target(r->m), last->job, last->answer);
         if (run)
             intersect(&seen, &candidate->features);
         free(candidate->features.items);

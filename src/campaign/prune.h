@@ -3,7 +3,7 @@
 #define PFZ_CAMPAIGN_PRUNE_H
 
 #include "campaign/features.h"
-#include "campaign/replay.h"
+#include "repro/replay.h"
 
 typedef struct prune_candidate {
     prog *program;

@@ -3,6 +3,7 @@
 #define PFZ_CAMPAIGN_STATE_H
 
 #include "campaign/campaign.h"
+#include "campaign/ignore.h"
 #include "campaign/journal.h"
 
 #include <pthread.h>
@@ -12,18 +13,21 @@ typedef struct campaign {
     launcher *from;
     char *corpus_folder;
     _Atomic bool stopping;
-    _Atomic bool ready; /* the target is known, and the guide exists */
+    _Atomic bool ending; /* the minimizer must stop too */
+    _Atomic bool ready;  /* the target is known, and the guide exists */
 
     pthread_mutex_t lock; /* guards all that follows */
     target *kernel;
     generator gen;
     guide *guide;
     stats totals;
-    findings found;
+    findings found, ignored;
+    ignore_list ignore;
+    bool is_minimizing; /* the minimizer has work, or has not looked since some came */
     journal journal;
     uint64_t started_at, earlier_ms;
     uint64_t earlier_programs, earlier_opens_ok, earlier_in_focus;
-    uint64_t crashes;
+    uint64_t hits; /* of findings, in this run */
     pfz_status failure;
 } campaign;
 
@@ -34,5 +38,10 @@ void campaign_fail(campaign *c, const pfz_error *error);
 
 /* A thread's function. The first also learns the target; start the others once it is `ready`. */
 void *worker_main(void *shared);
+/* Another's, which takes each pending finding to a reproducer in a guest of its own. */
+void *minimizer_main(void *shared);
+
+/* With the lock: lets the guide steer clear of a finding that keeps costing reboots. */
+void campaign_avoid_if_frequent(campaign *c, const findings *list, const finding *found);
 
 #endif

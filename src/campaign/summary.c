@@ -15,15 +15,28 @@ static void print_tally(pfz_json *json, const char *name, const tally *counts)
     pfz_json_end_object(json);
 }
 
-static void print_findings(pfz_json *json, const findings *found)
+static void print_repro(pfz_json *json, const repro_facts *facts)
 {
-    pfz_json_begin_array(json, "findings");
+    pfz_json_begin_object(json, "repro");
+    pfz_json_string(json, "state", repro_state_names[facts->state]);
+    pfz_json_uint(json, "operations", facts->operations);
+    pfz_json_uint(json, "hits", facts->hits);
+    pfz_json_uint(json, "runs", facts->runs);
+    pfz_json_bool(json, "c", facts->has_c);
+    pfz_json_end_object(json);
+}
+
+static void print_findings(pfz_json *json, const char *kind, const findings *found)
+{
+    pfz_json_begin_array(json, kind);
     for (size_t i = 0; i < found->count; i++) {
-        char *folder = xprintf("findings/%s", found->items[i].name);
+        char *folder = xprintf("%s/%s", kind, found->items[i].name);
         pfz_json_begin_object(json, NULL);
         pfz_json_string(json, "title", found->items[i].title);
         pfz_json_string(json, "dir", folder);
         pfz_json_uint(json, "count", found->items[i].count);
+        pfz_json_uint(json, "first_seconds", found->items[i].first_seconds);
+        print_repro(json, &found->items[i].repro);
         pfz_json_end_object(json);
         free(folder);
     }
@@ -83,7 +96,8 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
     pfz_json_bool(&json, "running", !now->is_final);
     pfz_json_string(&json, "kernel", now->kernel ? now->kernel->release : NULL);
     pfz_json_string(&json, "accel", options->machine.kernel ? accel_names[now->accel] : NULL);
-    print_findings(&json, now->found);
+    print_findings(&json, "findings", now->found);
+    print_findings(&json, "ignored", now->ignored);
     print_breakdowns(&json, totals);
     pfz_json_end_object(&json);
     pfz_buf_putc(&text, '\n');

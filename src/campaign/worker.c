@@ -17,7 +17,8 @@
 enum {
     BOOT_ATTEMPTS = 3,
     LOSSES_IN_A_ROW = 5,
-    GCOV_EVERY_MS = 10000
+    GCOV_EVERY_MS = 10000,
+    AUDIT_EVERY = 16 /* programs */
 };
 
 typedef struct worker {
@@ -25,6 +26,7 @@ typedef struct worker {
     machine *m;
     uint64_t boot; /* its number in the campaign */
     unsigned losses;
+    uint64_t submitted;
     uint64_t gcov_due_at, history_due_at; /* in the campaign's time */
 } worker;
 
@@ -57,7 +59,7 @@ static void fail_boot(worker *w, pfz_error *error)
 static bool boot(worker *w)
 {
     campaign *c = w->c;
-    pfz_error error;
+    pfz_error error = {0};
     pfz_status status = PFZ_ERR_IO;
     /* A kernel that has booted once deserves another try. */
     for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
@@ -128,20 +130,39 @@ static void save_gcov(worker *w, bool is_last)
     pfz_buf_free(&files);
 }
 
-static void record_crash(worker *w, const outcome *crash)
+static sighting sighting_of(const worker *w, const outcome *result, const violation *wrong)
+{
+    const campaign *c = w->c;
+    return (sighting){w->m,
+                      c->from,
+                      wrong ? wrong->title : result->title,
+                      wrong ? wrong->detail : NULL,
+                      result->job,
+                      c->options->vmlinux,
+                      (c->ready ? campaign_ms(c) : c->earlier_ms) / 1000};
+}
+
+/* Gives how often that title has been seen, or 0 if it could not be saved. */
+static uint64_t record_finding(worker *w, const outcome *crash, const violation *wrong)
 {
     campaign *c = w->c;
     pfz_error error;
-    const finding *saved =
-        findings_add(&c->found, w->m, crash, &c->options->machine, c->kernel->release, &error);
+    sighting seen = sighting_of(w, crash, wrong);
+    findings *list = ignore_matches(&c->ignore, seen.title) ? &c->ignored : &c->found;
+    const finding *saved = findings_add(list, &seen, &error);
     if (saved) {
-        c->crashes++;
+        c->is_minimizing |= saved->repro.state == REPRO_PENDING;
+        campaign_avoid_if_frequent(c, list, saved);
+        if (list == &c->ignored)
+            return saved->count;
+        c->hits++;
+        c->stopping |= c->options->first;
         if (saved->count == 1)
             campaign_say(c, "found: %s (%s/%s)", saved->title, c->found.folder, saved->name);
-        return;
+        return saved->count;
     }
     /* The terminal is the one place left to put it. */
-    campaign_say(c, "found, but could not save: %s", crash->title);
+    campaign_say(c, "found, but could not save: %s", seen.title);
     pfz_buf text = {0};
     if (crash->job)
         prog_print(crash->job->program, &text);
@@ -150,6 +171,7 @@ static void record_crash(worker *w, const outcome *crash)
         campaign_say(c, "  %.*s", (int)line.size, line.data);
     pfz_buf_free(&text);
     campaign_fail(c, &error);
+    return 0;
 }
 
 /* Deals with a crash or a loss. False when the machine cannot go on. */
@@ -157,13 +179,13 @@ static bool recover(worker *w, const outcome *failure)
 {
     campaign *c = w->c;
     if (failure->kind == OUTCOME_CRASH) {
-        record_crash(w, failure);
+        record_finding(w, failure, NULL);
         if (c->options->gcov && c->ready)
             save_gcov(w, false);
     } else if (!is_stopping(w)) {
         pfz_error error;
-        if (loss_save(c->options->folder, ++c->totals.lost, w->m, failure, &c->options->machine,
-                      c->kernel->release, &error) != PFZ_OK)
+        sighting seen = sighting_of(w, failure, NULL);
+        if (loss_save(c->options->folder, ++c->totals.lost, &seen, &error) != PFZ_OK)
             campaign_fail(c, &error);
         pfz_fail(&error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
                  failure->title);
@@ -182,6 +204,7 @@ static bool prepare(worker *w, job *work)
     campaign *c = w->c;
     pfz_error error;
     work->sequence = ++c->totals.sequence;
+    work->audit = ++w->submitted % AUDIT_EVERY == 0;
     if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
         return true;
     campaign_fail(c, &error);
@@ -245,6 +268,18 @@ static bool take(worker *w, const outcome *result)
     }
     if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
         campaign_fail(c, &error);
+    /* The kernel may stay wrong from here on. If it is wrong anyway, reboots grow ever rarer. */
+    bool is_spoiled = false;
+    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
+        const violation *wrong = &result->wrong->items[i];
+        is_spoiled |= pfz_popcount(record_finding(w, result, wrong)) == 1 ||
+                      (CHECK_LEAKS >> wrong->check & 1);
+    }
+    if (is_spoiled && c->options->machine.kernel) {
+        if (c->options->gcov)
+            save_gcov(w, false);
+        return boot(w);
+    }
     return (result->kind != OUTCOME_CRASH && result->kind != OUTCOME_LOST) || recover(w, result);
 }
 
@@ -273,7 +308,7 @@ static void finish(worker *w)
 {
     outcome result;
     do {
-        UNLOCKED(w, result = machine_settle(w->m));
+        UNLOCKED(w, result = machine_settle(w->m, MACHINE_SETTLE_MS));
         if (!take(w, &result))
             return;
     } while (result.kind != OUTCOME_NONE || (machine_pending(w->m) && !signals_stop_requested()));

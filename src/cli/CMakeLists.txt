@@ -19,12 +19,15 @@ add_executable(perfuzz
   fuzz.c
   machine_args.c
   main.c
+  minimize.c
   options.c
   output.c
   prog_gen.c
   prog_print.c
   repro.c
+  repro_output.c
   status.c
+  to_c.c
 )
 target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE

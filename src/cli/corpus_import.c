@@ -1,6 +1,6 @@
-#include "campaign/corpus.h"
 #include "campaign/import.h"
 #include "cli/data_input.h"
+#include "prog/corpus.h"
 
 #include <stdlib.h>
 

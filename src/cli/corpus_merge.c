@@ -1,5 +1,5 @@
-#include "campaign/corpus.h"
 #include "cli/cli.h"
+#include "prog/corpus.h"
 
 #include <stdlib.h>
 

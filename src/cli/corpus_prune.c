@@ -1,9 +1,9 @@
 #include "base/error.h"
-#include "campaign/corpus.h"
 #include "campaign/prune.h"
 #include "cli/machine_args.h"
 #include "os/alloc.h"
 #include "os/signals.h"
+#include "prog/corpus.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static pfz_status measure(pruning *p, const machine_options *options, pfz_error 
     if (status == PFZ_OK && !opened)
         status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
                           "nothing was pruned: no program opened an event");
-    else if (status == PFZ_OK && !r.kernel->has_kcov)
+    else if (status == PFZ_OK && !machine_target(r.m)->has_kcov)
         cli_message("this kernel has no KCOV, so programs are judged by their results alone");
     replayer_close(&r);
     return status;

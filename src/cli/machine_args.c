@@ -38,9 +38,9 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
 {
     *parsed = (machine_args){{.qemu = "qemu-system-x86_64", .cpus = 2, .memory_mb = 1024}};
     machine_options *to = &parsed->options;
-    bool this_kernel = false, for_guest = false;
+    bool this_kernel = false, for_guest = false, check_known = false;
     unsigned how = accel_from_environment(command);
-    const char *user = "root";
+    const char *user = "root", *skipped_checks = "";
     int64_t paranoid = 2;
     uint64_t stuck_seconds = 3, silence_seconds = 60;
     const cli_option shared[] = {
@@ -60,6 +60,10 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
         {"memory", "MIB", "a guest's memory (default 1024)", .number = &to->memory_mb, .min = 128,
          .max = 1 << 20, .given = &parsed->given.memory},
         {"qemu", "PROGRAM", "default qemu-system-x86_64", .text = &to->qemu, .given = &for_guest},
+        {"no-check", "NAME,...", "switch off these ABI checks, or all", .text = &skipped_checks},
+        {"check-known",
+         .help = "also report the ABI faults that released kernels are known to have",
+         .flag = &check_known},
         {"stuck", "SECONDS", "kill a program if one operation takes longer (default 3)",
          .number = &stuck_seconds, .min = 1, .max = 3600},
         {"silence", "SECONDS", "report a kernel that is silent for longer (default 60)",
@@ -81,6 +85,10 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
                                  "not for --this-kernel");
     if (silence_seconds <= stuck_seconds)
         cli_usage_error(command, "--silence must be longer than --stuck");
+    pfz_error error;
+    to->skipped_checks = check_known ? 0 : 1u << CHECK_KNOWN;
+    if (checks_parse(skipped_checks, &to->skipped_checks, &error) != PFZ_OK)
+        cli_usage_error(command, "--no-check: %s", error.message);
     to->accel = (accel)how;
     to->uid = parse_user(command, user);
     to->paranoid = (int32_t)paranoid;

@@ -3,13 +3,11 @@
 #define PFZ_CLI_MACHINE_ARGS_H
 
 #include "cli/cli.h"
-#include "runner/launcher.h"
+#include "repro/replay.h"
 
 typedef struct machine_args {
     machine_options options;
-    struct {
-        bool user, paranoid, append, cpus, memory;
-    } given;
+    chosen_options given;
 } machine_args;
 
 /* As cli_parse, with these options before the command's own. */

@@ -124,8 +124,13 @@ static void append_conclusion(const status_display *display, const progress *now
         append_name(text, now->found->folder);
         pfz_buf_putc(text, '/');
         append_name(text, found->name);
+        pfz_buf_puts(text, "\n       ");
+        repro_facts_print(&found->repro, text);
         pfz_buf_putc(text, '\n');
     }
+    for (size_t i = 0; i < now->ignored->count; i++)
+        pfz_buf_printf(text, "%5" PRIu64 "x ignored: %s\n", now->ignored->items[i].count,
+                       now->ignored->items[i].title);
     pfz_buf_printf(text, "%s The campaign is in ",
                    now->found->count             ? "'perfuzz repro' replays a finding."
                    : now->totals->opens.accepted ? "No finding."

@@ -16,6 +16,6 @@ typedef struct status_display {
 
 /* The callbacks of campaign_options, with a status_display as their context. */
 void status_message(void *display, const char *message);
-void status_progress(void *display, const progress *now);
+void status_progress(void *context, const progress *now);
 
 #endif

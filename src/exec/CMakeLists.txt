@@ -1,7 +1,7 @@
 # The executor runs with nothing beside it in a guest, so it is static. It compiles the modules that
 # it uses anew, free of whatever instrumentation the rest of the build has.
 add_executable(perfuzz-executor
-  discover.c gcov.c guest.c kcov.c main.c names.c ops_bpf.c ops_event.c ops_ring.c ops_system.c
+  audit.c discover.c gcov.c guest.c kcov.c main.c names.c ops_bpf.c ops_event.c ops_ring.c ops_system.c
   ops_task.c server.c settings.c signals.c sites.c task.c work.c)
 foreach(module base attr os target prog)
   get_target_property(sources pfz_${module} SOURCES)

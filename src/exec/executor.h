@@ -44,6 +44,17 @@ void cgroup_path(const char *root, uint64_t cgroup, const char *file, char *path
 bool cgroups_create(const char *root);
 void cgroups_remove(const char *root);
 
+/* audit.c: what a program may leave behind in the kernel. */
+
+typedef struct holdings {
+    uint64_t amounts[LEAK_LIMIT];
+} holdings;
+
+/* `uid` is the user whose locked memory counts, besides root's. */
+holdings audit_start(uint32_t uid);
+/* Bit N: the leak N is still there after that long. The baseline then takes it in. */
+uint32_t audit_check(holdings *baseline, uint32_t uid, uint64_t patience_ms);
+
 /* discover.c */
 void discover(queue *shared, bool has_cgroups, bool has_kcov);
 

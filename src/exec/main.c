@@ -61,6 +61,8 @@ static void run(queue *shared)
         report_failure(shared, "cannot set kernel.perf_event_paranoid: %s", strerror(errno));
         return;
     }
+    if (geteuid() != 0)
+        shared->paranoid = (int32_t)strtol(original.values[SETTING_PARANOID], NULL, 10);
     char cgroup_root[CGROUP_PATH_SIZE];
     cgroups_choose_root(cgroup_root);
     keep(shared, cgroup_root);

@@ -130,6 +130,8 @@ int run_open(const op_call *call)
             status = status_of(fd);
             if (arg[ARG_EVENT] < PROG_EVENTS)
                 self.fds.events[arg[ARG_EVENT]] = (int)fd;
+            if (fd >= 0 && self.run->wants_ids)
+                syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &call->state->result.value);
         }
         if (fd < 0)
             break;
@@ -158,12 +160,16 @@ int run_close(const op_call *call)
 
 int run_read(const op_call *call)
 {
-    static alignas(8) uint8_t values[BUFFER_BYTES];
+    alignas(8) uint8_t values[BUFFER_BYTES];
     size_t size = (size_t)PFZ_MIN(call->arg[ARG_SIZE], sizeof values);
     user_buffer buffer = offer(call->arg[ARG_POINTER], values, size, false);
     long got = syscall(SYS_read, event_fd(call->arg[ARG_EVENT]), buffer.pointer, size);
     int status = status_of(got);
     call->state->result.value = got > 0 ? (uint64_t)got : 0;
+    size_t kept = got > 0 && buffer.pointer == values ? PFZ_MIN((size_t)got, size) : 0;
+    void *copy = kept ? task_reserve_evidence(kept) : NULL;
+    if (copy)
+        task_keep_evidence(call, memcpy(copy, values, kept), kept);
     withdraw(&buffer);
     return status;
 }

@@ -93,6 +93,24 @@ int run_mremap(const op_call *call)
     return 0;
 }
 
+/* Copies what is pending, from `at` on, for the host to check. */
+static void keep_records(const op_call *call, uint64_t head, uint64_t at, uint64_t pending)
+{
+    mapping ring = *ring_of(call);
+    const uint8_t *data = ring.start + self.page_size;
+    size_t size = ring.size - self.page_size;
+    size_t kept = pending > size ? 0 : PFZ_MIN((size_t)pending, EVIDENCE_RING_BYTES);
+    ring_evidence *copy = pending ? task_reserve_evidence(sizeof *copy + kept) : NULL;
+    if (!copy)
+        return;
+    size_t start = kept ? at % size : 0, first = PFZ_MIN(kept, size - start);
+    memcpy(copy + 1, data + start, first);
+    memcpy((uint8_t *)(copy + 1) + first, data, kept - first);
+    atomic_thread_fence(memory_order_acquire);
+    *copy = (ring_evidence){pending, size, ((control_page *)ring.start)->data_head != head};
+    task_keep_evidence(call, copy, sizeof *copy + kept);
+}
+
 /* Notes the type of each record, and gives its room back to the kernel. */
 static void consume(const void *context)
 {
@@ -106,6 +124,7 @@ static void consume(const void *context)
     bool backward = (int64_t)head < 0;
     uint64_t at = backward ? head : control->data_tail;
     uint64_t left = backward ? PFZ_MIN(0 - head, size) : head - at;
+    keep_records(call, head, at, left);
     for (left = left > size ? 0 : left; left >= sizeof(struct perf_event_header);) {
         struct perf_event_header header;
         memcpy(&header, ring.start + self.page_size + (at % size & ~UINT64_C(7)), sizeof header);
@@ -152,7 +171,7 @@ static void monitor(const void *context)
             __asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(counter - 1));
 #endif
         call->state->result.value =
-            (counter != 0) | (control->offset != 0) << 1 | (control->time_running != 0) << 2;
+            (counter ? 1u : 0) | (control->offset ? 2u : 0) | (control->time_running ? 4u : 0);
         if (control->lock == lock)
             break;
     }

@@ -6,7 +6,7 @@
 #ifndef PFZ_EXEC_PROTOCOL_H
 #define PFZ_EXEC_PROTOCOL_H
 
-#include "prog/wire.h"
+#include "prog/evidence.h"
 
 #include <stdatomic.h>
 
@@ -42,13 +42,17 @@ typedef struct queue_answer {
     uint32_t stuck; /* the program was killed */
     uint32_t milliseconds;
     uint32_t trace_count;
+    int32_t exit_status; /* of a binary */
     op_result results[PROG_MAX_OPS];
+    evidence seen;
     uint64_t trace[TRACE_WORDS];
 } queue_answer;
 
 typedef struct queue_slot {
     uint64_t sequence;
     uint64_t trace_kind;
+    uint32_t audit;       /* look for leaks afterwards */
+    uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;
     queue_answer answer;
 } queue_slot;
@@ -65,8 +69,8 @@ typedef struct bulk_file {
 typedef struct queue {
     /* From the host. */
     uint64_t magic;
-    uint32_t uid; /* programs run as this user */
-    int32_t paranoid;
+    uint32_t uid;                /* programs run as this user */
+    int32_t paranoid;            /* an executor that may not set it writes back what it is */
     uint32_t stuck_ms;           /* how long one operation may take */
     char wanted_formats[2048];   /* tracepoints, one a line */
     char wanted_functions[1024]; /* kernel functions, one a line */

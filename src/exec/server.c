@@ -22,13 +22,19 @@
 enum {
     IDLE_SLEEP_NS = 300 * 1000,
     WATCH_NS = 250 * 1000 * 1000,
-    OPEN_FILES = 4096
+    OPEN_FILES = 4096,
+    BINARY_STUCK_FACTOR = 10,
+    /* What a BPF map holds is released in the background. */
+    AUDIT_PATIENCE_MS = 500,
+    AUDIT_PATIENCE_AFTER_BPF_MS = 5000,
 };
 
 typedef struct server {
     queue *shared;
     run_state *run;
     settings baseline;
+    holdings held;
+    bool used_bpf; /* since the last audit */
     int kernel_log;
     bool has_kcov;
     bool stopping;
@@ -59,16 +65,16 @@ static void wait_for_signal(server *s, long nanoseconds)
     s->stopping |= sigtimedwait(&signals, NULL, &(struct timespec){0, nanoseconds}) == SIGTERM;
 }
 
-static bool has_children(void)
+static bool has_children(pid_t first_task, int32_t *its_status)
 {
     pid_t reaped;
-    while ((reaped = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
-        continue;
+    for (int status; (reaped = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+        *its_status = reaped == first_task ? status : *its_status;
     return reaped == 0;
 }
 
 /* Waits until every task is gone. Tasks that even SIGKILL does not end stop the heartbeat. */
-static bool supervise(server *s, pid_t first_task)
+static bool supervise(server *s, pid_t first_task, queue_slot *slot)
 {
     bool killed = false;
     uint32_t turn = 0;
@@ -85,12 +91,15 @@ static bool supervise(server *s, pid_t first_task)
             waited_ms = 0;
             s->shared->heartbeat++;
         }
-        killed |= waited_ms > s->shared->stuck_ms;
+        /* A binary takes no turns, and may well repeat itself. */
+        killed |= waited_ms >
+                  (uint64_t)s->shared->stuck_ms * (slot->binary_size ? BINARY_STUCK_FACTOR : 1);
+        s->shared->heartbeat += slot->binary_size && !killed;
         if (killed || s->stopping) {
             kill(-first_task, SIGKILL);
             kill(first_task, SIGKILL);
         }
-    } while (has_children());
+    } while (has_children(first_task, &slot->answer.exit_status));
     return killed;
 }
 
@@ -101,12 +110,17 @@ static void prepare(server *s, const queue_slot *slot)
     run->trace_kind = s->has_kcov ? (trace_kind)slot->trace_kind : TRACE_NOTHING;
     run->turn = run->changed = 0;
     run->ending = 0;
+    run->wants_ids = false;
     memset(run->tasks, 0, sizeof run->tasks);
+    memset(&run->seen, 0, offsetof(evidence, bytes));
     for (size_t i = 0; i < run->program.count; i++) {
         const wire_op *step = &run->program.ops[i];
         const char *pmu = wire_text(&run->program, step, ARG_PMU);
         const char *point = wire_text(&run->program, step, ARG_TRACEPOINT);
         op_state *state = &run->ops[i];
+        run->wants_ids |=
+            step->kind == OP_CONSUME || step->kind == OP_READ || step->kind == OP_WORK;
+        s->used_bpf |= step->kind == OP_BPF;
         *state = (op_state){.result.status = STATUS_NOT_RUN};
         state->missing = (pmu && !resolve_pmu(pmu, &state->pmu_type)) ||
                          (point && !resolve_tracepoint(point, &state->tracepoint_id));
@@ -146,23 +160,54 @@ static void mark_kernel_log(const server *s, uint64_t sequence)
     lseek(s->kernel_log, 0, SEEK_END);
 }
 
+/* It starts as root, and changes its user itself. */
+static _Noreturn void become_binary(int fd)
+{
+    char name[] = "repro";
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setpgid(0, 0);
+    fexecve(fd, (char *[]){name, NULL}, (char *[]){NULL});
+    _exit(127);
+}
+
+static pid_t start_binary(server *s, size_t size)
+{
+    int fd = memfd_create("repro", MFD_CLOEXEC);
+    if (fd < 0 || !fd_write_all(fd, s->shared->bulk, PFZ_MIN(size, sizeof s->shared->bulk)))
+        fail(s->shared, "store a reproducer");
+    s->run->changed = CHANGED_SETTINGS | CHANGED_CPUS;
+    pid_t pid = fork();
+    if (pid == 0)
+        become_binary(fd);
+    close(fd);
+    return pid;
+}
+
 static void run_slot(server *s, queue_slot *slot)
 {
     uint64_t started = clock_now_ms();
     prepare(s, slot);
-    pid_t first_task = fork();
+    pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : fork();
     if (first_task == 0) {
         close(s->kernel_log);
         task_start(s->run);
     }
     if (first_task < 0)
         fail(s->shared, "fork");
-    slot->answer.stuck = supervise(s, first_task);
+    slot->answer.stuck = supervise(s, first_task, slot);
     undo_changes(s);
     slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;
+    evidence_copy(&slot->answer.seen, &s->run->seen);
     kcov_collect(s->run->trace_kind, &slot->answer);
+    if (slot->audit && !s->stopping) {
+        slot->answer.seen.leaks = audit_check(
+            &s->held, s->run->uid, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS);
+        s->used_bpf = false;
+    }
     mark_kernel_log(s, slot->sequence);
 }
 
@@ -180,6 +225,7 @@ static void start(server *s, const char *cgroup_root)
     snprintf(s->run->cgroup_root, sizeof s->run->cgroup_root, "%s", cgroup_root);
     s->has_kcov = kcov_open(s->run->kcov_fds);
     settings_save(&s->baseline);
+    s->held = audit_start(s->run->uid);
     discover(s->shared, cgroup_root[0] != '\0', s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(s->kernel_log, 0, SEEK_END);

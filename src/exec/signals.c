@@ -22,7 +22,9 @@ static void on_overflow(int number)
 {
     int saved_errno = errno;
     (void)number;
+    self.run->seen.signalled = true;
     if (++signal_count % SIGNALS_BEFORE_BRAKING == 0) {
+        self.run->seen.braked = true;
         syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);
         for (size_t i = 0; i < PROG_EVENTS; i++) {
             if (self.fds.events[i] >= 0)

@@ -106,6 +106,23 @@ static void wait_for_ending_task(void)
         clock_sleep_us(EXIT_POLL_US);
 }
 
+void *task_reserve_evidence(size_t size)
+{
+    evidence *seen = &self.run->seen;
+    uint32_t rounded = ((uint32_t)size + 7) & ~7u, at = seen->used;
+    do {
+        if (rounded > EVIDENCE_BYTES - at)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&seen->used, &at, at + rounded));
+    return seen->bytes + at;
+}
+
+void task_keep_evidence(const op_call *call, const void *reserved, size_t size)
+{
+    call->state->result.evidence_at = (uint32_t)((const uint8_t *)reserved - self.run->seen.bytes);
+    call->state->result.evidence_size = (uint32_t)size;
+}
+
 void task_fail_next(uint64_t nth)
 {
     failing_allocation = nth;
@@ -149,6 +166,9 @@ static void announce(unsigned task)
 {
     self.run->tasks[task].pid = getpid();
     self.run->tasks[task].tid = gettid();
+    if (!self.run->seen.tasks[task].tid)
+        self.run->seen.tasks[task] =
+            (task_ids){self.run->tasks[task].pid, self.run->tasks[task].tid};
 }
 
 void task_run(unsigned task)

@@ -44,6 +44,7 @@ typedef struct op_state {
 typedef struct run_state {
     int fd;
     uint32_t uid;
+    bool wants_ids; /* something in the program shows ids, which must then be known */
     int kcov_fds[PROG_TASKS];
     trace_kind trace_kind;
     char cgroup_root[CGROUP_PATH_SIZE];
@@ -53,6 +54,7 @@ typedef struct run_state {
     task_state tasks[PROG_TASKS];
     op_state ops[PROG_MAX_OPS];
     wire_prog program;
+    evidence seen;
 } run_state;
 
 typedef struct mapping {
@@ -96,6 +98,9 @@ _Noreturn void task_resume(const char *state_fd, const char *task);
 _Noreturn void task_run(unsigned task);
 /* Lets the operation after `index` start, unless that has happened. */
 void task_pass_turn(uint32_t index);
+/* Room for what an operation saw, or NULL. It counts once task_keep_evidence has been called. */
+void *task_reserve_evidence(size_t size);
+void task_keep_evidence(const op_call *call, const void *reserved, size_t size);
 /* Makes the Nth allocation in this task's next operation fail. */
 void task_fail_next(uint64_t nth);
 int task_become(uint32_t uid);

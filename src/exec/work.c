@@ -256,7 +256,7 @@ static void patch_text(uint64_t round)
     close((int)syscall(SYS_perf_event_open, bytes, 0, -1, -1, 0));
 }
 
-int run_work(const op_call *work)
+static void do_work(const op_call *work)
 {
     static const struct {
         void (*run)(uint64_t argument);
@@ -294,5 +294,27 @@ int run_work(const op_call *work)
         workloads[kind].run(count);
     for (uint64_t round = 0; !workloads[kind].takes_count && round < count; round++)
         workloads[kind].run(round);
+}
+
+int run_work(const op_call *work)
+{
+    if (work->arg[ARG_EVENT] >= PROG_EVENTS) {
+        do_work(work);
+        return 0;
+    }
+    /* On the stack, so that noting a reading causes no page fault of its own. */
+    work_evidence measured;
+    int fd = event_fd(work->arg[ARG_EVENT]);
+    for (size_t i = 0; i < PFZ_COUNT(measured.readings); i++)
+        measured.readings[i].size = 0;
+    for (size_t i = 0; i < PFZ_COUNT(measured.readings); i++) {
+        if (i)
+            do_work(work);
+        measured.readings[i].size =
+            syscall(SYS_read, fd, measured.readings[i].words, sizeof measured.readings[i].words);
+    }
+    void *copy = task_reserve_evidence(sizeof measured);
+    if (copy)
+        task_keep_evidence(work, memcpy(copy, &measured, sizeof measured), sizeof measured);
     return 0;
 }

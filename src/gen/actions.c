@@ -203,7 +203,11 @@ void emit_trigger(builder *b, int event)
         work = WORK_UNWIND;
     if ((work == WORK_STORE || work == WORK_FAULT) && CHANCE(b, 10))
         work = work == WORK_STORE ? WORK_LOAD : WORK_HUGE_FAULT;
-    emit_work(b, work);
+    bool is_measured = (builder_held_events(b) >> event & 1) &&
+                       (work == WORK_FAULT || work == WORK_STORE || work == WORK_CALL) &&
+                       CHANCE(b, GET(call->attr, SAMPLE_PERIOD) ? 15 : 70);
+    EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)),
+         WITH(EVENT, is_measured ? event : FD_NONE));
     emit_side_band(b, call->attr);
     b->task = before;
 }

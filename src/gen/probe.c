@@ -55,7 +55,9 @@ static void ask_in_group(prober *p, const op *leader, op open, uint64_t *answers
         append(p, op_clone(leader), 1);
         open.arg[ARG_GROUP] = 1;
     }
-    p->questions[p->count++] = (struct question){append(p, open, 0), answers, bit};
+    struct question *asked = &p->questions[p->count++];
+    *asked = (struct question){append(p, open, 0), NULL, bit};
+    asked->answers = answers;
     append(p, op_make(OP_CLOSE, 0), 0);
     if (leader)
         append(p, op_make(OP_CLOSE, 0), 1);

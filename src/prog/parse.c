@@ -182,8 +182,10 @@ prog *prog_parse(pfz_span text, pfz_error *error)
         line = without_comment(line);
         if (line.size == 0)
             continue;
-        if ((versioned ? append_op(program, &checker, line, error) : parse_version(line, error)) !=
-            PFZ_OK) {
+        pfz_status status = memchr(line.data, '\0', line.size) ? INVALID(error, "holds a NUL byte")
+                            : versioned ? append_op(program, &checker, line, error)
+                                        : parse_version(line, error);
+        if (status != PFZ_OK) {
             pfz_error_prefix(error, "line %zu", lines.number);
             prog_free(program);
             return NULL;

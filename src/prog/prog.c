@@ -145,3 +145,27 @@ void prog_repair(prog *program)
             i++;
     }
 }
+
+prog_list prog_list_clone(const prog_list *list)
+{
+    prog_list copy = {0};
+    for (size_t i = 0; i < list->count; i++)
+        *XPUSH(copy.items, copy.count) = prog_clone(list->items[i]);
+    return copy;
+}
+
+void prog_list_clear(prog_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        prog_free(list->items[i]);
+    free(list->items);
+    *list = (prog_list){0};
+}
+
+size_t prog_list_operations(const prog_list *list)
+{
+    size_t sum = 0;
+    for (size_t i = 0; i < list->count; i++)
+        sum += list->items[i]->count;
+    return sum;
+}

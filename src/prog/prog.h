@@ -73,6 +73,16 @@ void prog_free(prog *program);
 op *prog_insert(prog *program, size_t index, op step);
 void prog_remove(prog *program, size_t index);
 
+/* Programs that run one after another. It owns them. */
+typedef struct prog_list {
+    prog **items;
+    size_t count;
+} prog_list;
+
+prog_list prog_list_clone(const prog_list *list);
+void prog_list_clear(prog_list *list);
+size_t prog_list_operations(const prog_list *list);
+
 /* Follows a program's tasks and size from its start. Begin with {0}. */
 typedef struct prog_checker {
     unsigned forked, ended; /* bit N: task N */

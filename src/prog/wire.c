@@ -1,5 +1,7 @@
 #include "prog/wire.h"
 
+#include "prog/evidence.h"
+
 #include <string.h>
 
 static uint32_t add_payload(wire_prog *wire, uint32_t *used, const void *data, size_t size)
@@ -38,4 +40,11 @@ void wire_copy(wire_prog *to, const wire_prog *from)
     to->payload_size = PFZ_MIN(from->payload_size, (uint32_t)sizeof to->payload);
     memcpy(to->ops, from->ops, to->count * sizeof *to->ops);
     memcpy(to->payload, from->payload, to->payload_size);
+}
+
+void evidence_copy(evidence *to, const evidence *from)
+{
+    memcpy(to, from, offsetof(evidence, bytes));
+    to->used = PFZ_MIN(to->used, EVIDENCE_BYTES);
+    memcpy(to->bytes, from->bytes, to->used);
 }

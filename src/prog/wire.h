@@ -30,7 +30,8 @@ enum {
 typedef struct op_result {
     int32_t status;
     uint32_t unused;
-    uint64_t value; /* the size written back with E2BIG, the record types consumed, and the like */
+    uint64_t value; /* an event's id, the size written back with E2BIG, the bytes read, and so on */
+    uint32_t evidence_at, evidence_size; /* see prog/evidence.h */
 } op_result;
 
 /* The program must have passed prog_check_next, which keeps it within the limits. */

@@ -3,12 +3,15 @@
 #include "base/escape.h"
 #include "report/title.h"
 
+#include <string.h>
+
 typedef enum title_form {
     KIND_ALONE,
     KIND_IN_FUNCTION,
     KIND_AND_WORD,    /* and the line's next word, in a function */
     KIND_AND_REST,    /* and the rest of the line */
     KIND_AND_SUBJECT, /* and the line up to " in ", in a function */
+    HUNG_FORM,        /* in a function of the task that is most to blame */
     WARNING_FORM,     /* in the function that the line names, with the message before it */
 } title_form;
 
@@ -57,7 +60,7 @@ static const struct pattern {
     {"NMI watchdog: ", "hard LOCKUP", "hard lockup", KIND_IN_FUNCTION},
     {"rcu: INFO: ", "stall", "RCU stall", KIND_IN_FUNCTION},
     {"INFO: rcu_", "stall", "RCU stall", KIND_IN_FUNCTION},
-    {"INFO: task ", "blocked for more than", "hung task", KIND_IN_FUNCTION},
+    {"INFO: task ", "blocked for more than", "hung task", HUNG_FORM},
     {"INFO: trying to register non-static key", NULL, "lockdep: uninitialised lock", KIND_IN_FUNCTION},
     {"unchecked MSR access error: ", NULL, "unchecked", KIND_AND_WORD},
     {"general protection fault", ": 0000 [#", "general protection fault", KIND_IN_FUNCTION},
@@ -130,10 +133,23 @@ static void append_part(pfz_buf *title, const char *separator, pfz_span part)
     }
 }
 
+/* Tasks that hang on their way out were killed for being stuck, and only wait for the first. */
+static pfz_span first_hung_task(pfz_span following)
+{
+    for (pfz_span rest = following; rest.size;) {
+        pfz_span task = text_before(rest, "INFO: task ");
+        if (pfz_span_find(task, " do_exit+0x") == SIZE_MAX && title_guilty_function(task).size)
+            return task;
+        rest = pfz_span_skip(rest, PFZ_MIN(task.size + 1, rest.size));
+    }
+    return following;
+}
+
 static void make_title(const struct pattern *pattern, pfz_span rest, pfz_span message,
                        pfz_span following, pfz_buf *title)
 {
     pfz_buf_puts(title, pattern->kind);
+    following = pattern->form == HUNG_FORM ? first_hung_task(following) : following;
     if (pattern->form == KIND_AND_WORD)
         append_part(title, " ", text_before(rest, " "));
     if (pattern->form == KIND_AND_REST)
@@ -181,4 +197,29 @@ bool report_find(pfz_span console, report *found)
         return true;
     }
     return false;
+}
+
+void report_extract(pfz_span from_report, pfz_buf *out)
+{
+    enum {
+        MOST_LINES = 150
+    };
+    pfz_lines lines = {from_report};
+    for (pfz_span line; lines.number < MOST_LINES && pfz_lines_next(&lines, &line);) {
+        while (consume_stamp(&line))
+            continue;
+        pfz_span_consume(&line, " ");
+        if (pfz_span_find(line, REPORT_PROGRAM_MARK) != SIZE_MAX)
+            return;
+        /* A frame with a question mark is only something that lay on the stack. */
+        if (pfz_span_find(line, " ? ") == 0 || pfz_span_find(line, "  ? ") == 0)
+            continue;
+        for (pfz_span part; pfz_span_cut(&line, '\t', &part) || part.size; part.size = 0) {
+            pfz_buf_printable(out, part.data, part.size);
+            pfz_buf_puts(out, line.size ? "    " : "");
+        }
+        pfz_buf_putc(out, '\n');
+        if (strstr(pfz_buf_string(out), "---[ end "))
+            return;
+    }
 }

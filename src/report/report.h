@@ -19,6 +19,9 @@ typedef struct report {
 
 /* The line without its time stamp, caller and log level. */
 pfz_span report_strip_prefix(pfz_span line);
+/* Appends the report that the text starts with, printable and without time stamps. */
+void report_extract(pfz_span from_report, pfz_buf *out);
+
 bool report_starts_at(pfz_span line);
 /* Finds the first report in the text. */
 bool report_find(pfz_span console, report *found);

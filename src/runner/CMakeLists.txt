@@ -1,6 +1,6 @@
 pfz_module(runner LINUX
   SOURCES console.c executor_image.c initramfs.c kernel_image.c launcher.c machine.c
-  USES prog report)
+  USES check prog report)
 
 # The executor is embedded in the command, which so needs no other file wherever it is installed.
 set(executor ${PROJECT_BINARY_DIR}/src/exec/perfuzz-executor)

@@ -109,6 +109,16 @@ launcher *launcher_open(const machine_options *options, pfz_error *error)
     return NULL;
 }
 
+launcher *launcher_clone(const launcher *from)
+{
+    launcher *copy = xcalloc(1, sizeof *copy);
+    copy->options = from->options;
+    copy->accel = from->accel;
+    copy->kernel_fd = fcntl(from->kernel_fd, F_DUPFD_CLOEXEC, 0);
+    copy->executor_fd = fcntl(from->executor_fd, F_DUPFD_CLOEXEC, 0);
+    return copy;
+}
+
 void launcher_close(launcher *from)
 {
     if (from && from->kernel_fd >= 0)

@@ -2,7 +2,7 @@
 #ifndef PFZ_RUNNER_LAUNCHER_H
 #define PFZ_RUNNER_LAUNCHER_H
 
-#include "base/buf.h"
+#include "check/check.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -25,8 +25,12 @@ typedef struct machine_options {
     uint64_t cpus, memory_mb;
     uint32_t uid;
     int32_t paranoid;
-    uint64_t stuck_ms;   /* one operation may take this long */
-    uint64_t silence_ms; /* the kernel may make no progress for this long */
+    uint64_t stuck_ms;          /* one operation may take this long */
+    uint64_t silence_ms;        /* the kernel may make no progress for this long */
+    uint32_t skipped_checks;    /* bit N: the ABI check N */
+    const _Atomic bool *cancel; /* acts like Ctrl-C when set; may be NULL */
+    record_visitor *on_record;  /* may be NULL */
+    void *record_context;
     const char *wanted_formats, *wanted_functions; /* see exec/protocol.h; may be NULL */
 } machine_options;
 
@@ -47,6 +51,8 @@ typedef struct launched {
 
 /* Checks the image and finds QEMU. */
 launcher *launcher_open(const machine_options *options, pfz_error *error);
+/* One with options of its own, and the very same image. */
+launcher *launcher_clone(const launcher *from);
 void launcher_close(launcher *from);
 
 /* The process ends when the calling thread does, however that happens. */

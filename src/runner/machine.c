@@ -27,7 +27,6 @@ enum {
     GCOV_MS = 20000,
     RESTORE_MS = 10000,
     CONSOLE_MARK_MS = 5000,
-    SETTLE_MS = 200,
 };
 
 struct machine {
@@ -38,12 +37,14 @@ struct machine {
     console log;
     console diagnostics;
     pfz_buf facts;
+    target *kernel;
     report boot_report;
 
     /* These count jobs since machine_new. Job N is jobs[N % KEPT_JOBS]. */
     job jobs[KEPT_JOBS];
     uint64_t submitted, delivered, first_of_boot;
     queue_answer answer;
+    violations wrong;
 
     bool exited;
     bool abandoned; /* an executor on this kernel would not end */
@@ -59,6 +60,11 @@ struct machine {
 static bool is_guest(const machine *m)
 {
     return m->from->options.kernel != NULL;
+}
+
+static bool is_cancelled(const machine *m)
+{
+    return signals_stop_requested() || (m->from->options.cancel && *m->from->options.cancel);
 }
 
 static bool is_stopped(pid_t pid)
@@ -126,6 +132,7 @@ void machine_free(machine *m)
     pfz_buf_free(&m->log.text);
     pfz_buf_free(&m->diagnostics.text);
     pfz_buf_free(&m->facts);
+    target_free(m->kernel);
     free(m);
 }
 
@@ -191,7 +198,7 @@ static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_
     pfz_span last_line = console_last_line(&m->log);
     uint64_t quiet_ms = m->watched_ms - m->console_at;
     bool mute = m->log.text.size == 0;
-    if (signals_stop_requested())
+    if (is_cancelled(m))
         return BOOT_ERROR(error, "interrupted while booting");
     if (m->shared->state == EXECUTOR_FAILED) {
         char text[sizeof m->shared->failure];
@@ -261,6 +268,10 @@ static void send(machine *m, uint64_t number)
     queue_slot *slot = &m->shared->slots[position % QUEUE_DEPTH];
     slot->sequence = work->sequence;
     slot->trace_kind = work->trace;
+    slot->audit = work->audit && (~m->from->options.skipped_checks & CHECK_LEAKS);
+    slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);
+    if (slot->binary_size)
+        memcpy(m->shared->bulk, work->binary.data, slot->binary_size);
     wire_encode(work->program, &slot->program);
     m->shared->submitted = position + 1;
 }
@@ -271,7 +282,7 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     pfz_status status = boot_with(m, how, error);
     /* /dev/kvm can be there and not work, as inside many virtual machines. */
     if (status != PFZ_OK && how == ACCEL_KVM && m->from->options.accel == ACCEL_AUTO &&
-        !signals_stop_requested()) {
+        !is_cancelled(m)) {
         status = boot_with(m, ACCEL_TCG, error);
         if (status == PFZ_OK)
             m->from->accel = ACCEL_TCG;
@@ -282,6 +293,8 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     }
     observe(m, 0);
     copy_bulk(m, &m->facts);
+    target_free(m->kernel);
+    m->kernel = target_parse(machine_facts(m));
     if (!report_find(console_watched_text(&m->log), &m->boot_report))
         m->boot_report.title[0] = '\0';
     console_watch_from_here(&m->log);
@@ -296,6 +309,11 @@ pfz_status machine_boot(machine *m, pfz_error *error)
 pfz_span machine_facts(const machine *m)
 {
     return pfz_span_of_buf(&m->facts);
+}
+
+const target *machine_target(const machine *m)
+{
+    return m->kernel;
 }
 
 const char *machine_boot_report(const machine *m)
@@ -356,7 +374,12 @@ static outcome deliver(machine *m)
            offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
     m->answer.trace_count = PFZ_MIN(m->answer.trace_count, TRACE_WORDS);
     memcpy(m->answer.trace, answer->trace, m->answer.trace_count * sizeof(uint64_t));
-    return (outcome){OUTCOME_DONE, work, &m->answer};
+    evidence_copy(&m->answer.seen, &answer->seen);
+    const machine_options *options = &m->from->options;
+    check_setup setup = {m->kernel, is_guest(m) ? options->paranoid : m->shared->paranoid,
+                         options->skipped_checks, options->on_record, options->record_context};
+    check_program(&setup, work->program, m->answer.results, &m->answer.seen, &m->wrong);
+    return (outcome){OUTCOME_DONE, work, &m->answer, &m->wrong};
 }
 
 static void fail_with(machine *m, outcome_kind kind, const char *title)
@@ -408,7 +431,7 @@ static void look_for_failure(machine *m)
     } else if (first_unfinished(m) == UINT64_MAX) {
         fail_with(m, OUTCOME_LOST, "the memory shared with the executor is corrupt");
     } else if (m->watched_ms - m->progress_at > m->from->options.silence_ms) {
-        fail_with(m, OUTCOME_CRASH, "the machine fell silent");
+        fail_with(m, OUTCOME_CRASH, MACHINE_SILENT_TITLE);
     }
 }
 
@@ -433,15 +456,15 @@ outcome machine_run(machine *m, job work)
 {
     outcome result = {0};
     machine_submit(m, work);
-    while (result.kind == OUTCOME_NONE && !signals_stop_requested())
+    while (result.kind == OUTCOME_NONE && !is_cancelled(m))
         result = machine_wait(m);
     return result;
 }
 
-outcome machine_settle(machine *m)
+outcome machine_settle(machine *m, uint64_t milliseconds)
 {
     outcome result = {0};
-    for (uint64_t until = m->watched_ms + SETTLE_MS;
+    for (uint64_t until = m->watched_ms + milliseconds;
          result.kind == OUTCOME_NONE && m->watched_ms < until;) {
         observe(m, POLL_MS);
         result = machine_wait(m);

@@ -10,8 +10,11 @@
 #include "runner/launcher.h"
 
 enum {
-    MACHINE_HISTORY = 32
+    MACHINE_HISTORY = 256,  /* damage can take long to show */
+    MACHINE_SETTLE_MS = 200 /* enough for an RCU grace period */
 };
+
+#define MACHINE_SILENT_TITLE "the machine fell silent"
 
 typedef struct machine machine;
 
@@ -19,7 +22,10 @@ typedef struct job {
     prog *program;
     uint64_t sequence; /* rises from job to job, and is never 0 */
     trace_kind trace;
-    void *owner; /* the caller's */
+    void *owner;     /* the caller's */
+    bool audit;      /* afterwards, look for what it and those since the last audit have leaked */
+    pfz_span binary; /* a static executable to run in the program's place, while nothing else is
+                        pending */
 } job;
 
 typedef enum outcome_kind {
@@ -34,6 +40,7 @@ typedef struct outcome {
     outcome_kind kind;
     const job *job; /* after a crash or a loss: the one then running, or NULL */
     const queue_answer *answer;
+    const violations *wrong;       /* with an answer: the ABI checks that failed */
     char title[REPORT_TITLE_SIZE]; /* of the crash, or the cause of the loss */
 } outcome;
 
@@ -45,6 +52,8 @@ void machine_free(machine *m);
 pfz_status machine_boot(machine *m, pfz_error *error);
 /* What the executor said about its kernel at the last boot, for target_parse. */
 pfz_span machine_facts(const machine *m);
+/* The same as a target, which is not probed. NULL before the first boot. */
+const target *machine_target(const machine *m);
 /* The title of what the kernel reported while it booted, or NULL. No program is to blame for it. */
 const char *machine_boot_report(const machine *m);
 pfz_span machine_console(const machine *m);
@@ -59,8 +68,8 @@ void machine_submit(machine *m, job work);
 outcome machine_wait(machine *m);
 /* Runs one job, when none is pending, and waits for it. OUTCOME_NONE after a Ctrl-C. */
 outcome machine_run(machine *m, job work);
-/* As machine_wait, but gives the kernel a moment to report what the last program set off. */
-outcome machine_settle(machine *m);
+/* As machine_wait, but gives the kernel that long to report what the last program set off. */
+outcome machine_settle(machine *m, uint64_t milliseconds);
 /* The jobs of this boot that have come out, 0 being the newest. NULL past the oldest kept. */
 const job *machine_history(const machine *m, size_t age);
 

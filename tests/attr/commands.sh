@@ -3,8 +3,8 @@
 # shellcheck source=tests/support/test.sh
 source "$(dirname "$0")/../support/test.sh"
 
-"$PERFUZZ" attr gen --seed 5 --count 2000 --format hex >hex
-"$PERFUZZ" attr gen --seed 5 --count 2000 --format text >text
+"$PERFUZZ" attr gen --seed 5 --count 2000 --format=hex >hex
+"$PERFUZZ" attr gen --seed 5 --count 2000 --format=text >text
 expect_equal "$(wc -l <hex)" 2000
 "$PERFUZZ" attr decode <hex | cmp - text || fail "decode differs from gen's text"
 "$PERFUZZ" attr encode <text | cmp - hex || fail "encode differs from gen's hex"

@@ -43,6 +43,30 @@ static const struct {
      " schedule+0x27/0xa0\n"
      " perf_event_free_task+0x1b0/0x240\n",
      "hung task in perf_event_free_task"},
+    {"INFO: task init:90 blocked for more than 25 seconds.\n"
+     " perf_event_exit_event+0x3d/0xe0\n"
+     " do_exit+0x1b1/0x960\n"
+     "INFO: task init:91 blocked for more than 25 seconds.\n"
+     " mutex_lock+0x1b/0x20\n"
+     " perf_event_for_each_child+0x1b0/0x240\n",
+     "hung task in perf_event_for_each_child"},
+    {"------------[ cut here ]------------\n"
+     "ring is still mapped\n"
+     "WARNING: CPU: 1 PID: 80 at kernel/events/core.c:5420 free_event+0x53/0x60\n"
+     "RIP: 0010:free_event+0x53/0x60\n",
+     "WARNING in free_event: ring is still mapped"},
+    {"BUG: KCSAN: data-race in perf_event_update_userpage / perf_mmap\n",
+     "KCSAN: data-race in perf_event_update_userpage / perf_mmap"},
+    {"unchecked MSR access error: WRMSR to 0x38f (tried to write 0x0000000f00000003) at rIP: 0xffffffff81062a64 (native_write_msr+0x4/0x20)\n"
+     " intel_pmu_enable_all+0x2c/0x90\n",
+     "unchecked WRMSR in intel_pmu_enable_all"},
+    {"rcu: INFO: rcu_preempt self-detected stall on CPU\n"
+     "RIP: 0010:perf_swevent_hrtimer+0x10/0x90\n",
+     "RCU stall in perf_swevent_hrtimer"},
+    {"Unable to handle kernel NULL pointer dereference at virtual address 0000000000000038\n"
+     "Internal error: Oops: 0000000096000004 [#1] SMP\n"
+     "pc : armpmu_stop+0x1c/0x60\n",
+     "NULL pointer dereference in armpmu_stop"},
     {"watchdog: BUG: soft lockup - CPU#1 stuck for 22s! [init:91]\n"
      "RIP: 0010:perf_swevent_overflow+0x10/0x90\n",
      "soft lockup in perf_swevent_overflow"},

@@ -1,8 +1,8 @@
-#include "campaign/replay.h"
+#include "repro/replay.h"
 
 #include "base/error.h"
-#include "campaign/corpus.h"
 #include "os/alloc.h"
+#include "prog/corpus.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,7 @@ enum {
 static pfz_status add_program(replay_case *to, prog *program)
 {
     if (program)
-        *XPUSH(to->programs, to->count) = program;
+        *XPUSH(to->programs.items, to->programs.count) = program;
     return program ? PFZ_OK : PFZ_ERR_INVALID;
 }
 
@@ -33,6 +33,8 @@ static pfz_status add_finding(case_list *cases, const char *path, pfz_error *err
     name_list names = {0};
     pfz_status status = finding_load(path, &added->found, error);
     if (status == PFZ_OK)
+        status = finding_load_minimal(path, &added->programs, error);
+    if (status == PFZ_OK && added->programs.count == 0)
         status = corpus_list(folder, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++)
         status = add_program(added, corpus_load(folder, names.names[i], error));
@@ -80,9 +82,7 @@ void cases_clear(case_list *cases)
 {
     for (size_t i = 0; i < cases->count; i++) {
         replay_case *item = &cases->items[i];
-        for (size_t program = 0; program < item->count; program++)
-            prog_free(item->programs[program]);
-        free(item->programs);
+        prog_list_clear(&item->programs);
         free(item->path);
         finding_clear(&item->found);
     }
@@ -90,10 +90,34 @@ void cases_clear(case_list *cases)
     *cases = (case_list){0};
 }
 
+machine_options case_conditions(const replay_case *item, machine_options options,
+                                chosen_options chosen)
+{
+    const finding *found = &item->found;
+    if (!found->title)
+        return options;
+    options.skipped_checks &= ~(1u << check_of_title(found->title));
+    if (!chosen.user)
+        options.uid = (uint32_t)found->uid;
+    if (!chosen.paranoid)
+        options.paranoid = (int32_t)found->paranoid;
+    if (!chosen.append)
+        options.append = found->append;
+    if (!chosen.cpus && found->cpus)
+        options.cpus = found->cpus;
+    if (!chosen.memory && found->memory_mb)
+        options.memory_mb = found->memory_mb;
+    return options;
+}
+
+void replayer_adopt(replayer *r, launcher *from)
+{
+    *r = (replayer){from, from ? machine_new(from) : NULL};
+}
+
 pfz_status replayer_open(replayer *r, const machine_options *options, pfz_error *error)
 {
-    *r = (replayer){launcher_open(options, error)};
-    r->m = r->from ? machine_new(r->from) : NULL;
+    replayer_adopt(r, launcher_open(options, error));
     return r->from ? PFZ_OK : PFZ_ERR_INVALID;
 }
 
@@ -101,7 +125,6 @@ void replayer_close(replayer *r)
 {
     machine_free(r->m);
     launcher_close(r->from);
-    target_free(r->kernel);
     *r = (replayer){0};
 }
 
@@ -116,9 +139,11 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted)
     now->cpus = wanted->cpus;
     now->memory_mb = wanted->memory_mb;
     now->append = wanted->append;
+    now->silence_ms = wanted->silence_ms;
+    now->skipped_checks = wanted->skipped_checks;
 }
 
-pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outcome *result,
+pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error)
 {
     pfz_status status = r->is_up ? PFZ_OK : machine_boot(r->m, error);
@@ -127,17 +152,17 @@ pfz_status replayer_run(replayer *r, const prog *program, trace_kind trace, outc
             pfz_error_prefix(error, "%s", r->from->options.kernel);
         return status;
     }
-    if (!r->kernel)
-        r->kernel = target_parse(machine_facts(r->m));
-    *result = machine_run(r->m, (job){prog_clone(program), ++r->sequence, trace});
+    how.program = prog_clone(program);
+    how.sequence = ++r->sequence;
+    *result = machine_run(r->m, how);
     r->is_up = result->kind == OUTCOME_DONE;
     return result->kind == OUTCOME_NONE ? pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "interrupted")
                                         : PFZ_OK;
 }
 
-outcome replayer_settle(replayer *r)
+outcome replayer_settle(replayer *r, uint64_t milliseconds)
 {
-    outcome result = r->is_up ? machine_settle(r->m) : (outcome){0};
+    outcome result = r->is_up ? machine_settle(r->m, milliseconds) : (outcome){0};
     r->is_up &= result.kind == OUTCOME_NONE;
     return result;
 }

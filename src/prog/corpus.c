@@ -1,4 +1,4 @@
-#include "campaign/corpus.h"
+#include "prog/corpus.h"
 
 #include "os/alloc.h"
 

@@ -2,8 +2,8 @@
  * A corpus is a folder of programs, each named by the hash of its text and written by rename. Any
  * number of campaigns may therefore share one, and two merge by copying.
  */
-#ifndef PFZ_CAMPAIGN_CORPUS_H
-#define PFZ_CAMPAIGN_CORPUS_H
+#ifndef PFZ_PROG_CORPUS_H
+#define PFZ_PROG_CORPUS_H
 
 #include "os/file.h"
 #include "prog/prog.h"

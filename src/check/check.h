@@ -1,0 +1,76 @@
+/* Judges what a kernel did with a program against the perf ABI. docs/checks.md has each check. */
+#ifndef PFZ_CHECK_CHECK_H
+#define PFZ_CHECK_CHECK_H
+
+#include "perfuzz/record.h"
+#include "prog/evidence.h"
+#include "target/target.h"
+
+#define CHECK_TITLE_PREFIX "ABI "
+#define NO_OP SIZE_MAX
+
+/* clang-format off */
+#define CHECKS(X) \
+    X(RECORD_SIZE, "record-size") X(RECORD_IDS, "record-ids") X(RECORD_TASK, "record-task") \
+    X(RECORD_KIND, "record-kind") X(RECORD_MISC, "record-misc") X(EXCLUDE, "exclude") \
+    X(CALLCHAIN, "callchain") X(KERNEL_IP, "kernel-ip") X(READ_LAYOUT, "read-layout") \
+    X(READ_TIMES, "read-times") X(COUNT_ORDER, "count-order") X(COUNT_DISABLED, "count-disabled") \
+    X(COUNT_EXACT, "count-exact") X(RULES, "rules") X(E2BIG_SIZE, "e2big-size") \
+    X(LEAK_MEMORY, "leak-memory") X(LEAK_BREAKPOINTS, "leak-breakpoints") X(LEAK_PROBES, "leak-probes") \
+    X(KNOWN, "known") /* faults that released kernels have, and that would end every run with a finding */
+/* clang-format on */
+
+typedef enum check_id {
+#define CHECK_ID(id, name) CHECK_##id,
+    CHECKS(CHECK_ID) CHECK_LIMIT
+#undef CHECK_ID
+} check_id;
+
+extern const char *const check_names[CHECK_LIMIT];
+
+enum {
+    CHECK_LEAKS = 1 << CHECK_LEAK_MEMORY | 1 << CHECK_LEAK_BREAKPOINTS | 1 << CHECK_LEAK_PROBES,
+    MOST_VIOLATIONS = 8
+};
+
+/* Reads "NAME,..." or "all" into a mask. */
+pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error);
+
+typedef struct violation {
+    check_id check;
+    char title[128];  /* the same whenever this bug shows */
+    char detail[256]; /* the numbers of this time */
+    size_t op;        /* the operation that showed it; NO_OP for a leak */
+    size_t earlier;   /* the `read` that it is compared with, or NO_OP */
+    size_t subject;   /* the `open` of the event in question, or NO_OP */
+    /*
+     * A C expression that is true of the wrong result, over the helpers of src/emit. $attr and $id
+     * stand for the subject's. For a leak, it is the amount that must not change. It is empty when
+     * no expression would do.
+     */
+    char c_test[320];
+} violation;
+
+/* Those of one program, each with another title. */
+typedef struct violations {
+    violation items[MOST_VIOLATIONS];
+    size_t count;
+} violations;
+
+/* Gets each record that passed its checks, with the id of the event that wrote it, or 0. */
+typedef void record_visitor(void *context, size_t consume_op, const pfz_record *record,
+                            uint64_t id);
+
+typedef struct check_setup {
+    const target *kernel; /* not probed: a wrong kernel must not teach us what is right */
+    int32_t paranoid;
+    uint32_t skipped;          /* bit N: the check N is off */
+    record_visitor *on_record; /* may be NULL */
+    void *context;
+} check_setup;
+
+/* The results and the evidence may be nonsense. */
+void check_program(const check_setup *setup, const prog *program, const op_result *results,
+                   const evidence *seen, violations *found);
+
+#endif

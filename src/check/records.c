@@ -1,0 +1,410 @@
+/* The checks on one decoded record, given the event that wrote it. */
+#include "check/model.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HEADER_BYTES = 8,
+    HIGHEST_PID = 1 << 22
+};
+
+typedef struct subject {
+    const model *m;
+    const event *writer;
+    const pfz_record *record;
+    const pfz_sample *sample;
+    const char *name;
+    violation *wrong;
+} subject;
+
+/* Fills in the violation and is true. The C test applies to records of this type. */
+#define WRONG(s, check, title, detail, test)                                         \
+    (*(s)->wrong = check_describe((s)->m, CHECK_##check, (s)->writer, UNPACK title), \
+     DETAIL(*(s)->wrong, UNPACK detail), C_TEST(*(s)->wrong, UNPACK test), true)
+#define UNPACK(...) __VA_ARGS__
+
+static bool is_sample(const subject *s)
+{
+    return s->record->type == PFZ_RECORD_SAMPLE;
+}
+
+/* Where a field of fixed place lies: from a sample's start, or back from another record's end. */
+static int offset_of(const subject *s, uint64_t field)
+{
+    static const uint64_t leading[] = {PFZ_SAMPLE_IDENTIFIER, PFZ_SAMPLE_IP,   PFZ_SAMPLE_TID,
+                                       PFZ_SAMPLE_TIME,       PFZ_SAMPLE_ADDR, PFZ_SAMPLE_ID,
+                                       PFZ_SAMPLE_STREAM_ID,  PFZ_SAMPLE_CPU,  PFZ_SAMPLE_PERIOD,
+                                       PFZ_SAMPLE_READ};
+    static const uint64_t trailing[] = {PFZ_SAMPLE_IDENTIFIER, PFZ_SAMPLE_CPU,
+                                        PFZ_SAMPLE_STREAM_ID,  PFZ_SAMPLE_ID,
+                                        PFZ_SAMPLE_TIME,       PFZ_SAMPLE_TID};
+    int words = 1;
+    for (const uint64_t *before = is_sample(s) ? leading : trailing; *before != field; before++)
+        words += (s->sample->fields & *before) != 0;
+    return is_sample(s) ? 8 * words : -8 * words;
+}
+
+static size_t callchain_offset(const subject *s)
+{
+    const pfz_read_values *values = &s->sample->read;
+    size_t words = 0;
+    if (s->sample->fields & PFZ_SAMPLE_READ) {
+        uint64_t once =
+            PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
+        words = pfz_popcount(values->format & once) +
+                values->count * (1 + pfz_popcount(values->format & ~once));
+    }
+    return (size_t)offset_of(s, PFZ_SAMPLE_READ) + 8 * words;
+}
+
+static bool is_bpf_output(const event *writer)
+{
+    return FIELD(writer, TYPE) == PFZ_TYPE_SOFTWARE &&
+           FIELD(writer, CONFIG) == PFZ_COUNT_SW_BPF_OUTPUT;
+}
+
+static bool has_wrong_id(const subject *s)
+{
+    const pfz_sample *sample = s->sample;
+    uint64_t id = s->writer->id;
+    if (!id || model_output_of(s->writer->output)->ring_has_strangers)
+        return false;
+    uint32_t type = s->record->type;
+    bool throttles = type == PFZ_RECORD_THROTTLE || type == PFZ_RECORD_UNTHROTTLE;
+    const struct {
+        const char *name;
+        uint64_t field; /* 0 for one in the body */
+        bool present;
+        uint64_t value;
+        int body_offset;
+    } ids[] = {
+        {"ID", PFZ_SAMPLE_ID, true, sample->id},
+        {"IDENTIFIER", PFZ_SAMPLE_IDENTIFIER, true, sample->identifier},
+        /* An inherited event's is the child's own. */
+        {"STREAM_ID", PFZ_SAMPLE_STREAM_ID, !FIELD(s->writer, INHERIT), sample->stream_id},
+        {"id", 0, type == PFZ_RECORD_LOST, type == PFZ_RECORD_LOST ? s->record->lost->id : 0, 8},
+        {"id", 0, throttles, throttles ? s->record->throttle->id : 0, 16},
+    };
+    for (size_t i = 0; i < PFZ_COUNT(ids); i++) {
+        if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
+            continue;
+        return WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
+                     ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
+                      ids[i].value, id),
+                     ("u64_at(record, %d) != $id",
+                      ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
+    }
+    return false;
+}
+
+/* The first count is the event's own, or its leader's. */
+static bool has_wrong_count_id(const subject *s)
+{
+    const pfz_read_values *values = &s->sample->read;
+    bool is_group = values->format & PFZ_FORMAT_GROUP;
+    const event *first = is_group ? s->writer->leader : s->writer;
+    if (!(values->format & PFZ_FORMAT_ID) || !values->count || !first->id ||
+        (first != s->writer && first->group_changed) ||
+        model_output_of(s->writer->output)->ring_has_strangers ||
+        values->counters[0].id == first->id)
+        return false;
+    int words =
+        1 + (int)pfz_popcount(values->format & (PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED |
+                                                PFZ_FORMAT_TOTAL_TIME_RUNNING));
+    (void)WRONG(
+        s, RECORD_IDS, ("a sample's count has another event's id"),
+        ("it has %" PRIu64 ", and the ID ioctl gave %" PRIu64, values->counters[0].id, first->id),
+        ("u64_at(record, %d) != $id", offset_of(s, PFZ_SAMPLE_READ) + 8 * words));
+    s->wrong->subject = first->opened_at;
+    return true;
+}
+
+static bool is_asked_for(const subject *s)
+{
+    const event *w = s->writer;
+    bool maps = FIELD(w, MMAP) || FIELD(w, MMAP2) || FIELD(w, MMAP_DATA);
+    bool sampling = FIELD(w, SAMPLE_PERIOD), of_task = w->call.scope == SCOPE_TASK;
+    const bool asked[] = {
+        [PFZ_RECORD_MMAP] = maps && !FIELD(w, MMAP2),
+        [PFZ_RECORD_MMAP2] = FIELD(w, MMAP2),
+        [PFZ_RECORD_LOST] = true,
+        [PFZ_RECORD_COMM] = FIELD(w, COMM),
+        [PFZ_RECORD_EXIT] = maps || FIELD(w, COMM) || FIELD(w, TASK),
+        [PFZ_RECORD_FORK] = maps || FIELD(w, COMM) || FIELD(w, TASK),
+        [PFZ_RECORD_THROTTLE] = true,
+        [PFZ_RECORD_UNTHROTTLE] = true,
+        [PFZ_RECORD_READ] = FIELD(w, INHERIT_STAT),
+        [PFZ_RECORD_SAMPLE] = sampling || is_bpf_output(w),
+        [PFZ_RECORD_AUX] = !event_is_software(w),
+        [PFZ_RECORD_ITRACE_START] = !event_is_software(w),
+        [PFZ_RECORD_LOST_SAMPLES] = !event_is_software(w),
+        [PFZ_RECORD_AUX_OUTPUT_HW_ID] = !event_is_software(w),
+        [PFZ_RECORD_SWITCH] = FIELD(w, CONTEXT_SWITCH) && of_task,
+        [PFZ_RECORD_SWITCH_CPU_WIDE] = FIELD(w, CONTEXT_SWITCH) && !of_task,
+        [PFZ_RECORD_NAMESPACES] = FIELD(w, NAMESPACES),
+        [PFZ_RECORD_KSYMBOL] = FIELD(w, KSYMBOL),
+        [PFZ_RECORD_BPF_EVENT] = FIELD(w, BPF_EVENT),
+        [PFZ_RECORD_CGROUP] = FIELD(w, CGROUP),
+        [PFZ_RECORD_TEXT_POKE] = FIELD(w, TEXT_POKE),
+        [PFZ_RECORD_CALLCHAIN_DEFERRED] = FIELD(w, DEFER_OUTPUT) || FIELD(w, DEFER_CALLCHAIN),
+    };
+    return s->record->type < PFZ_COUNT(asked) && asked[s->record->type];
+}
+
+static bool has_wrong_kind(const subject *s)
+{
+    return !is_asked_for(s) &&
+           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name),
+                 ("its type is %" PRIu32, s->record->type), ("%s", ""));
+}
+
+/* 0 and -1 stand for a task that has no id any more. */
+static bool is_unnamed(int32_t id)
+{
+    return id == 0 || id == -1;
+}
+
+static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pid_offset,
+                              int tid_offset)
+{
+    const model *m = s->m;
+    if (pid < -1 || pid > HIGHEST_PID || tid < -1 || tid > HIGHEST_PID) {
+        return WRONG(
+            s, RECORD_TASK, ("a record has an impossible pid or tid"),
+            ("a %s record has %" PRId32 " and %" PRId32, s->name, pid, tid),
+            ("u32_at(record, %d) + 1 > (1 << 22) + 1 || u32_at(record, %d) + 1 > (1 << 22) + 1",
+             pid_offset, tid_offset));
+    }
+    /* Some tracepoints count for the task that they are about, while another is running. */
+    bool is_private = !FIELD(s->writer, INHERIT) && FIELD(s->writer, TYPE) != PFZ_TYPE_TRACEPOINT &&
+                      s->writer->call.scope == SCOPE_TASK && s->record->type != PFZ_RECORD_LOST;
+    for (unsigned task = 0; task < PROG_TASKS && !is_unnamed(pid) && !is_unnamed(tid); task++) {
+        task_ids own = m->seen->tasks[task];
+        bool is_counted = is_private && s->writer->call.subject == task && !m->has_run_exec;
+        if (own.tid && (tid == own.tid ? pid != own.pid : is_counted)) {
+            return WRONG(s, RECORD_TASK, ("a record names the wrong task"),
+                         ("a %s record has pid %" PRId32 " and tid %" PRId32
+                          ", but t%u has %" PRId32 " and %" PRId32,
+                          s->name, pid, tid, task, own.pid, own.tid),
+                         ("misnames(%u, %d, u32_at(record, %d), u32_at(record, %d))", task,
+                          is_counted, pid_offset, tid_offset));
+        }
+    }
+    return false;
+}
+
+static bool has_wrong_task(const subject *s)
+{
+    const pfz_record *r = s->record;
+    if (s->sample->fields & PFZ_SAMPLE_TID) {
+        int offset = offset_of(s, PFZ_SAMPLE_TID);
+        if (has_wrong_task_at(s, s->sample->pid, s->sample->tid, offset, offset + 4))
+            return true;
+    }
+    switch (r->type) {
+    case PFZ_RECORD_COMM:
+        return has_wrong_task_at(s, r->comm->pid, r->comm->tid, 8, 12);
+    case PFZ_RECORD_MMAP:
+    case PFZ_RECORD_MMAP2:
+        return has_wrong_task_at(s, r->mmap->pid, r->mmap->tid, 8, 12);
+    case PFZ_RECORD_EXIT:
+        return has_wrong_task_at(s, r->task->pid, r->task->tid, 8, 16);
+    case PFZ_RECORD_FORK:
+        return has_wrong_task_at(s, r->task->ppid, r->task->ptid, 12, 20);
+    default:
+        return false;
+    }
+}
+
+static bool has_wrong_cpu(const subject *s)
+{
+    const target *kernel = &s->m->kernel;
+    const cpu_list *cpus = kernel->possible.count ? &kernel->possible : &kernel->online;
+    int64_t bound = s->writer->call.cpu;
+    if (!(s->sample->fields & PFZ_SAMPLE_CPU))
+        return false;
+    int offset = offset_of(s, PFZ_SAMPLE_CPU);
+    if (s->sample->cpu > cpus->cpus[cpus->count - 1]) {
+        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"),
+                     ("a %s record has %" PRIu32, s->name, s->sample->cpu),
+                     ("u32_at(record, %d) >= sysconf(_SC_NPROCESSORS_CONF)", offset));
+    }
+    return is_sample(s) && event_is_software(s->writer) && bound >= 0 && s->sample->cpu != bound &&
+           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"),
+                 ("it has %" PRIu32 ", and the event %" PRId64, s->sample->cpu, bound),
+                 ("u32_at(record, %d) != %" PRId64, offset, bound));
+}
+
+/* The executor is "exe" or "init" by exec, and has longer names by `work kind=rename`. */
+static bool has_wrong_exec_bit(const subject *s)
+{
+    const pfz_comm_record *comm = s->record->comm;
+    bool by_exec = strcmp(comm->name, "exe") == 0;
+    return s->writer->call.scope == SCOPE_TASK && comm->exec != by_exec &&
+           WRONG(s, RECORD_MISC,
+                 (by_exec ? "an exec's COMM record lacks COMM_EXEC"
+                          : "a rename's COMM record has COMM_EXEC"),
+                 ("misc is %#x", s->record->misc),
+                 ("!(record->misc & PERF_RECORD_MISC_COMM_EXEC) == !strcmp((const char *)record + "
+                  "16, \"exe\")"));
+}
+
+static bool has_wrong_data_bit(const subject *s)
+{
+    const event *w = s->writer;
+    bool as_data = s->record->misc & PFZ_RECORD_MISC_MMAP_DATA;
+    if (s->record->type == PFZ_RECORD_MMAP2 &&
+        as_data == ((s->record->mmap->prot & PROT_EXEC) != 0)) {
+        return WRONG(
+            s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"),
+            ("misc is %#x, and prot %#" PRIx32, s->record->misc, s->record->mmap->prot),
+            ("!(record->misc & PERF_RECORD_MISC_MMAP_DATA) == !(u32_at(record, 64) & PROT_EXEC)"));
+    }
+    return !(as_data ? FIELD(w, MMAP_DATA) : FIELD(w, MMAP) || FIELD(w, MMAP2)) &&
+           WRONG(s, RECORD_MISC,
+                 ("a record of %s that was not asked for",
+                  as_data ? "a data mapping" : "a code mapping"),
+                 ("a %s record's misc is %#x", s->name, s->record->misc),
+                 ("%s(record->misc & PERF_RECORD_MISC_MMAP_DATA)", as_data ? "" : "!"));
+}
+
+static bool has_wrong_misc(const subject *s)
+{
+    uint32_t type = s->record->type;
+    return type == PFZ_RECORD_COMM
+               ? has_wrong_exec_bit(s)
+               : (type == PFZ_RECORD_MMAP || type == PFZ_RECORD_MMAP2) && has_wrong_data_bit(s);
+}
+
+/* What follows the user's marker is whatever lay on its stack, and may look like anything. */
+static bool has_context(const pfz_sample *sample, uint64_t marker)
+{
+    for (size_t i = 0; i < sample->callchain_count; i++) {
+        if (sample->callchain[i] == marker || sample->callchain[i] == PFZ_CONTEXT_USER)
+            return sample->callchain[i] == marker;
+    }
+    return false;
+}
+
+/* Hardware samples skid, and a BPF program writes whatever it likes. */
+static bool obeys_exclusion(const subject *s)
+{
+    return is_sample(s) && event_is_software(s->writer) && !is_bpf_output(s->writer);
+}
+
+static bool has_kernel_ip(const subject *s)
+{
+    if (!obeys_exclusion(s) || !s->writer->is_confined)
+        return false;
+    if (s->sample->ip >> 63) {
+        return WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel ip"),
+                     ("it is %#" PRIx64, s->sample->ip),
+                     ("u64_at(record, %d) >> 63", offset_of(s, PFZ_SAMPLE_IP)));
+    }
+    return has_context(s->sample, PFZ_CONTEXT_KERNEL) &&
+           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel callchain"),
+                 ("it has %zu entries", s->sample->callchain_count),
+                 ("has_context(record, %zu, PERF_CONTEXT_KERNEL)", callchain_offset(s)));
+}
+
+static bool is_excluded(const subject *s)
+{
+    const event *w = s->writer;
+    unsigned mode = s->record->misc & PFZ_RECORD_MISC_CPUMODE_MASK;
+    if (!obeys_exclusion(s))
+        return false;
+    if (FIELD(w, EXCLUDE_KERNEL) && mode != PFZ_RECORD_MISC_USER) {
+        return WRONG(s, EXCLUDE, ("a kernel sample despite exclude_kernel"),
+                     ("its ip is %#" PRIx64, s->sample->ip),
+                     ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER"));
+    }
+    if ((s->sample->fields & PFZ_SAMPLE_IP) && mode == PFZ_RECORD_MISC_USER &&
+        s->sample->ip >> 63) {
+        return WRONG(s, EXCLUDE, ("a user sample has a kernel ip"),
+                     ("it is %#" PRIx64, s->sample->ip),
+                     ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER && "
+                      "u64_at(record, %d) >> 63",
+                      offset_of(s, PFZ_SAMPLE_IP)));
+    }
+    /* Tracepoints and probes ignore exclude_user. */
+    bool obeys = FIELD(w, TYPE) == PFZ_TYPE_SOFTWARE || FIELD(w, TYPE) == PFZ_TYPE_BREAKPOINT;
+    return obeys && FIELD(w, EXCLUDE_USER) && mode == PFZ_RECORD_MISC_USER &&
+           WRONG(s, EXCLUDE, ("a user sample despite exclude_user"),
+                 ("its ip is %#" PRIx64, s->sample->ip),
+                 ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER"));
+}
+
+static bool has_wrong_callchain(const subject *s)
+{
+    enum {
+        MOST_MARKERS = 4
+    };
+    const pfz_sample *sample = s->sample;
+    bool kernel =
+        FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL) && has_context(sample, PFZ_CONTEXT_KERNEL);
+    if (kernel ||
+        (FIELD(s->writer, EXCLUDE_CALLCHAIN_USER) && has_context(sample, PFZ_CONTEXT_USER))) {
+        return WRONG(s, CALLCHAIN,
+                     ("frames despite exclude_callchain_%s", kernel ? "kernel" : "user"),
+                     ("the callchain has %zu entries", sample->callchain_count),
+                     ("has_context(record, %zu, PERF_CONTEXT_%s)", callchain_offset(s),
+                      kernel ? "KERNEL" : "USER"));
+    }
+    if (sample->callchain_count && sample->callchain[0] < PFZ_CONTEXT_MAX) {
+        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"),
+                     ("it starts with %#" PRIx64, sample->callchain[0]),
+                     ("u64_at(record, %zu) && u64_at(record, %zu) < (uint64_t)PERF_CONTEXT_MAX",
+                      callchain_offset(s), callchain_offset(s) + 8));
+    }
+    uint64_t most = FIELD(s->writer, SAMPLE_MAX_STACK);
+    return most && sample->callchain_count > most + MOST_MARKERS &&
+           WRONG(
+               s, CALLCHAIN, ("more frames than sample_max_stack"),
+               ("%zu entries for a limit of %" PRIu64, sample->callchain_count, most),
+               ("u64_at(record, %zu) > %" PRIu64 " + %d", callchain_offset(s), most, MOST_MARKERS));
+}
+
+static bool has_wrong_values(const subject *s)
+{
+    const uint64_t times = PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
+    const pfz_read_values *values = &s->sample->read;
+    if (!(s->sample->fields & PFZ_SAMPLE_READ) || (values->format & times) != times)
+        return false;
+    int offset = offset_of(s, PFZ_SAMPLE_READ);
+    return values->time_running > values->time_enabled &&
+           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"),
+                 ("%" PRIu64 " and %" PRIu64 " ns", values->time_running, values->time_enabled),
+                 ("u64_at(record, %d) > u64_at(record, %d)", offset + 16, offset + 8));
+}
+
+static void restrict_to_type(const subject *s)
+{
+    char test[sizeof s->wrong->c_test];
+    memcpy(test, s->wrong->c_test, sizeof test);
+    int length = s->record->body || is_sample(s) || s->record->type == PFZ_RECORD_SWITCH
+                     ? C_TEST(*s->wrong, "record->type == PERF_RECORD_%s", s->name)
+                     : C_TEST(*s->wrong, "record->type == %" PRIu32, s->record->type);
+    if (test[0])
+        snprintf(s->wrong->c_test + length, sizeof test - (size_t)length, " &&\n(%.200s)", test);
+}
+
+size_t check_record(const model *m, const event *writer, const pfz_record *record, violation *wrong)
+{
+    /* Those that best tell whether this event wrote it come first. */
+    static bool (*const checks[])(const subject *s) = {
+        has_wrong_id,   has_wrong_count_id, has_wrong_kind, has_wrong_task,      has_wrong_cpu,
+        has_wrong_misc, has_kernel_ip,      is_excluded,    has_wrong_callchain, has_wrong_values,
+    };
+    const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
+    subject s = {m, writer, record, record->sample, name, wrong};
+    for (size_t passed = 0; passed < PFZ_COUNT(checks); passed++) {
+        if (checks[passed](&s) && check_is_on(m, wrong->check)) {
+            restrict_to_type(&s);
+            return passed;
+        }
+    }
+    return SIZE_MAX;
+}

@@ -1,0 +1,170 @@
+#include "base/error.h"
+#include "base/escape.h"
+#include "campaign/campaign.h"
+#include "cli/machine_args.h"
+#include "os/alloc.h"
+#include "os/file.h"
+#include "os/signals.h"
+#include "repro/triage.h"
+#include "repro/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PROGRAM_RUNS = 100
+};
+
+typedef struct session {
+    machine_args where;
+    replayer r;
+    const char *out, *vmlinux;
+    bool again;
+    bool reproduced;
+} session;
+
+static void show_step(void *title, const char *what)
+{
+    cli_message("%s: %s", (const char *)title, what);
+}
+
+static void print_result(const char *path, const finding *found)
+{
+    pfz_buf out = {0};
+    pfz_buf_printable(&out, path, strlen(path));
+    pfz_buf_puts(&out, ": ");
+    if (found->title)
+        pfz_buf_printf(&out, "%s: ", found->title);
+    if (found->title)
+        repro_facts_print(&found->repro, &out);
+    else
+        pfz_buf_puts(&out, "no finding");
+    pfz_buf_putc(&out, '\n');
+    cli_flush(&out);
+    pfz_buf_free(&out);
+}
+
+static pfz_status minimize_finding(session *s, replay_case *item, pfz_error *error)
+{
+    triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux,
+                              show_step, item->found.title};
+    pfz_status status = PFZ_OK;
+    if (item->found.repro.state != REPRO_MINIMIZED || s->again) {
+        repro_facts before = item->found.repro;
+        status = triage_run(&s->r, &options, item, error);
+        /* Another kernel's not having the bug is no reason to forget a reproducer. */
+        if (status == PFZ_OK && (item->found.repro.hits || !before.hits))
+            status = finding_save(item->path, &item->found, error);
+    }
+    if (status == PFZ_OK)
+        print_result(item->path, &item->found);
+    s->reproduced |= item->found.repro.state == REPRO_MINIMIZED;
+    return status;
+}
+
+/* Runs the program until something is found, and saves that as a finding of --out. */
+static pfz_status turn_into_finding(session *s, const replay_case *item, case_list *made,
+                                    pfz_error *error)
+{
+    trial t;
+    findings list = {0};
+    trial_result result = TRIAL_MISS;
+    replayer_set_conditions(&s->r, &s->where.options);
+    trial_start(&t, &s->r, NULL);
+    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS; left--)
+        result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
+    pfz_status status = t.status;
+    if (status != PFZ_OK)
+        *error = t.error;
+    else if (result == TRIAL_VOID)
+        status = pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "%s: %s", item->path, t.other);
+    if (result == TRIAL_HIT &&
+        (status = findings_open(&list, s->out, "findings", error)) == PFZ_OK) {
+        sighting seen = {s->r.m,
+                         s->r.from,
+                         t.title,
+                         title_is_of_check(t.title) ? t.wrong.detail : NULL,
+                         machine_history(s->r.m, 0),
+                         s->vmlinux};
+        const finding *saved = findings_add(&list, &seen, error);
+        char *folder = saved ? xprintf("%s/%s", list.folder, saved->name) : NULL;
+        status = saved ? cases_add(made, folder, error) : PFZ_ERR_IO;
+        free(folder);
+    }
+    findings_close(&list);
+    trial_clear(&t);
+    return status;
+}
+
+static pfz_status minimize_case(session *s, replay_case *item, pfz_error *error)
+{
+    if (item->found.title)
+        return minimize_finding(s, item, error);
+    case_list made = {0};
+    pfz_status status = turn_into_finding(s, item, &made, error);
+    if (status == PFZ_OK && made.count)
+        status = minimize_finding(s, made.items, error);
+    else if (status == PFZ_OK)
+        print_result(item->path, &item->found);
+    replayer_set_conditions(&s->r, &s->where.options);
+    cases_clear(&made);
+    return status;
+}
+
+/* A campaign stands for its findings. It stays locked, since a run would write the same files. */
+static pfz_status add_path(case_list *cases, const char *path, pfz_error *error)
+{
+    char *inner = xprintf("%s/findings", path);
+    name_list names = {0};
+    pfz_status status;
+    if (!folder_exists(inner))
+        status = cases_add(cases, path, error);
+    else if (campaign_lock_folder(path, error) < 0)
+        status = PFZ_ERR_IO;
+    else if ((status = folder_list(inner, &names, error)) == PFZ_OK && names.count)
+        status = cases_add(cases, inner, error);
+    name_list_free(&names);
+    free(inner);
+    return status;
+}
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    session s = {.out = "perfuzz-out"};
+    const cli_option options[] = {
+        {"out", "DIR", "where a program's finding goes (default perfuzz-out)", .text = &s.out},
+        {"again", .help = "also take findings that are minimized already", .flag = &s.again},
+        {"vmlinux", "FILE", "give traces source lines from this", .text = &s.vmlinux},
+    };
+    int paths = machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &s.where);
+    if (paths == 0)
+        cli_usage_error(command, "name a campaign, a finding or a program");
+
+    case_list cases = {0};
+    pfz_error error;
+    pfz_status status = PFZ_OK;
+    for (int i = 0; i < paths && status == PFZ_OK; i++)
+        status = add_path(&cases, argv[i], &error);
+    if (status == PFZ_OK && cases.count == 0)
+        status = pfz_fail(&error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                          "%s: there is no finding to minimize", argv[0]);
+    signals_catch_stop();
+    if (status == PFZ_OK)
+        status = replayer_open(&s.r, &s.where.options, &error);
+    for (size_t i = 0; i < cases.count && status == PFZ_OK; i++)
+        status = minimize_case(&s, &cases.items[i], &error);
+    if (status != PFZ_OK)
+        cli_message("%s", error.message);
+    replayer_close(&s.r);
+    cases_clear(&cases);
+    return status != PFZ_OK ? CLI_COULD_NOT_TEST : s.reproduced ? CLI_FINDING : CLI_OK;
+}
+
+const cli_command cmd_minimize = {
+    .name = "minimize",
+    .operands = "PATH... (--kernel IMAGE | --this-kernel)",
+    .summary = "Shrink findings or programs, and give each a C reproducer and a report",
+    .example = "perfuzz minimize perfuzz-out --kernel bzImage --vmlinux vmlinux",
+    .run = run,
+};

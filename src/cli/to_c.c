@@ -1,0 +1,67 @@
+#include "cli/cli.h"
+#include "emit/emit.h"
+#include "os/alloc.h"
+#include "os/file.h"
+#include "repro/replay.h"
+
+#include <stdlib.h>
+
+/* Only a run tells what a silent finding's file must test for, so its own is the one to give. */
+static bool print_confirmed(const replay_case *item, uint64_t rounds, pfz_buf *out)
+{
+    char *path = xprintf("%s/" FINDING_C, item->path);
+    bool is_silent = item->found.title && title_is_of_check(item->found.title);
+    bool printed = is_silent && !rounds && file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
+    if (is_silent && !printed)
+        cli_message(
+            "this file does not test for the fault; the one that 'perfuzz minimize' writes does");
+    free(path);
+    return printed;
+}
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    const char *output = NULL;
+    uint64_t rounds = 0;
+    const cli_option options[] = {
+        {"output", "FILE", "write it there, not to standard output", .text = &output,
+         .letter = 'o'},
+        {"rounds", "N", "make it repeat the program, for a race", .number = &rounds, .min = 1,
+         .max = INT32_MAX},
+    };
+    if (cli_parse(command, options, PFZ_COUNT(options), argc, argv) != 1)
+        cli_usage_error(command, "name one program or finding");
+
+    case_list cases = {0};
+    pfz_buf out = {0};
+    pfz_error error;
+    bool done = cases_add(&cases, argv[0], &error) == PFZ_OK;
+    if (!done) {
+        cli_message("%s", error.message);
+    } else if (cases.count > 1 || cases.items->programs.count == 0) {
+        cli_message("%s: %s", argv[0],
+                    cases.count > 1 ? "holds several programs or findings; name one"
+                                    : "holds no program");
+        done = false;
+    } else if (!print_confirmed(cases.items, rounds, &out)) {
+        const finding *found = &cases.items->found;
+        emit_c(&(emit_request){cases.items->programs.items, cases.items->programs.count,
+                               found->title, found->kernel, (uint32_t)found->uid,
+                               found->title ? (int32_t)found->paranoid : 2, rounds},
+               &out);
+    }
+    if (done && output && !(done = file_write_output(output, &out, &error) == PFZ_OK))
+        cli_message("%s", error.message);
+    done = done && (output || cli_flush(&out));
+    pfz_buf_free(&out);
+    cases_clear(&cases);
+    return done ? CLI_OK : CLI_INVALID;
+}
+
+const cli_command cmd_to_c = {
+    .name = "to-c",
+    .operands = "PATH",
+    .summary = "Write a program or a finding as a standalone C file; runs nothing",
+    .example = "perfuzz to-c perfuzz-out/findings/NAME -o repro.c",
+    .run = run,
+};

@@ -1,0 +1,229 @@
+//@ ring:
+struct ring {
+    char *start;
+    size_t size;
+};
+
+//@ CONTROL:
+#define CONTROL(ring) ((volatile struct perf_event_mmap_page *)(ring)->start)
+
+//@ map_ring:
+static void map_ring(struct ring *ring, int event, uint64_t offset, uint64_t pages, int protection, int flags)
+{
+    char *start = mmap(NULL, pages * PAGE, protection, flags, event, offset * PAGE);
+
+    if (start != MAP_FAILED)
+        *ring = (struct ring){start, pages * PAGE};
+}
+
+//@ announce_aux_area:
+static void announce_aux_area(struct ring *ring, uint64_t offset, uint64_t pages)
+{
+    if (!ring->start)
+        return;
+    CONTROL(ring)->aux_offset = offset * PAGE;
+    CONTROL(ring)->aux_size = pages * PAGE;
+}
+
+//@ unmap_ring:
+/* 0 pages means all the rest. The addresses stay reserved. */
+static void unmap_ring(struct ring *ring, uint64_t first, uint64_t pages)
+{
+    if (first >= ring->size / PAGE)
+        return;
+    if (pages == 0 || pages > ring->size / PAGE - first)
+        pages = ring->size / PAGE - first;
+    mmap(ring->start + first * PAGE, pages * PAGE, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages * PAGE == ring->size)
+        *ring = (struct ring){NULL, 0};
+}
+
+//@ move_ring:
+static void move_ring(struct ring *ring, uint64_t pages)
+{
+    size_t size = pages ? pages * PAGE : ring->size;
+    char *place = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    if (ring->start && mremap(ring->start, ring->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) != MAP_FAILED)
+        *ring = (struct ring){place, size};
+}
+
+//@ touch_pages:
+static void touch_pages(struct ring *ring, int writing)
+{
+    for (size_t end = PAGE; end <= ring->size; end += PAGE) {
+        volatile char *byte = ring->start + end - 1;
+        char value = *byte;
+
+        if (writing)
+            *byte = value;
+    }
+}
+
+//@ read_counter_directly:
+static void read_counter_directly(struct ring *ring)
+{
+    if (ring->start && CONTROL(ring)->cap_user_rdpmc && CONTROL(ring)->index) {
+#ifdef __x86_64__
+        __asm__ volatile("rdpmc" : : "c"(CONTROL(ring)->index - 1) : "rax", "rdx");
+#endif
+    }
+}
+
+//@ scribble:
+static void scribble(struct ring *ring, uint64_t offset, uint64_t value)
+{
+    if (ring->start)
+        ((volatile uint64_t *)ring->start)[offset % PAGE / 8] = value;
+}
+
+//@ consume:
+static void consume(struct ring *ring)
+{
+    if (ring->start)
+        CONTROL(ring)->data_tail = CONTROL(ring)->data_head;
+}
+
+//@ next_record:
+static const struct perf_event_header *record;
+static int record_is_torn;
+
+/* Points `record` at each pending record in turn. The head of a backward ring counts down from 0. */
+static int next_record(struct ring *ring)
+{
+    static uint64_t copy[8192 + 64], at, left;
+    uint64_t size = ring->size - PAGE;
+
+    if (!ring->start)
+        return 0;
+    int backward = (int64_t)CONTROL(ring)->data_head < 0;
+    if (!record) {
+        uint64_t head = CONTROL(ring)->data_head;
+
+        at = backward ? head : CONTROL(ring)->data_tail;
+        left = !backward ? head - at : -head < size ? -head : size;
+    }
+    record = (const void *)copy;
+    for (uint64_t i = 0; left <= size && i < left && i < 65536 && (i < 8 || i < record->size); i++)
+        ((char *)copy)[i] = ring->start[PAGE + (at + i) % size];
+    if (left > size || left < 8 || record->size < 8 || record->size > left || record->size % 8) {
+        record_is_torn = left && !backward;
+        return 0;
+    }
+    at += record->size;
+    left -= record->size;
+    return 1;
+}
+
+//@ u64_at:
+/* A negative offset counts from the record's end. */
+static uint64_t u64_at(const struct perf_event_header *header, long offset)
+{
+    uint64_t value = 0;
+
+    if (offset > -8L - header->size && offset < header->size)
+        memcpy(&value, (const char *)header + (offset < 0 ? header->size + offset : offset), sizeof value);
+    return value;
+}
+
+//@ u32_at:
+static uint32_t u32_at(const struct perf_event_header *header, long offset)
+{
+    return (uint32_t)u64_at(header, offset);
+}
+
+//@ has_context:
+/* What follows the user's marker came from its stack, and may look like anything. */
+static int has_context(const struct perf_event_header *header, long callchain, uint64_t marker)
+{
+    for (long at = callchain + 8; at <= callchain + 8 * (long)u64_at(header, callchain) && at < header->size; at += 8) {
+        if (u64_at(header, at) == marker || u64_at(header, at) == (uint64_t)PERF_CONTEXT_USER)
+            return u64_at(header, at) == marker;
+    }
+    return 0;
+}
+
+//@ size_under:
+#define WORDS(bits) (8L * __builtin_popcountll(bits))
+
+static long past_read_values(const struct perf_event_attr *attr, const struct perf_event_header *header, long at)
+{
+    uint64_t each = PERF_FORMAT_ID | PERF_FORMAT_LOST;
+    long count = attr->read_format & PERF_FORMAT_GROUP ? (long)u64_at(header, at) % 65536 : 1;
+
+    return at + WORDS(attr->read_format & ~each) + count * (8 + WORDS(attr->read_format & each));
+}
+
+static long sample_size(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
+    long at = 8 + WORDS(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                PERF_SAMPLE_PERIOD));
+
+    if (type & PERF_SAMPLE_READ)
+        at = past_read_values(attr, header, at);
+    if (type & PERF_SAMPLE_CALLCHAIN)
+        at += 8 + 8L * u32_at(header, at);
+    if (type & PERF_SAMPLE_RAW)
+        at += 4L + u32_at(header, at);
+    if (type & PERF_SAMPLE_BRANCH_STACK && u32_at(header, at))
+        at += WORDS(branches & PERF_SAMPLE_BRANCH_HW_INDEX) +
+              u32_at(header, at) * (24 + WORDS(branches & PERF_SAMPLE_BRANCH_COUNTERS));
+    at += WORDS(type & PERF_SAMPLE_BRANCH_STACK);
+    if (type & PERF_SAMPLE_REGS_USER)
+        at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_user) : 0);
+    if (type & PERF_SAMPLE_STACK_USER)
+        at += u32_at(header, at) ? 16L + u32_at(header, at) : 8;
+    at += WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+    if (type & PERF_SAMPLE_REGS_INTR)
+        at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_intr) : 0);
+    at += WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
+    return type & PERF_SAMPLE_AUX ? at + 8 + u32_at(header, at) : at;
+}
+
+/* The size that the record's fields add up to. */
+static long size_under(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    /* By type: the bytes before any string or array. */
+    static const unsigned char fixed[] = {0, 40, 24, 16, 32, 32, 32, 32, 16, 0, 72, 32, 16, 16, 8, 16, 24, 24, 24, 16, 20, 16, 24};
+    uint32_t type = header->type;
+    long at = type < sizeof fixed ? fixed[type] : 0;
+
+    if (type == PERF_RECORD_SAMPLE)
+        return sample_size(attr, header);
+    if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
+        type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_CGROUP)
+        at += strlen((const char *)header + at) + 1;
+    if (type == PERF_RECORD_READ)
+        at = past_read_values(attr, header, at);
+    if (type == PERF_RECORD_NAMESPACES)
+        at += 16L * u32_at(header, 16);
+    if (type == PERF_RECORD_TEXT_POKE)
+        at += (u32_at(header, 16) & 0xffff) + (u32_at(header, 16) >> 16);
+    at = (at + 7) / 8 * 8;
+    return at + attr->sample_id_all * WORDS(attr->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                                                                 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+}
+
+//@ measure:
+static uint64_t readings[3][31];
+
+/* Reads the event before, between and after two rounds of the work. */
+static void measure(int event, void (*work)(uint64_t), uint64_t count)
+{
+    memset(readings, 0, sizeof readings);
+    for (int i = 0; i < 3; i++) {
+        if (i)
+            work(count);
+        syscall(SYS_read, event, readings[i], sizeof readings[i]);
+    }
+}
+
+//@ least_growth:
+static uint64_t least_growth(int word)
+{
+    uint64_t first = readings[1][word] - readings[0][word], second = readings[2][word] - readings[1][word];
+
+    return first < second ? first : second;
+}

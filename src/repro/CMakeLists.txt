@@ -1,0 +1,3 @@
+pfz_module(repro LINUX
+  SOURCES capture.c finding_file.c findings.c likeness.c replay.c shrink.c trial.c triage.c writeup.c
+  USES data emit runner)

@@ -1,0 +1,231 @@
+/* finding.txt, and the minimal programs beside it. */
+#include "base/error.h"
+#include "base/escape.h"
+#include "os/alloc.h"
+#include "os/file.h"
+#include "repro/findings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define VERSION_LINE "perfuzz-finding 1"
+
+enum {
+    MAX_FILE_BYTES = 1 << 16
+};
+
+const char *const repro_state_names[REPRO_STATE_LIMIT] = {"pending", "minimized", "failed"};
+
+/* A key that is not here is passed over, so that later versions can add some. */
+static const struct key {
+    const char *name;
+    enum {
+        TEXT,
+        NUMBER, /* left out when it is 0 */
+        SIGNED,
+        STATE
+    } type;
+    size_t offset;
+} keys[] = {
+    {"title", TEXT, offsetof(finding, title)},
+    {"detail", TEXT, offsetof(finding, detail)},
+    {"count", NUMBER, offsetof(finding, count)},
+    {"seconds", NUMBER, offsetof(finding, first_seconds)},
+    {"program", NUMBER, offsetof(finding, program)},
+    {"uid", NUMBER, offsetof(finding, uid)},
+    {"paranoid", SIGNED, offsetof(finding, paranoid)},
+    {"cpus", NUMBER, offsetof(finding, cpus)},
+    {"memory", NUMBER, offsetof(finding, memory_mb)},
+    {"kernel", TEXT, offsetof(finding, kernel)},
+    {"append", TEXT, offsetof(finding, append)},
+    {"repro", STATE, offsetof(finding, repro.state)},
+    {"operations", NUMBER, offsetof(finding, repro.operations)},
+    {"hits", NUMBER, offsetof(finding, repro.hits)},
+    {"runs", NUMBER, offsetof(finding, repro.runs)},
+    {"c", NUMBER, offsetof(finding, repro.has_c)},
+};
+
+check_id check_of_title(const char *title)
+{
+    pfz_span rest = pfz_span_of(title), name;
+    if (!pfz_span_consume(&rest, CHECK_TITLE_PREFIX) || !pfz_span_cut(&rest, ':', &name))
+        return CHECK_LIMIT;
+    check_id check = 0;
+    while (check < CHECK_LIMIT && !pfz_span_equals(name, check_names[check]))
+        check++;
+    return check;
+}
+
+bool title_is_of_check(const char *title)
+{
+    return check_of_title(title) != CHECK_LIMIT;
+}
+
+bool title_is_of_leak(const char *title)
+{
+    return CHECK_LEAKS >> check_of_title(title) & 1;
+}
+
+void repro_facts_print(const repro_facts *facts, pfz_buf *out)
+{
+    if (facts->state == REPRO_PENDING)
+        pfz_buf_puts(out, "not minimized yet; 'perfuzz minimize' does that");
+    else if (facts->state == REPRO_FAILED)
+        pfz_buf_puts(out, "it did not happen again in a fresh guest");
+    else
+        pfz_buf_printf(out, "%" PRIu64 " operation%s, %" PRIu64 " of %" PRIu64 " runs hit, %s",
+                       facts->operations, facts->operations == 1 ? "" : "s", facts->hits,
+                       facts->runs, facts->has_c ? FINDING_C " confirmed" : "no confirmed C file");
+}
+
+static bool parse_value(const struct key *key, pfz_span value, void *place)
+{
+    pfz_buf copy = {0};
+    switch (key->type) {
+    case TEXT:
+        pfz_buf_printable(&copy, value.data, value.size);
+        free(*(char **)place);
+        *(char **)place = xstrdup(pfz_buf_string(&copy));
+        pfz_buf_free(&copy);
+        break;
+    case NUMBER:
+        return pfz_parse_uint(value, place);
+    case SIGNED:
+        return pfz_parse_int(value, place);
+    case STATE:
+        for (repro_state state = 0; state < REPRO_STATE_LIMIT; state++)
+            *(repro_state *)place =
+                pfz_span_is(value, repro_state_names[state]) ? state : *(repro_state *)place;
+        break;
+    }
+    return true;
+}
+
+static bool parse_field(finding *found, pfz_span name, pfz_span value)
+{
+    for (size_t i = 0; i < PFZ_COUNT(keys); i++) {
+        if (pfz_span_is(name, keys[i].name))
+            return parse_value(&keys[i], value, (char *)found + keys[i].offset);
+    }
+    return true;
+}
+
+static pfz_status parse(finding *found, pfz_span text, const char *path, pfz_error *error)
+{
+    pfz_lines lines = {text};
+    bool versioned = false;
+    for (pfz_span line, key; pfz_lines_next(&lines, &line);) {
+        pfz_span value = line = pfz_span_trim(line);
+        if (!pfz_span_next_word(&value, &key))
+            continue;
+        if (versioned ? !parse_field(found, key, pfz_span_trim(value))
+                      : !pfz_span_is(line, VERSION_LINE)) {
+            return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: line %zu: expected %s",
+                            path, lines.number,
+                            versioned ? "a number"
+                                      : "'" VERSION_LINE "'; is it from a newer perfuzz?");
+        }
+        versioned = true;
+    }
+    return found->title
+               ? PFZ_OK
+               : pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: no title line", path);
+}
+
+pfz_status finding_load(const char *folder, finding *found, pfz_error *error)
+{
+    char *path = xprintf("%s/" FINDING_FILE, folder);
+    pfz_buf text = {0};
+    *found = (finding){.count = 1, .paranoid = 2};
+    pfz_status status = file_read(path, MAX_FILE_BYTES, &text, error);
+    if (status == PFZ_OK)
+        status = parse(found, pfz_span_of_buf(&text), path, error);
+    if (status != PFZ_OK)
+        finding_clear(found);
+    pfz_buf_free(&text);
+    free(path);
+    return status;
+}
+
+void finding_clear(finding *found)
+{
+    free(found->title);
+    free(found->name);
+    free(found->detail);
+    free(found->kernel);
+    free(found->append);
+    *found = (finding){0};
+}
+
+pfz_status finding_save(const char *folder, const finding *found, pfz_error *error)
+{
+    pfz_buf text = {0};
+    pfz_buf_puts(&text, VERSION_LINE "\n");
+    for (const struct key *key = keys; key < keys + PFZ_COUNT(keys); key++) {
+        const void *place = (const char *)found + key->offset;
+        if (key->type == TEXT && *(char *const *)place)
+            pfz_buf_printf(&text, "%s %s\n", key->name, *(char *const *)place);
+        if (key->type == NUMBER && *(const uint64_t *)place)
+            pfz_buf_printf(&text, "%s %" PRIu64 "\n", key->name, *(const uint64_t *)place);
+        if (key->type == SIGNED)
+            pfz_buf_printf(&text, "%s %" PRId64 "\n", key->name, *(const int64_t *)place);
+        if (key->type == STATE)
+            pfz_buf_printf(&text, "%s %s\n", key->name,
+                           repro_state_names[*(const repro_state *)place]);
+    }
+    pfz_status status = file_replace_in(folder, FINDING_FILE, &text, error);
+    pfz_buf_free(&text);
+    return status;
+}
+
+/* Number 0 is the last program. */
+static char *minimal_path(const char *folder, size_t number)
+{
+    return number ? xprintf("%s/before-%zu" PROG_SUFFIX, folder, number)
+                  : xprintf("%s/repro" PROG_SUFFIX, folder);
+}
+
+pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error)
+{
+    pfz_status status = PFZ_OK;
+    for (size_t i = 0; i < programs->count && status == PFZ_OK; i++) {
+        pfz_buf text = {0};
+        char *path = minimal_path(folder, (i + 1) % programs->count);
+        prog_print(programs->items[i], &text);
+        status = file_replace(path, text.data, text.size, error);
+        pfz_buf_free(&text);
+        free(path);
+    }
+    for (size_t number = programs->count, removed = 1; removed && status == PFZ_OK; number++) {
+        char *path = minimal_path(folder, number);
+        removed = unlink(path) == 0;
+        free(path);
+    }
+    return status;
+}
+
+/* False if there is no such file, or on failure. */
+static bool load_one(const char *folder, size_t number, prog **program, pfz_status *status,
+                     pfz_error *error)
+{
+    char *path = minimal_path(folder, number);
+    bool exists = access(path, F_OK) == 0;
+    *program = exists ? prog_load(path, error) : NULL;
+    *status = exists && !*program ? PFZ_ERR_INVALID : PFZ_OK;
+    free(path);
+    return *program != NULL;
+}
+
+pfz_status finding_load_minimal(const char *folder, prog_list *programs, pfz_error *error)
+{
+    pfz_status status;
+    prog *last, *earlier;
+    if (!load_one(folder, 0, &last, &status, error))
+        return status;
+    for (size_t number = 1; load_one(folder, number, &earlier, &status, error); number++)
+        *XPUSH(programs->items, programs->count) = earlier;
+    *XPUSH(programs->items, programs->count) = last;
+    return status;
+}

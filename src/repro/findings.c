@@ -1,0 +1,232 @@
+#include "repro/findings.h"
+
+#include "base/error.h"
+#include "base/escape.h"
+#include "os/alloc.h"
+#include "os/file.h"
+#include "repro/writeup.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_SLUG = 64,
+    KEPT_IN_SERIES = 4,
+    PROGRAMS_IN_SERIES = 32
+};
+
+static char *printable_copy(pfz_span text)
+{
+    pfz_buf copy = {0};
+    pfz_buf_puts(&copy, "");
+    pfz_buf_printable(&copy, text.data, text.size);
+    return must_have(copy.data);
+}
+
+pfz_status findings_open(findings *list, const char *campaign, const char *kind, pfz_error *error)
+{
+    name_list names = {0};
+    *list = (findings){xprintf("%s/%s", campaign, kind)};
+    pfz_status status =
+        folder_exists(list->folder) ? folder_list(list->folder, &names, error) : PFZ_OK;
+    for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
+        char *folder = xprintf("%s/%s", list->folder, names.names[i]);
+        char *description = xprintf("%s/" FINDING_FILE, folder);
+        finding found;
+        if (access(description, F_OK) == 0 &&
+            (status = finding_load(folder, &found, error)) == PFZ_OK) {
+            found.name = xstrdup(names.names[i]);
+            *XPUSH(list->items, list->count) = found;
+        }
+        free(description);
+        free(folder);
+    }
+    name_list_free(&names);
+    return status;
+}
+
+void findings_close(findings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        finding_clear(&list->items[i]);
+    free(list->items);
+    free(list->folder);
+    *list = (findings){0};
+}
+
+/* Readable, safe in any shell, and unique through the hash. */
+static char *folder_name(const char *title)
+{
+    char slug[LONGEST_SLUG + 1];
+    size_t length = 0;
+    for (const char *at = title; *at && length < LONGEST_SLUG; at++) {
+        if (isalnum((unsigned char)*at) || *at == '_')
+            slug[length++] = (char)tolower((unsigned char)*at);
+        else if (length && slug[length - 1] != '-')
+            slug[length++] = '-';
+    }
+    length -= length && slug[length - 1] == '-';
+    return xprintf("%.*s%s%08" PRIx32, (int)length, slug, length ? "-" : "",
+                   (uint32_t)pfz_hash(PFZ_HASH_START, title, strlen(title)));
+}
+
+static pfz_status save_programs(const machine *m, size_t most, const char *folder, pfz_error *error)
+{
+    char *programs = xprintf("%s/" FINDING_PROGRAMS, folder);
+    pfz_status status = folder_create(programs, error);
+    const job *work;
+    for (size_t age = 0; status == PFZ_OK && age < most && (work = machine_history(m, age));
+         age++) {
+        char name[32];
+        pfz_buf text = {0};
+        snprintf(name, sizeof name, "%012" PRIu64 PROG_SUFFIX, work->sequence);
+        prog_print(work->program, &text);
+        status = file_replace_in(programs, name, &text, error);
+        pfz_buf_free(&text);
+    }
+    free(programs);
+    return status;
+}
+
+/* The log is made safe to print, and closed with the number that ties it to a program. */
+static pfz_status save_console(const machine *m, const finding *found, const char *folder,
+                               pfz_error *error)
+{
+    pfz_buf text = {0};
+    pfz_lines lines = {machine_console(m)};
+    for (pfz_span line, part; pfz_lines_next(&lines, &line);) {
+        for (bool more = true; more;) {
+            more = pfz_span_cut(&line, '\t', &part);
+            pfz_buf_printable(&text, part.data, part.size);
+            pfz_buf_putc(&text, more ? '\t' : '\n');
+        }
+    }
+    if (found->program)
+        pfz_buf_printf(&text, "[perfuzz: program %" PRIu64 " was running]\n", found->program);
+    pfz_status status = file_replace_in(folder, "console.log", &text, error);
+    pfz_buf_free(&text);
+    return status;
+}
+
+static pfz_status save_report(const sighting *seen, const finding *found, const char *folder,
+                              pfz_error *error)
+{
+    pfz_buf trace = {0};
+    if (!seen->detail)
+        report_extract(pfz_span_skip(machine_console(seen->m), machine_report_offset(seen->m)),
+                       &trace);
+    writeup text = {found,
+                    .kernel = machine_target(seen->m),
+                    .accel = accel_names[seen->from->accel],
+                    .detail = found->detail,
+                    .trace = pfz_span_of_buf(&trace),
+                    .vmlinux = seen->vmlinux};
+    pfz_status status = writeup_save(&text, folder, error);
+    pfz_buf_free(&trace);
+    return status;
+}
+
+/* The folder gets its name last, so that a finding is whole or not there. */
+static pfz_status save_new(const char *parent, const char *name, size_t programs,
+                           const sighting *seen, const finding *found, pfz_error *error)
+{
+    char *partial = xprintf("%s/.partial", parent);
+    char *final = xprintf("%s/%s", parent, name);
+    folder_remove(partial);
+    pfz_status status = save_programs(seen->m, programs, partial, error);
+    if (status == PFZ_OK)
+        status = save_console(seen->m, found, partial, error);
+    if (status == PFZ_OK)
+        status = save_report(seen, found, partial, error);
+    if (status == PFZ_OK)
+        status = finding_save(partial, found, error);
+    if (status == PFZ_OK && rename(partial, final) != 0)
+        status = pfz_fail_errno(error, "cannot create %s", final);
+    free(partial);
+    free(final);
+    return status;
+}
+
+/* Saves FOLDER/SERIES/NUMBER, and removes an old one, so that a frequent bug cannot fill the disk.
+ */
+static pfz_status save_in_series(const char *folder, const char *series, uint64_t number,
+                                 const sighting *seen, const finding *found, pfz_error *error)
+{
+    char *parent = xprintf("%s/%s", folder, series);
+    char *name = xprintf("%" PRIu64, number);
+    /* A run that was killed may have saved this number without counting it. */
+    for (uint64_t age = 0; age <= KEPT_IN_SERIES; age += KEPT_IN_SERIES) {
+        char *old = xprintf("%s/%" PRIu64, parent, number - age);
+        folder_remove(old);
+        free(old);
+    }
+    pfz_status status = save_new(parent, name, PROGRAMS_IN_SERIES, seen, found, error);
+    free(name);
+    free(parent);
+    return status;
+}
+
+static finding describe(const sighting *seen)
+{
+    const machine_options *options = &seen->from->options;
+    return (finding){
+        .title = xstrdup(seen->title),
+        .name = folder_name(seen->title),
+        .count = 1,
+        .first_seconds = seen->seconds,
+        .detail = seen->detail ? printable_copy(pfz_span_of(seen->detail)) : NULL,
+        .kernel = printable_copy(pfz_span_of(machine_target(seen->m)->release)),
+        .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
+        .program = seen->running ? seen->running->sequence : 0,
+        .uid = options->uid,
+        .paranoid = options->paranoid,
+        .cpus = options->kernel ? options->cpus : 0,
+        .memory_mb = options->kernel ? options->memory_mb : 0,
+    };
+}
+
+pfz_status loss_save(const char *campaign, uint64_t number, const sighting *seen, pfz_error *error)
+{
+    finding found = describe(seen);
+    pfz_status status = save_in_series(campaign, "lost", number, seen, &found, error);
+    finding_clear(&found);
+    return status;
+}
+
+/*
+ * Different bugs can share a title, as all silent hangs do, so a repeat is evidence too. A
+ * violation may come with every program, so only its first repeats are saved.
+ */
+static pfz_status add_repeat(const findings *list, finding *known, const sighting *seen,
+                             const finding *repeat, pfz_error *error)
+{
+    char *folder = xprintf("%s/%s", list->folder, known->name);
+    known->count++;
+    pfz_status status = finding_save(folder, known, error);
+    if (status == PFZ_OK && (!seen->detail || known->count <= 1 + KEPT_IN_SERIES))
+        status = save_in_series(folder, "repeats", known->count, seen, repeat, error);
+    free(folder);
+    return status;
+}
+
+finding *findings_add(findings *list, const sighting *seen, pfz_error *error)
+{
+    finding found = describe(seen);
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].title, seen->title) != 0)
+            continue;
+        pfz_status status = add_repeat(list, &list->items[i], seen, &found, error);
+        finding_clear(&found);
+        return status == PFZ_OK ? &list->items[i] : NULL;
+    }
+    if (save_new(list->folder, found.name, MACHINE_HISTORY, seen, &found, error) != PFZ_OK) {
+        finding_clear(&found);
+        return NULL;
+    }
+    *XPUSH(list->items, list->count) = found;
+    return &list->items[list->count - 1];
+}

@@ -1,0 +1,85 @@
+/* The findings of a campaign: a folder for each title, with what its first and latest hits left. */
+#ifndef PFZ_REPRO_FINDINGS_H
+#define PFZ_REPRO_FINDINGS_H
+
+#include "runner/machine.h"
+
+#define FINDING_FILE "finding.txt"
+#define FINDING_PROGRAMS "programs"
+#define FINDING_REPORT "report.txt"
+#define FINDING_C "repro.c"
+#define FINDING_UNCONFIRMED_C "unconfirmed.c"
+
+typedef enum repro_state {
+    REPRO_PENDING,
+    REPRO_MINIMIZED,
+    REPRO_FAILED,
+    REPRO_STATE_LIMIT
+} repro_state;
+
+extern const char *const repro_state_names[REPRO_STATE_LIMIT];
+
+typedef struct repro_facts {
+    repro_state state;
+    uint64_t operations, hits, runs;
+    uint64_t has_c; /* 1 when a C file has hit too */
+} repro_facts;
+
+/* In a few words, for the user. */
+void repro_facts_print(const repro_facts *facts, pfz_buf *out);
+
+typedef struct finding {
+    char *title;
+    char *name; /* of its folder */
+    uint64_t count;
+    uint64_t first_seconds; /* into its campaign */
+    char *detail;           /* of an ABI violation */
+    char *kernel;           /* its release */
+    char *append;
+    uint64_t program; /* the sequence number of the one then running, or 0 */
+    uint64_t uid;
+    int64_t paranoid;
+    uint64_t cpus, memory_mb; /* of the guest; 0 if there was none */
+    repro_facts repro;
+} finding;
+
+/* A crash, a loss or a violation, while the machine still has what led to it. */
+typedef struct sighting {
+    const machine *m;
+    const launcher *from;
+    const char *title;
+    const char *detail;  /* NULL but for a violation */
+    const job *running;  /* may be NULL */
+    const char *vmlinux; /* may be NULL */
+    uint64_t seconds;    /* into the campaign */
+} sighting;
+
+typedef struct findings {
+    char *folder;
+    finding *items;
+    size_t count;
+} findings;
+
+/* CHECK_LIMIT for a title that is no check's. */
+check_id check_of_title(const char *title);
+bool title_is_of_check(const char *title);
+bool title_is_of_leak(const char *title);
+
+pfz_status finding_load(const char *folder, finding *found, pfz_error *error);
+pfz_status finding_save(const char *folder, const finding *found, pfz_error *error);
+void finding_clear(finding *found);
+
+/* repro.prog, after before-1.prog and so on if it takes several. There may be none. */
+pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error);
+pfz_status finding_load_minimal(const char *folder, prog_list *programs, pfz_error *error);
+
+/* Opens CAMPAIGN/KIND, which is made when the first is added. */
+pfz_status findings_open(findings *list, const char *campaign, const char *kind, pfz_error *error);
+void findings_close(findings *list);
+/* Counts and saves it. NULL when that fails. The result is good until the next call. */
+finding *findings_add(findings *list, const sighting *seen, pfz_error *error);
+
+/* Saves what led to the campaign's Nth loss of an executor as CAMPAIGN/lost/N, like a finding. */
+pfz_status loss_save(const char *campaign, uint64_t number, const sighting *seen, pfz_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* Takes a finding from the programs that ran before it to a small, confirmed reproducer. */
+#ifndef PFZ_REPRO_TRIAGE_H
+#define PFZ_REPRO_TRIAGE_H
+
+#include "repro/replay.h"
+
+typedef struct triage_options {
+    machine_options conditions;
+    const char *vmlinux;                              /* for source lines; may be NULL */
+    void (*on_step)(void *context, const char *what); /* may be NULL */
+    void *context;
+} triage_options;
+
+/*
+ * Writes the reproducers and the report into the finding's folder, and sets item->found.repro for
+ * the caller to save. When it fails or is interrupted, what it has shrunk so far is kept.
+ */
+pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
+                      pfz_error *error);
+
+#endif
