@@ -14,6 +14,7 @@ guest_add_program() {
 
 # guest_run FOLDER KERNEL SECONDS [PROGRAM...] <SCRIPT
 # The console goes to FOLDER/console. What the script leaves in /out is unpacked into FOLDER/out.
+# $GUEST_APPEND is more for the kernel's command line.
 guest_run() {
     local folder=$1 kernel=$2 seconds=$3 program
     local root=$folder/root
@@ -44,7 +45,7 @@ INIT
         -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -cpu qemu64 -smp 2 \
         -m 1024 -kernel /dev/fd/3 -initrd initramfs -serial file:console -serial file:out.tar.gz \
         -append "console=ttyS0 oops=panic panic=-1 nokaslr mitigations=off rcupdate.rcu_expedited=1 \
-no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0") 3<"$kernel" </dev/null &&
+no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUEST_APPEND:-}") 3<"$kernel" </dev/null &&
         tar -xzf "$folder/out.tar.gz" -C "$folder/out" --no-same-owner
 }
 

@@ -135,8 +135,8 @@ TEST(a_compared_value_is_tried)
     bool tried = false;
     for (unsigned round = 0; round < 100; round++) {
         prog *mutant = gen_mutate(&(generator){.kernel = kernel}, &rng, &source);
-        tried |= mutant->ops[0].attr &&
-                 pfz_attr_get(mutant->ops[0].attr, PFZ_ATTR_CONFIG1) == pairs[1];
+        tried |=
+            mutant->ops[0].attr && pfz_attr_get(mutant->ops[0].attr, PFZ_ATTR_CONFIG1) == pairs[1];
         prog_free(mutant);
     }
     CHECK(tried);

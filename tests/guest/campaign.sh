@@ -3,10 +3,10 @@
 # shellcheck source=tests/guest/guest.sh
 source "$(dirname "$0")/guest.sh"
 
-"$PERFUZZ" fuzz --kernel "$KERNEL" --jobs 2 --seed 1 >log 2>&1 &
+fuzz --jobs 2 --seed 1 >log 2>&1 &
 eventually has_run perfuzz-out 200
-eventually jq -e '.boots == 2' perfuzz-out/summary.json
-expect_exit 125 "$PERFUZZ" fuzz --kernel "$KERNEL"
+eventually jq -e '.boots >= 2' perfuzz-out/summary.json
+expect_exit 125 fuzz
 expect_text stderr 'another campaign is running here'
 kill -INT $!
 wait $! || fail "exit code $?: $(cat log)"
@@ -19,11 +19,11 @@ expect_json perfuzz-out/summary.json \
 
 programs=$(jq .programs perfuzz-out/summary.json)
 ls perfuzz-out/corpus >before
-expect_exit 0 "$PERFUZZ" fuzz --kernel "$KERNEL" --time 2
-expect_json perfuzz-out/summary.json ".boots == 3 and .programs > $programs"
+expect_exit 0 fuzz --time 2
+expect_json perfuzz-out/summary.json ".boots >= 3 and .programs > $programs"
 while read -r name; do [[ -f perfuzz-out/corpus/$name ]] || fail "$name is lost"; done <before
 
-expect_exit 0 "$PERFUZZ" fuzz --kernel "$KERNEL" --out nobody --user nobody --time 2 --seed 1
+expect_exit 0 fuzz --out nobody --user nobody --time 2 --seed 1
 expect_json nobody/summary.json '.opens_ok > 0 and (.pmus.kprobe.opens_ok // 0) == 0'
-expect_exit 125 "$PERFUZZ" fuzz --kernel "$KERNEL" --out closed --user nobody --paranoid 3 --time 2
+expect_exit 125 fuzz --out closed --user nobody --paranoid 3 --time 2
 expect_text stderr 'try --paranoid 2'

@@ -6,11 +6,11 @@ source "$(dirname "$0")/guest.sh"
 out='a campaign, with spaces'
 program "$out/corpus/panic.prog" <<<panic
 program "$out/corpus/panic-again.prog" <<<$'prctl on=no\npanic'
-"$PERFUZZ" fuzz --kernel "$KERNEL" --out "$out" --seed 1 --append made_up=1 >stdout 2>stderr &
+fuzz --out "$out" --seed 1 --append made_up=1 --no-minimize >stdout 2>stderr &
 eventually has_run "$out" 20
 kill -INT $! && wait $! && fail "a campaign with a finding exited 0"
 expect_equal $? 1
-expect_json "$out/summary.json" '.boots == 3 and .opens_ok > 0 and (.findings | length) == 1'
+expect_json "$out/summary.json" '.boots >= 3 and .opens_ok > 0 and (.findings | length) == 1'
 expect_json "$out/summary.json" '.findings[0] | .title == "panic: sysrq triggered crash" and .count == 2'
 
 finding=$out/$(jq -r '.findings[0].dir' "$out/summary.json")

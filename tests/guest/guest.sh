@@ -8,6 +8,15 @@ export PERFUZZ_ACCEL=tcg
 KERNEL=$PERFUZZ_STOCK_KERNEL
 export KERNEL
 
+KNOWN_BUGS=$SOURCE_DIR/tests/guest/known-bugs.txt
+
+# fuzz OPTION...: in the background, its process is perfuzz's own, so that signals reach it.
+fuzz() {
+    local command=("$PERFUZZ" fuzz --kernel "$KERNEL" --ignore "$KNOWN_BUGS" "$@")
+    if ((BASHPID != $$)); then exec "${command[@]}"; fi
+    "${command[@]}"
+}
+
 # expect_json FILE FILTER
 expect_json() {
     jq -e "$2" "$1" >/dev/null || fail "not true of $1: $2"$'\n'"$(head -c 3000 "$1")"

@@ -6,7 +6,7 @@ need gcov
 [[ -f ${PERFUZZ_COVERAGE_KERNEL:-} ]] || skip "PERFUZZ_COVERAGE_KERNEL names no image; scripts/test --all sets it"
 KERNEL=$PERFUZZ_COVERAGE_KERNEL
 
-"$PERFUZZ" fuzz --kernel "$KERNEL" --gcov --seed 1 --out first --corpus shared >log 2>&1 &
+fuzz --gcov --seed 1 --out first --corpus shared >log 2>&1 &
 eventually has_run first 300
 kill -INT $!
 wait $! || fail "exit code $?: $(cat log)"
@@ -34,12 +34,12 @@ expect_exit 0 "$PERFUZZ" cover first --json
 expect_text stderr 'left out: 1 boot'
 cmp stdout cover.json
 
-"$PERFUZZ" fuzz --kernel "$KERNEL" --seed 2 --out second --corpus shared \
+fuzz --seed 2 --out second --corpus shared \
     --focus breakpoint,inherit,hw_breakpoint_event_init >log 2>&1 &
 eventually jq -e '.in_focus >= 100 and .in_focus > .programs / 5' second/summary.json
 kill -INT $!
 wait $! || fail "exit code $?: $(cat log)"
-expect_exit 2 "$PERFUZZ" fuzz --kernel "$KERNEL" --out second --focus brakepoint
+expect_exit 2 fuzz --out second --focus brakepoint
 expect_text stderr 'did you mean breakpoint?'
 
 # Of a program and its copies, one is kept, and none is deleted.

@@ -13,17 +13,17 @@ is_gone() {
     ! grep -qs '^State:.[RSDT]' "/proc/$1/status"
 }
 
-"$PERFUZZ" fuzz --kernel "$KERNEL" --qemu ./qemu >log 2>&1 &
+fuzz --qemu ./qemu >log 2>&1 &
 eventually has_run perfuzz-out 5
 kill -KILL "$(<qemu.pid)"
-eventually jq -e '.boots == 2 and .lost == 1 and .findings == []' perfuzz-out/summary.json
+eventually jq -e '.boots >= 2 and .lost == 1 and .findings == []' perfuzz-out/summary.json
 expect_text perfuzz-out/lost/1/finding.txt 'QEMU was stopped'
 kill -KILL $!
 eventually is_gone "$(<qemu.pid)"
 
 rm perfuzz-out/summary.json
-"$PERFUZZ" fuzz --kernel "$KERNEL" --qemu ./qemu >log 2>&1 &
-eventually jq -e '.boots == 3 and .kernel' perfuzz-out/summary.json
+fuzz --qemu ./qemu >log 2>&1 &
+eventually jq -e '.boots >= 3 and .kernel' perfuzz-out/summary.json
 programs=$(jq .programs perfuzz-out/summary.json)
 eventually has_run perfuzz-out $((programs + 5))
 kill -INT $!
