@@ -2,3 +2,8 @@
 foreach(test blind campaign events findings rules signals this_kernel guidance planted regression)
   pfz_script_test(${test} guest)
 endforeach()
+
+# The longest start first, so that none is left to run alone at the end.
+if(PERFUZZ_TOOL)
+  set_tests_properties(guest.planted guest.findings guest.guidance guest.campaign PROPERTIES COST 100)
+endif()
