@@ -81,16 +81,28 @@ static void import_corpus(campaign *c)
         campaign_fail(c, &error);
 }
 
+static pfz_status open_findings(campaign *c, pfz_error *error)
+{
+    const campaign_options *options = c->options;
+    if ((options->ignore && ignore_load(&c->ignore, options->ignore, error) != PFZ_OK) ||
+        findings_open(&c->found, options->folder, "findings", error) != PFZ_OK ||
+        folder_create(c->found.folder, error) != PFZ_OK ||
+        findings_open(&c->ignored, options->folder, "ignored", error) != PFZ_OK)
+        return PFZ_ERR_IO;
+    pfz_status status = PFZ_OK;
+    for (size_t i = c->found.count; i-- > 0 && status == PFZ_OK;) {
+        if (ignore_matches(&c->ignore, c->found.items[i].title))
+            status = findings_move(&c->found, i, &c->ignored, error);
+    }
+    return status;
+}
+
 static pfz_status open_folder(campaign *c, pfz_error *error)
 {
     const campaign_options *options = c->options;
     c->corpus_folder =
         options->corpus ? xstrdup(options->corpus) : xprintf("%s/corpus", options->folder);
-    if (folder_create(c->corpus_folder, error) != PFZ_OK ||
-        findings_open(&c->found, options->folder, "findings", error) != PFZ_OK ||
-        folder_create(c->found.folder, error) != PFZ_OK ||
-        findings_open(&c->ignored, options->folder, "ignored", error) != PFZ_OK ||
-        (options->ignore && ignore_load(&c->ignore, options->ignore, error) != PFZ_OK) ||
+    if (folder_create(c->corpus_folder, error) != PFZ_OK || open_findings(c, error) != PFZ_OK ||
         stats_load(&c->totals, options->folder, error) != PFZ_OK)
         return PFZ_ERR_IO;
     c->earlier_ms = c->totals.milliseconds;

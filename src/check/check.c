@@ -27,7 +27,8 @@ pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error)
             pfz_nearest_offer(&nearest, check_names[check]);
         }
         if (!named && name.size)
-            return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET, "there is no check '%.*s'%s%s%s",
+            return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET,
+                            "there is no check '%.*s'%s%s%s; docs/checks.md lists them",
                             PFZ_SPAN_ARGS(name), PFZ_NEAREST_ARGS(nearest));
         *mask |= named;
     }

@@ -58,6 +58,24 @@ void findings_close(findings *list)
     *list = (findings){0};
 }
 
+pfz_status findings_move(findings *from, size_t index, findings *to, pfz_error *error)
+{
+    finding *moved = &from->items[index];
+    char *old = xprintf("%s/%s", from->folder, moved->name);
+    char *new = xprintf("%s/%s", to->folder, moved->name);
+    bool is_free = !folder_exists(new);
+    pfz_status status = folder_create(to->folder, error);
+    if (status == PFZ_OK && is_free && rename(old, new) != 0)
+        status = pfz_fail_errno(error, "cannot move %s to %s", old, to->folder);
+    if (status == PFZ_OK && is_free) {
+        *XPUSH(to->items, to->count) = *moved;
+        memmove(moved, moved + 1, (--from->count - index) * sizeof *moved);
+    }
+    free(old);
+    free(new);
+    return status;
+}
+
 /* Readable, safe in any shell, and unique through the hash. */
 static char *folder_name(const char *title)
 {

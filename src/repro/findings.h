@@ -76,6 +76,8 @@ pfz_status finding_load_minimal(const char *folder, prog_list *programs, pfz_err
 /* Opens CAMPAIGN/KIND, which is made when the first is added. */
 pfz_status findings_open(findings *list, const char *campaign, const char *kind, pfz_error *error);
 void findings_close(findings *list);
+/* Moves one to the other list, unless that has its title already. */
+pfz_status findings_move(findings *from, size_t index, findings *to, pfz_error *error);
 /* Counts and saves it. NULL when that fails. The result is good until the next call. */
 finding *findings_add(findings *list, const sighting *seen, pfz_error *error);
 

@@ -25,6 +25,12 @@ expect_exit 1 "$PERFUZZ" repro "$finding/repeats/2" --kernel "$KERNEL" --runs 2 
 expect_text stdout 'panic: sysrq triggered crash (2 of 2)'
 expect_text arguments made_up=1
 
+# Once it is known, it is set aside, and counts no more.
+rm "$out/corpus/panic-again.prog"
+cat "$KNOWN_BUGS" - >known <<<'PANIC: sysrq*'
+expect_exit 0 fuzz --out "$out" --time 5 --no-minimize --ignore known
+expect_json "$out/summary.json" '.findings == [] and any(.ignored[]; .count == 3)'
+
 # A stuck program is killed, and is no finding. One that can test nothing is no success.
 program stuck.prog <<'P'
 open event=e0 attr type=SOFTWARE config=DUMMY disabled
