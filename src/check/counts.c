@@ -126,7 +126,7 @@ static void check_count_at(model *m, event *member, const uint64_t *words, size_
     else
         C_TEST(wrong, "got > 0 && values[%zu] %s $earlier[%zu]", word, last.idle ? "!=" : "<",
                last.word);
-    check_report(m, &wrong);
+    check_report_as(m, known_count_fault(m, member), wrong);
 }
 
 void check_read(model *m)
@@ -257,5 +257,5 @@ void check_work(model *m)
            counts[1] - counts[0], counts[2] - counts[1], too_few ? rounds : most);
     C_TEST(wrong, "least_growth(%zu) %s %" PRIu64, word, too_few ? "<" : ">",
            too_few ? rounds : most);
-    check_report(m, &wrong);
+    check_report_as(m, known_count_fault(m, counter), wrong);
 }

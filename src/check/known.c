@@ -63,3 +63,15 @@ const char *known_ring_fault(const model *m, const event *writer, pfz_bytes reco
         return "an empty stack dump is followed by a dyn_size";
     return NULL;
 }
+
+/* A parent's events are paired with its child's by their places in two lists, which may differ. */
+const char *known_count_fault(const model *m, const event *counter)
+{
+    for (const event *each = m->events;
+         FIELD(counter, INHERIT) && each < m->events + m->event_count; each++) {
+        if (each != counter && FIELD(each, INHERIT) &&
+            (FIELD(each, INHERIT_STAT) || FIELD(counter, INHERIT_STAT)))
+            return "inherit_stat swaps the counts of different events";
+    }
+    return NULL;
+}

@@ -118,6 +118,8 @@ void check_work(model *m);
 /* `record` is empty when the ring is too broken to tell where one starts. */
 const char *known_ring_fault(const model *m, const event *writer, pfz_bytes record);
 
+const char *known_count_fault(const model *m, const event *counter);
+
 /* records.c */
 
 /* How many of the record's checks it passes, if `writer` wrote it; SIZE_MAX for all. */

@@ -72,6 +72,7 @@ static const struct example {
     {"count-disabled", OPEN "disabled" READ, WORDS(1)},
     {NULL, OPEN "disabled\nt0 sync prctl on=yes" READ, WORDS(1)},
     {NULL, OPEN "disabled enable_on_exec\nt0 sync exec" READ, WORDS(1)},
+    {"known: inherit_stat", "t0 sync open event=e1 attr type=SOFTWARE inherit inherit_stat\n" OPEN "disabled inherit" READ, WORDS(1)},
     {"count-order", OPEN READ READ, WORDS(0)},
     {NULL, OPEN READ "\nt0 sync ioctl event=e0 request=RESET" READ, WORDS(0)},
     {NULL, OPEN "\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 9, 13)},
