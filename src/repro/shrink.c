@@ -7,6 +7,7 @@
 
 enum {
     MOST_PASSES = 3,
+    MOST_MERGED_OPS = 16,     /* there is a candidate for each pair of events */
     MOST_MISSES_IN_A_ROW = 12 /* of sequences, each of which takes a boot and many programs */
 };
 
@@ -127,6 +128,46 @@ static void merge_tasks(shrinker *s)
                 prog_remove(candidate, i);
         }
         try_candidate(s, candidate);
+    }
+}
+
+static const arg_id event_args[] = {ARG_EVENT, ARG_GROUP, ARG_TO};
+
+/* Everything that the later of two opens made is now the earlier one's. */
+static void merge_opens(prog *program, size_t earlier, size_t later, bool takes_its_attr)
+{
+    op *first = &program->ops[earlier], *second = &program->ops[later];
+    uint64_t kept = first->arg[ARG_EVENT], dropped = second->arg[ARG_EVENT];
+    if (takes_its_attr) {
+        op replaced = *first;
+        *first = *second;
+        *second = replaced;
+        first->task = replaced.task;
+        first->arg[ARG_EVENT] = kept;
+        first->arg[ARG_GROUP] = replaced.arg[ARG_GROUP];
+        first->arg[ARG_FLAGS] &= ~(uint64_t)(PFZ_FLAG_FD_OUTPUT | PFZ_FLAG_FD_NO_GROUP);
+    }
+    prog_remove(program, later);
+    for (size_t i = later * PFZ_COUNT(event_args); i < program->count * PFZ_COUNT(event_args);
+         i++) {
+        uint64_t *name =
+            &program->ops[i / PFZ_COUNT(event_args)].arg[event_args[i % PFZ_COUNT(event_args)]];
+        *name = *name == dropped && dropped < PROG_EVENTS ? kept : *name;
+    }
+}
+
+/* One event often only lends its ring to the one that matters, and dropping it would lose both. */
+static void merge_events(shrinker *s)
+{
+    for (size_t later = current(s)->count; later-- > 0 && current(s)->count <= MOST_MERGED_OPS;) {
+        bool merged = later >= current(s)->count || current(s)->ops[later].kind != OP_OPEN;
+        for (size_t way = 0; way < 2 * later && !merged; way++) {
+            if (current(s)->ops[way / 2].kind != OP_OPEN)
+                continue;
+            prog *candidate = prog_clone(current(s));
+            merge_opens(candidate, way / 2, later, way % 2);
+            merged = try_candidate(s, candidate);
+        }
     }
 }
 
@@ -274,18 +315,18 @@ static void renumber(prog *program, const arg_id *ids, size_t id_count, uint64_t
 
 void shrink_programs(prog_list *programs, shrink_test *holds, void *context)
 {
-    static const arg_id events[] = {ARG_EVENT, ARG_GROUP, ARG_TO},
-                        rings[] = {ARG_RING, ARG_CONTROL};
+    static const arg_id rings[] = {ARG_RING, ARG_CONTROL};
     for (shrinker s = {programs, 0, holds, context}; s.at < programs->count; s.at++) {
         s.progressed = true;
         for (unsigned pass = 0; pass < MOST_PASSES && s.progressed; pass++) {
             s.progressed = false;
             drop_ops(&s);
             merge_tasks(&s);
+            merge_events(&s);
             simplify(&s);
         }
         give_least_sizes(&s);
-        renumber(current(&s), events, PFZ_COUNT(events), PROG_EVENTS);
+        renumber(current(&s), event_args, PFZ_COUNT(event_args), PROG_EVENTS);
         renumber(current(&s), rings, PFZ_COUNT(rings), PROG_RINGS);
     }
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "emit/emit.h"
 #include "os/alloc.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include "os/process.h"
 #include "repro/shrink.h"
@@ -22,6 +23,7 @@ enum {
     RATE_RUNS = 20,
     MOST_SHRUNK_PROGRAMS = 4,
     PATIENT_RUNS = 300,
+    PATIENCE_HALF_LIFE_MS = 60000,
     PROMPT_SETTLE_MS = 20,
     LATE_SETTLE_MS = 1500,
     MOST_BINARY_BYTES = QUEUE_BULK_BYTES,
@@ -32,7 +34,8 @@ typedef struct triage {
     replay_case *item;
     trial t;
     machine_options conditions;
-    uint64_t attempts; /* before a candidate counts as a miss */
+    uint64_t attempts;  /* before a candidate counts as a miss */
+    uint64_t missed_ms; /* spent on candidates that never hit */
     uint64_t settle_ms;
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     char note[320];         /* about the C file */
@@ -60,7 +63,12 @@ static bool still_hits(void *context, const prog_list *candidate)
 {
     triage *g = context;
     g->t.r->is_up &= !g->needs_fresh_boots;
-    uint64_t run = runs_until_hit(g, candidate, g->attempts);
+    /* A rare bug would take hours. Less patience only leaves in what could have gone. */
+    uint64_t patience = g->attempts >> PFZ_MIN(g->missed_ms / PATIENCE_HALF_LIFE_MS, 32);
+    uint64_t start = clock_now_ms();
+    uint64_t run =
+        runs_until_hit(g, candidate, PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS)));
+    g->missed_ms += run ? 0 : clock_now_ms() - start;
     /* Shrinking can make a race rarer. */
     g->attempts = run > 1 ? PFZ_MIN(PFZ_MAX(g->attempts, 3 * run), PATIENT_RUNS) : g->attempts;
     return run && (g->t.hit_at + 1 == candidate->count || !title_is_of_check(g->t.title));

@@ -87,6 +87,40 @@ TEST(a_sequence_keeps_the_guilty_program_and_its_last)
     target_free(kernel);
 }
 
+/* It takes a ring that an event with `comm` writes to. */
+static bool comm_has_ring(void *context, const prog_list *candidate)
+{
+    const prog *program = candidate->items[0];
+    uint64_t opened = 0, writes_comm = 0, mapped = 0;
+    (void)context;
+    for (const op *step = program->ops; step < program->ops + program->count; step++) {
+        uint64_t event = PFZ_BIT(step->arg[ARG_EVENT] % 64);
+        opened |= step->kind == OP_OPEN ? event : 0;
+        if (step->kind == OP_OPEN && pfz_attr_get(step->attr, PFZ_ATTR_COMM))
+            writes_comm |= event;
+        if (step->kind == OP_MMAP ||
+            (step->kind == OP_IOCTL && (mapped & PFZ_BIT(step->arg[ARG_TO] % 64))))
+            mapped |= event & opened;
+    }
+    return writes_comm & mapped;
+}
+
+TEST(an_event_that_only_lends_its_ring_goes)
+{
+    const char *shared = "perfuzz-program 1\n"
+                         "t0 sync open event=e0 attr type=SOFTWARE config=DUMMY\n"
+                         "t0 sync mmap ring=r0 event=e0 pages=2\n"
+                         "t0 sync open event=e1 attr type=SOFTWARE comm=1\n"
+                         "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n";
+    prog_list programs = {0};
+    *XPUSH(programs.items, programs.count) = prog_parse(pfz_span_of(shared), NULL);
+    CHECK(programs.items[0]);
+    shrink_programs(&programs, comm_has_ring, NULL);
+    CHECK_EQ(programs.items[0]->count, 2);
+    CHECK(comm_has_ring(NULL, &programs));
+    prog_list_clear(&programs);
+}
+
 TEST(a_rarer_hit_gets_more_runs)
 {
     CHECK_EQ(runs_to_be_sure(5, 5), 1);
