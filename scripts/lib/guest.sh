@@ -49,11 +49,12 @@ no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUES
         tar -xzf "$folder/out.tar.gz" -C "$folder/out" --no-same-owner
 }
 
-# guest_run_trinity FOLDER KERNEL SECONDS: leaves trinity's log, and any gcov counters, in FOLDER/out.
+# guest_run_trinity FOLDER KERNEL SECONDS: leaves any gcov counters in FOLDER/out. Trinity's counts go to
+# the console, as it would buffer them for a file and lose them when it is killed.
 guest_run_trinity() {
     # As root trinity waits 10 s before it starts, which is not counted against it.
     guest_run "$1" "$2" $(($3 + 180)) "$(command -v trinity)" <<SCRIPT
-trinity --dangerous -q -c perf_event_open -C 2 >/out/trinity.log 2>&1 &
+trinity --dangerous -q -c perf_event_open -C 2 &
 sleep $(($3 + 10))
 killall -KILL trinity trinity-main trinity-c0 trinity-c1
 mkdir -p /out/gcov/1

@@ -168,8 +168,12 @@ static void bad_spawn(uint64_t round)
 /* A debugger's breakpoints are perf events too, and take the same slots. */
 static void debug(uint64_t round)
 {
+    sigset_t all;
+    sigfillset(&all);
     long child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
-    if (child == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
+    /* An overflow's signal would be taken for the stop, and the real one would last for ever. */
+    if (child == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0 &&
+        ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
         kill(getpid(), SIGSTOP);
         store(round);
     }

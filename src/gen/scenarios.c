@@ -51,7 +51,7 @@ static void many_opens(builder *b)
     static const event_kind cheap[] = {KIND_CLOCK,    KIND_CLOCK,    KIND_SOFTWARE,
                                        KIND_SOFTWARE, KIND_SOFTWARE, KIND_BREAKPOINT,
                                        KIND_DYNAMIC,  KIND_HARDWARE};
-    for (size_t count = BETWEEN(b, 16, 96); count; count--) {
+    for (size_t count = BETWEEN(b, 48, 128); count; count--) {
         open_request request = {choose_mode(b), NO_EVENT, PFZ_RNG_PICK(b->rng, cheap)};
         request.leader = CHANCE(b, 35) ? builder_pick(b, builder_held_events(b)) : NO_EVENT;
         open_event(b, request);
@@ -416,7 +416,8 @@ enum need {
     NEEDS_ROOT = 1,
     NEEDS_CGROUPS = 2,
     NEEDS_CPUS = 4,
-    NEEDS_FAULTS = 8
+    NEEDS_FAULTS = 8,
+    NEEDS_NO_KCOV = 16
 };
 
 void emit_scenario(builder *b)
@@ -428,7 +429,9 @@ void emit_scenario(builder *b)
     } scenarios[] = {
         {300, 0, one_event},
         {160, 0, group},
-        {220, 0, many_opens},
+        {160, 0, many_opens},
+        /* With no edges to follow, what an open answers is most of what can be seen. */
+        {340, NEEDS_NO_KCOV, many_opens},
         {4, 0, huge_group},
         {70, 0, inheritance},
         {50, 0, watch_another_task},
@@ -447,10 +450,10 @@ void emit_scenario(builder *b)
         {80, NEEDS_FAULTS, failing_allocation},
     };
     const target *kernel = b->kernel;
-    unsigned has = (builder_is_privileged(b) ? NEEDS_ROOT : 0u) |
-                   (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
-                   (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
-                   (kernel->has_fault_injection ? NEEDS_FAULTS : 0u);
+    unsigned has =
+        (builder_is_privileged(b) ? NEEDS_ROOT : 0u) | (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
+        (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
+        (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) | (kernel->has_kcov ? 0u : NEEDS_NO_KCOV);
     const struct scenario *chosen;
     do
         chosen = PFZ_RNG_PICK_WEIGHTED(b->rng, scenarios);

@@ -52,6 +52,12 @@ consume ring=r0
 P
 done
 
+# A traced child's own signals do not leave it stopped.
+program programs/202-signalled.prog <<'P'
+open event=e0 attr type=SOFTWARE size=128 config=TASK_CLOCK sample_period=200000 inherit remove_on_exec sigtrap
+work kind=debug count=20
+P
+
 # What one program changes, the next must not see: each of these would make the last one fail.
 program programs/200-changes.prog <<'P'
 open event=e0 attr type=SOFTWARE config=DUMMY

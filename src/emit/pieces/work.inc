@@ -311,10 +311,13 @@ static void work_patch_text(uint64_t count)
 /* Sets a watchpoint in a child, as a debugger does. */
 static void work_debug(uint64_t count)
 {
+    sigset_t all;
+
+    sigfillset(&all);
     while (count--) {
         long child = syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 
-        if (child == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
+        if (child == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0 && ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
             kill(getpid(), SIGSTOP);
             work_store(1);
         }
