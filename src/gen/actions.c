@@ -243,6 +243,12 @@ static void act_ioctl(builder *b, int event)
     ioctl_request request = (ioctl_request)BELOW(b, CHANCE(b, 40) ? IOC_SET_OUTPUT : IOC_LIMIT);
     /* Loading a BPF program is slow. */
     emit_ioctl(b, event, request == IOC_SET_BPF && CHANCE(b, 60) ? IOC_DISABLE : request);
+    /* An ioctl that has the wrong effect shows only if the event is used afterwards. */
+    if (CHANCE(b, 15)) {
+        EMIT(b, READ, WITH(EVENT, event));
+        emit_trigger(b, event);
+        emit_collect(b, event);
+    }
 }
 
 static void act_mmap(builder *b, int event)
