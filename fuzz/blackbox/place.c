@@ -57,6 +57,7 @@ bool snapshot_take(pid_t thread, stack_snapshot *snapshot)
         if (!pfz_parse_uint(word, &pc))
             pc = 0;
     }
+    snapshot->in_system_call = pfz_buf_string(&text)[0] != '-';
     pfz_buf_free(&text);
     snapshot->sp = (uintptr_t)sp;
     snapshot->pc = (uintptr_t)pc;

@@ -18,6 +18,7 @@ typedef struct stack_snapshot {
     uintptr_t sp;
     uintptr_t words[SNAPSHOT_WORDS]; /* from `sp` upwards */
     size_t word_count;
+    bool in_system_call;
 } stack_snapshot;
 
 bool snapshot_take(pid_t thread, stack_snapshot *snapshot);

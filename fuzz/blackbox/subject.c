@@ -28,6 +28,7 @@ enum {
     MESSAGES_KEPT = 32 << 10,
     POLL_MS = 10,
     STACK_SAMPLES = 40,
+    LOOP_STEPS = 64,
     STACK_OVERFLOW_REACH = 64 << 10,
 };
 
@@ -268,10 +269,9 @@ static outcome_kind watch(subject *self, uint64_t time_limit_ms, uint64_t *milli
     }
 }
 
-/* False if the thread ends instead, or cannot be stopped. */
-static bool stop_thread(subject *self, pid_t id)
+/* False if the thread ends instead, or does not stop. */
+static bool await_stop(subject *self, pid_t id)
 {
-    syscall(SYS_tkill, id, SIGSTOP);
     for (uint64_t deadline = clock_now_ms() + 500; clock_now_ms() < deadline;) {
         int status;
         pid_t got = waitpid(id, &status, __WALL | WNOHANG);
@@ -286,6 +286,24 @@ static bool stop_thread(subject *self, pid_t id)
     return false;
 }
 
+static bool stop_thread(subject *self, pid_t id)
+{
+    syscall(SYS_tkill, id, SIGSTOP);
+    return await_stop(self, id);
+}
+
+/* Some CPUs stop a tight loop at the same instruction every time, which may lie in a callee. */
+static void step_through_loop(subject *self, pid_t id)
+{
+    for (unsigned i = 0; i < LOOP_STEPS && !self->sample.in_system_call; i++) {
+        if (ptrace(PTRACE_SINGLESTEP, id, NULL, NULL) != 0)
+            return;
+        if ((!await_stop(self, id) && !stop_thread(self, id)) || !snapshot_take(id, &self->sample))
+            return;
+        snapshot_intersect(&self->snapshot, &self->sample);
+    }
+}
+
 static void describe_runaway(subject *self, outcome_kind kind)
 {
     const tracee *culprit = measure(self, kind == OUTCOME_MEMORY);
@@ -298,6 +316,7 @@ static void describe_runaway(subject *self, outcome_kind kind)
         if (i)
             snapshot_intersect(&self->snapshot, &self->sample);
         if (i == STACK_SAMPLES) {
+            step_through_loop(self, id);
             place_of_call(id, &self->snapshot, &self->title);
             return;
         }

@@ -78,7 +78,7 @@ TEST(every_operation_request_workload_and_scope_is_generated)
 {
     uint64_t kinds = 0, requests = 0, workloads = 0, pids = 0, flags = 0, raced = 0;
     target *kernel = target_everything();
-    for (uint64_t seed = 0; seed < 3000; seed++) {
+    for (uint64_t seed = 0; seed < 8000; seed++) {
         prog *program = generate(kernel, seed);
         for (const op *step = program->ops; step < program->ops + program->count; step++) {
             kinds |= PFZ_BIT(step->kind);
