@@ -18,7 +18,7 @@ enum {
     MUTATE_PERCENT = 65,
     BLIND_MUTATE_PERCENT = 30, /* without KCOV there is less to build on */
     FOCUSED_MUTATE_PERCENT = 90,
-    TOURNAMENT = 4,
+    TOURNAMENT = 8,
     USUAL_PROGRAM_MS = 8,
     /* Another bug may hide behind the same operations, and some bugs are in every program. */
     AVOIDED_RUN_ONE_IN = 100,
