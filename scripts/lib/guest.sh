@@ -42,7 +42,7 @@ INIT
     chmod 755 "$root" "$root/init"
     (cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet) >"$folder/initramfs"
     (cd "$folder" && exec timeout --foreground -s KILL "$seconds" qemu-system-x86_64 -nodefaults \
-        -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -cpu qemu64 -smp 2 \
+        -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -cpu qemu64,-cx16 -smp 2 \
         -m 1024 -kernel /dev/fd/3 -initrd initramfs -serial file:console -serial file:out.tar.gz \
         -append "console=ttyS0 oops=panic panic=-1 nokaslr mitigations=off rcupdate.rcu_expedited=1 \
 no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUEST_APPEND:-}") 3<"$kernel" </dev/null &&

@@ -162,7 +162,9 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
     for (size_t i = 0; i < PFZ_COUNT(fixed); i++)
         line.words[line.count++] = xstrdup(fixed[i]);
     add_option(&line, "-accel", "%s", accelerators[how]);
-    add_option(&line, "-cpu", "%s", how == ACCEL_KVM ? "host,migratable=no" : "qemu64");
+    /* QEMU 7.2's cmpxchg16b can leave a pointer in the flags when interrupts come thick and fast.
+     */
+    add_option(&line, "-cpu", "%s", how == ACCEL_KVM ? "host,migratable=no" : "qemu64,-cx16");
     add_option(&line, "-smp", "%" PRIu64, options->cpus);
     add_option(&line, "-m", "%" PRIu64, options->memory_mb);
     add_option(&line, "-kernel", "/proc/self/fd/%d", from->kernel_fd);
