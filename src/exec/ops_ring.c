@@ -136,6 +136,7 @@ static void consume(const void *context)
     }
     atomic_thread_fence(memory_order_release);
     control->data_tail = head;
+    control->aux_tail = control->aux_head;
 }
 
 int run_consume(const op_call *call)

@@ -55,8 +55,11 @@ static void set_filter(builder *b, op *step, const op *open)
     static const char *const others[] = {"filter 0x1000/0x2000@/proc/self/exe", "start 0x1000", "0",
                                          "(", ""};
     const char *name = op_text(open, ARG_TRACEPOINT);
+    const pmu *unit = gen_pmu_of(open, b->kernel);
     pfz_buf filter = {0};
-    if (CHANCE(b, name ? 10 : 60)) {
+    if (unit && unit->address_filters && CHANCE(b, 90)) {
+        make_address_filters(b, unit, &filter);
+    } else if (CHANCE(b, name ? 10 : 60)) {
         pfz_buf_puts(&filter, PFZ_RNG_PICK(b->rng, others));
     } else {
         const tracepoint *point = name ? target_find_tracepoint(b->kernel, name) : NULL;
@@ -161,11 +164,14 @@ void emit_attach(builder *b, int event)
     const pfz_attr *attr = call->attr;
     bool sampling = GET(attr, SAMPLE_PERIOD) != 0;
     bool redirected = call->flags & PFZ_FLAG_FD_OUTPUT;
-    if (!redirected && CHANCE(b, sampling ? 85 : 40))
+    bool traces = call->unit && (call->unit->abilities & PMU_AUX_AREA);
+    if (!redirected && CHANCE(b, sampling || traces ? 85 : 40))
         emit_mmap(b, event);
+    if (traces && CHANCE(b, 90))
+        emit_aux_area(b, event);
     if (sampling && CHANCE(b, 15))
         EMIT(b, NOTIFY, WITH(EVENT, event));
-    if (GET(attr, TYPE) == PFZ_TYPE_TRACEPOINT && CHANCE(b, 30))
+    if ((GET(attr, TYPE) == PFZ_TYPE_TRACEPOINT || (call->unit && call->unit->address_filters)) && CHANCE(b, 30))
         emit_ioctl(b, event, IOC_SET_FILTER);
     if (GET(attr, DISABLED) && !GET(attr, ENABLE_ON_EXEC) && CHANCE(b, 90))
         emit_ioctl(b, event,

@@ -156,6 +156,12 @@ op spoiled_open(builder *b, const open_request *request);
 void forget_event(op *open);
 void set_boundary_field(pfz_attr *attr, pfz_rng *rng);
 
+/* hardware.c: for PMUs that trace. */
+
+/* Maps an AUX area beside the event's ring, if it has one. */
+void emit_aux_area(builder *b, int event);
+void make_address_filters(builder *b, const pmu *unit, pfz_buf *text);
+
 /* actions.c and scenarios.c: what programs do. */
 
 void emit_work(builder *b, work_kind work);

@@ -58,9 +58,10 @@ static void choose_cpu(builder *b, op *open, const pmu *unit, bool of_task)
 static void use_leaders_aux_area(builder *b, pfz_attr *attr, const pmu *leader)
 {
     size_t use = BELOW(b, 4);
-    if (use == 0 && (leader->abilities & PMU_AUX_OUTPUT)) {
+    if (use == 0 && (leader->abilities & PMU_AUX_OUTPUT) && GET(attr, PRECISE_IP) &&
+        GET(attr, TYPE) != PFZ_TYPE_SOFTWARE) {
         SET(attr, AUX_OUTPUT, 1);
-    } else if (use == 1 && (leader->abilities & PMU_AUX_SAMPLES)) {
+    } else if (use <= 1 && (leader->abilities & PMU_AUX_SAMPLES)) {
         SET(attr, AUX_SAMPLE_SIZE, PFZ_BIT(BETWEEN(b, 3, 14)));
         SET(attr, SAMPLE_TYPE, GET(attr, SAMPLE_TYPE) | PFZ_SAMPLE_AUX);
     } else if (use == 2 && (leader->abilities & PMU_AUX_PAUSE)) {
@@ -238,12 +239,10 @@ int open_event(builder *b, open_request request)
 
 int open_aux_leader(builder *b)
 {
-    for (size_t i = 0; i < b->kernel->pmu_count; i++) {
-        uint64_t aux =
-            b->kernel->pmus[i].abilities & (PMU_AUX_OUTPUT | PMU_AUX_SAMPLES | PMU_AUX_PAUSE);
-        open_request request = {.mode = GEN_COUNTING, .leader = NO_EVENT, .kind = KIND_DYNAMIC};
-        if (aux)
-            return emit_open(b, make_open(b, &request, aux));
-    }
-    return NO_EVENT;
+    if (!target_has_ability(b->kernel, PMU_AUX_AREA))
+        return NO_EVENT;
+    /* A tracer that starts before it has an area stays stopped. */
+    open_request request = {CHANCE(b, 75) ? GEN_COUNTING : GEN_SYSTEM_WIDE, NO_EVENT, KIND_DYNAMIC};
+    request.fields = CHANCE(b, 80) ? "disabled !enable_on_exec" : NULL;
+    return emit_open(b, make_open(b, &request, PMU_AUX_AREA));
 }

@@ -246,7 +246,22 @@ static void probe_sampling(prober *p, pmu *unit, const op *sampling)
     op_clear(&branches);
 }
 
-static void probe_aux_area(prober *p, pmu *unit, const op *leader)
+static void probe_aux_mapping(prober *p, pmu *unit, const op *tracer)
+{
+    op ring = op_make(OP_MMAP, 0);
+    ring.arg[ARG_PAGES] = 2;
+    op area = ring;
+    area.arg[ARG_RING] = 1;
+    area.arg[ARG_CONTROL] = 0;
+    area.arg[ARG_OFFSET] = ring.arg[ARG_PAGES];
+    flush(p);
+    append(p, op_clone(tracer), 0);
+    append(p, ring, 0);
+    p->questions[p->count++] = (struct question){append(p, area, 0), &unit->abilities, PMU_AUX_AREA};
+    flush(p);
+}
+
+static void probe_aux_members(prober *p, pmu *unit, const op *leader)
 {
     op member = clock_open(p->kernel);
     member.arg[ARG_PID] = leader->arg[ARG_PID];
@@ -293,8 +308,10 @@ static void probe_pmu(prober *p, pmu *unit)
             probe_sampling(p, unit, &sampling);
         if (unit->is_core)
             probe_generic_events(p, unit);
-        else if (kernel->accepted[PFZ_ATTR_AUX_SAMPLE_SIZE])
-            probe_aux_area(p, unit, &base);
+        else
+            probe_aux_mapping(p, unit, &base);
+        if ((unit->abilities & PMU_AUX_AREA) && kernel->accepted[PFZ_ATTR_AUX_SAMPLE_SIZE])
+            probe_aux_members(p, unit, &base);
     }
     op_clear(&sampling);
     op_clear(&base);

@@ -1,18 +1,17 @@
 /* The openings of programs: each leads the kernel into a state that chance alone seldom reaches. */
-#include "gen/builder.h"
+#include "gen/scenarios.h"
 
-static bool holds(const builder *b, int event)
+bool holds_event(const builder *b, int event)
 {
     return event != NO_EVENT && (builder_held_events(b) >> event & 1);
 }
 
-/* Opens and attaches an event. NO_EVENT when it is not expected to open. */
-static int start_event(builder *b, open_request request)
+int start_event(builder *b, open_request request)
 {
     if (b->gen->mode)
         request.mode = b->gen->mode;
     int event = open_event(b, request);
-    if (!holds(b, event))
+    if (!holds_event(b, event))
         return NO_EVENT;
     emit_attach(b, event);
     return event;
@@ -24,12 +23,12 @@ static open_request of_self(builder *b, event_kind kind, const char *fields)
         CHANCE(b, 70) ? GEN_SAMPLING : GEN_COUNTING, NO_EVENT, kind, true, PID_SELF, fields};
 }
 
-static void exercise(builder *b, int event)
+void exercise_event(builder *b, int event)
 {
     if (event == NO_EVENT)
         return;
     emit_trigger(b, event);
-    if (holds(b, event))
+    if (holds_event(b, event))
         emit_collect(b, event);
 }
 
@@ -42,7 +41,7 @@ static void one_event(builder *b)
 {
     if (CHANCE(b, 12))
         emit_fork(b, any_child(b));
-    exercise(b, start_event(b, (open_request){choose_mode(b), NO_EVENT}));
+    exercise_event(b, start_event(b, (open_request){choose_mode(b), NO_EVENT}));
 }
 
 /* An open costs a small part of what starting a program does, so some programs do little else. */
@@ -60,11 +59,11 @@ static void many_opens(builder *b)
     }
 }
 
-static void add_members(builder *b, int leader, size_t count)
+void add_members(builder *b, int leader, size_t count)
 {
     for (size_t i = 0; leader != NO_EVENT && i < count; i++) {
         int member = open_event(b, (open_request){choose_mode(b), leader});
-        if (holds(b, member) && CHANCE(b, 30))
+        if (holds_event(b, member) && CHANCE(b, 30))
             emit_attach(b, member);
     }
 }
@@ -76,8 +75,8 @@ static void group(builder *b)
         leader = start_event(
             b, (open_request){(gen_mode)BETWEEN(b, GEN_COUNTING, GEN_SYSTEM_WIDE), NO_EVENT});
     add_members(b, leader, BETWEEN(b, 1, CHANCE(b, 85) ? 3 : 10));
-    exercise(b, leader);
-    if (holds(b, leader) && CHANCE(b, 35))
+    exercise_event(b, leader);
+    if (holds_event(b, leader) && CHANCE(b, 35))
         EMIT(b, CLOSE, WITH(EVENT, leader));
 }
 
@@ -136,7 +135,7 @@ static void inheritance(builder *b)
         EMIT_BARE(b, EXIT);
     if (builder_live_tasks(b) >> parent & 1)
         b->task = parent;
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 /* A task's rings are gone before its exec is reported, so another task has to watch. */
@@ -158,7 +157,7 @@ static void watch_another_task(builder *b)
     request.fields = PFZ_RNG_PICK(b->rng, variants);
     int event = start_event(b, request);
     add_members(b, event, BELOW(b, 2));
-    exercise(b, event);
+    exercise_event(b, event);
     b->task = (unsigned)child;
     if (CHANCE(b, 50))
         EMIT_BARE(b, EXEC);
@@ -166,7 +165,7 @@ static void watch_another_task(builder *b)
         EMIT_BARE(b, EXIT);
     if (builder_live_tasks(b) >> watcher & 1)
         b->task = watcher;
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 static void shared_ring(builder *b)
@@ -178,10 +177,10 @@ static void shared_ring(builder *b)
         return;
     EMIT(b, IOCTL, WITH(EVENT, writer), WITH(REQUEST, IOC_SET_OUTPUT), WITH(TO, owner));
     emit_ioctl(b, writer, IOC_ENABLE);
-    exercise(b, writer);
+    exercise_event(b, writer);
     if (b->events[owner].ring != NO_RING && CHANCE(b, 50))
         EMIT(b, MUNMAP, WITH(RING, b->events[owner].ring));
-    exercise(b, CHANCE(b, 50) ? owner : writer);
+    exercise_event(b, CHANCE(b, 50) ? owner : writer);
 }
 
 /* The record that says how many were lost is written once there is room again. */
@@ -200,7 +199,7 @@ static void lost_records(builder *b)
     if (pause)
         EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT));
     emit_collect(b, event);
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 /* Frequencies are adjusted and throttles are lifted on the timer tick. */
@@ -220,7 +219,7 @@ static void across_ticks(builder *b)
         if (CHANCE(b, 40))
             emit_ioctl(b, event, (ioctl_request)BELOW(b, IOC_SET_OUTPUT));
     }
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 static void breakpoints(builder *b)
@@ -240,7 +239,7 @@ static void breakpoints(builder *b)
         emit_fork(b, any_child(b));
     if (event != NO_EVENT && CHANCE(b, 70))
         emit_ioctl(b, event, IOC_MODIFY_ATTRIBUTES);
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 /* Counts that can be checked, as the event is switched, reset and inherited between them. */
@@ -253,7 +252,7 @@ static void known_counts(builder *b)
         CHANCE(b, 60))
         SET(builder_open_of(b, event)->attr, CONFIG, PFZ_COUNT_SW_PAGE_FAULTS);
     add_members(b, event, CHANCE(b, 30));
-    for (size_t round = BETWEEN(b, 2, 4); round && holds(b, event); round--) {
+    for (size_t round = BETWEEN(b, 2, 4); round && holds_event(b, event); round--) {
         work_kind work = work_that_fires(builder_open_of(b, event));
         EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)), WITH(EVENT, event));
         EMIT(b, READ, WITH(EVENT, event));
@@ -269,7 +268,7 @@ static void known_counts(builder *b)
         else if (emit_fork(b, any_child(b)) != NO_TASK)
             b->task = (unsigned)b->program->ops[b->program->count - 1].arg[ARG_CHILD];
     }
-    if (holds(b, event))
+    if (holds_event(b, event))
         EMIT(b, READ, WITH(EVENT, event));
 }
 
@@ -281,8 +280,8 @@ static void uprobes(builder *b)
         request.mode = GEN_SYSTEM_WIDE;
     int event = start_event(b, request);
     if (CHANCE(b, 35))
-        exercise(b, start_event(b, of_self(b, KIND_UPROBE, NULL)));
-    exercise(b, event);
+        exercise_event(b, start_event(b, of_self(b, KIND_UPROBE, NULL)));
+    exercise_event(b, event);
     int child = CHANCE(b, 50) ? emit_fork(b, any_child(b)) : NO_TASK;
     if (child != NO_TASK)
         b->task = (unsigned)child;
@@ -311,7 +310,7 @@ static void with_bpf(builder *b)
     emit_ioctl(b, event, IOC_SET_BPF);
     if (CHANCE(b, 30))
         emit_ioctl(b, event, IOC_QUERY_BPF);
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 static void cgroups(builder *b)
@@ -322,14 +321,14 @@ static void cgroups(builder *b)
         event = start_event(b, (open_request){GEN_SYSTEM_WIDE, NO_EVENT, KIND_ANY, true, cgroup});
     }
     add_members(b, event, BELOW(b, 2));
-    exercise(b, event);
+    exercise_event(b, event);
     for (size_t count = BETWEEN(b, 1, 3); count; count--) {
         op step = MAKE(b, CGROUP, WITH(ACTION, CHANCE(b, 70) ? ACTION_ENTER : ACTION_REMOVE));
         step.arg[ARG_CGROUP] = BELOW(b, PROG_CGROUPS);
         builder_emit(b, step);
         emit_work(b, WORK_SLEEP);
     }
-    exercise(b, event);
+    exercise_event(b, event);
 }
 
 static void hotplug(builder *b)
@@ -348,7 +347,7 @@ static void hotplug(builder *b)
         emit_action(b);
     if (CHANCE(b, 70))
         EMIT(b, HOTPLUG, WITH(CPU, cpu), WITH(ON, 1));
-    exercise(b, holds(b, event) ? event : NO_EVENT);
+    exercise_event(b, holds_event(b, event) ? event : NO_EVENT);
 }
 
 static void settings(builder *b)
@@ -417,7 +416,9 @@ enum need {
     NEEDS_CGROUPS = 2,
     NEEDS_CPUS = 4,
     NEEDS_FAULTS = 8,
-    NEEDS_NO_KCOV = 16
+    NEEDS_NO_KCOV = 16,
+    NEEDS_COUNTERS = 32,
+    NEEDS_AUX_AREA = 64
 };
 
 void emit_scenario(builder *b)
@@ -448,12 +449,17 @@ void emit_scenario(builder *b)
         {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},
         {2, NEEDS_ROOT | NEEDS_CPUS, hotplug},
         {80, NEEDS_FAULTS, failing_allocation},
+        {70, NEEDS_COUNTERS, scenario_multiplexing},
+        {140, NEEDS_AUX_AREA, scenario_tracing},
     };
     const target *kernel = b->kernel;
     unsigned has =
         (builder_is_privileged(b) ? NEEDS_ROOT : 0u) | (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
         (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
-        (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) | (kernel->has_kcov ? 0u : NEEDS_NO_KCOV);
+        (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) | (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
+ (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
+    for (size_t i = 0; i < kernel->pmu_count; i++)
+        has |= kernel->pmus[i].hardware_ids ? NEEDS_COUNTERS : 0u;
     const struct scenario *chosen;
     do
         chosen = PFZ_RNG_PICK_WEIGHTED(b->rng, scenarios);

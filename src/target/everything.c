@@ -25,6 +25,7 @@ static const char facts[] =
     "pmu/kprobe/format/retprobe \"config:0\"\n"
     "pmu/software/type \"1\"\n"
     "pmu/trace/type \"8\"\n"
+    "pmu/trace/nr_addr_filters \"2\"\n"
     "pmu/trace/format/options \"config:0-15\"\n"
     "pmu/trace/format/filter \"config1:0-63\"\n"
     "pmu/trace/format/latency \"config2:0-63\"\n"

@@ -79,6 +79,8 @@ bool pmu_add_file(pmu *unit, pfz_span path, pfz_span contents)
     } else if (pfz_span_equals(path, "cpumask") || pfz_span_equals(path, "cpus")) {
         unit->is_core |= pfz_span_equals(path, "cpus");
         return cpu_list_parse(contents, &unit->cpus);
+    } else if (pfz_span_equals(path, "nr_addr_filters")) {
+        return pfz_parse_uint(contents, &unit->address_filters);
     } else if (pfz_span_equals(path, "type")) {
         uint64_t type;
         if (!pfz_parse_uint(contents, &type) || type > UINT32_MAX)

@@ -37,7 +37,8 @@ typedef enum pmu_ability {
     PMU_AUX_OUTPUT = 1 << 5,  /* leads events that have aux_output */
     PMU_AUX_SAMPLES = 1 << 6, /* leads events that have aux_sample_size */
     PMU_AUX_PAUSE = 1 << 7,
-    PMU_EVERYTHING = (1 << 8) - 1,
+    PMU_AUX_AREA = 1 << 8,
+    PMU_EVERYTHING = (1 << 9) - 1,
 } pmu_ability;
 
 typedef struct pmu {
@@ -51,6 +52,7 @@ typedef struct pmu {
     size_t alias_count;
     pmu_entry *caps;
     size_t cap_count;
+    uint64_t address_filters; /* how many an event may have */
 
     uint64_t abilities;
     uint64_t precise_levels; /* bit N: precise_ip=N opens */

@@ -233,3 +233,12 @@ bool target_is_x86(const target *kernel)
 {
     return strcmp(kernel->machine, "x86_64") == 0;
 }
+
+bool target_has_ability(const target *kernel, pmu_ability ability)
+{
+    for (size_t i = 0; i < kernel->pmu_count; i++) {
+        if (kernel->pmus[i].abilities & ability)
+            return true;
+    }
+    return false;
+}

@@ -67,5 +67,7 @@ const pmu *target_pmu_of_type(const target *kernel, uint64_t type);
 const tracepoint *target_find_tracepoint(const target *kernel, const char *name);
 
 bool target_is_x86(const target *kernel);
+/* Whether any PMU has it. */
+bool target_has_ability(const target *kernel, pmu_ability ability);
 
 #endif

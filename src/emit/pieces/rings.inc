@@ -80,8 +80,10 @@ static void scribble(struct ring *ring, uint64_t offset, uint64_t value)
 //@ consume:
 static void consume(struct ring *ring)
 {
-    if (ring->start)
-        CONTROL(ring)->data_tail = CONTROL(ring)->data_head;
+    if (!ring->start)
+        return;
+    CONTROL(ring)->data_tail = CONTROL(ring)->data_head;
+    CONTROL(ring)->aux_tail = CONTROL(ring)->aux_head;
 }
 
 //@ next_record:
