@@ -13,7 +13,8 @@
 #define CHECKS(X) \
     X(RECORD_SIZE, "record-size") X(RECORD_IDS, "record-ids") X(RECORD_TASK, "record-task") \
     X(RECORD_KIND, "record-kind") X(RECORD_MISC, "record-misc") X(EXCLUDE, "exclude") \
-    X(CALLCHAIN, "callchain") X(KERNEL_IP, "kernel-ip") X(READ_LAYOUT, "read-layout") \
+    X(CALLCHAIN, "callchain") X(KERNEL_IP, "kernel-ip") X(BRANCHES, "branches") X(AUX, "aux") \
+    X(READ_LAYOUT, "read-layout") \
     X(READ_TIMES, "read-times") X(COUNT_ORDER, "count-order") X(COUNT_DISABLED, "count-disabled") \
     X(COUNT_EXACT, "count-exact") X(RULES, "rules") X(E2BIG_SIZE, "e2big-size") \
     X(LEAK_MEMORY, "leak-memory") X(LEAK_BREAKPOINTS, "leak-breakpoints") X(LEAK_PROBES, "leak-probes") \

@@ -161,6 +161,9 @@ static void join_outputs(event *writer, event *owner)
     owner->ring_overwrites |= writer->ring_overwrites;
     owner->ring_scribbled |= writer->ring_scribbled;
     owner->ring_has_strangers |= writer->ring_has_strangers;
+    owner->aux_overwrites |= writer->aux_overwrites;
+    owner->aux_waits |= writer->aux_waits;
+    owner->aux_pages = PFZ_MAX(owner->aux_pages, writer->aux_pages);
     writer->output = owner;
 }
 
@@ -263,6 +266,18 @@ static void step_exec_or_exit(model *m)
     }
 }
 
+static void note_mapping(event *shared, const op *step)
+{
+    bool overwrites = step->arg[ARG_ACCESS] != ACCESS_RW && step->arg[ARG_ACCESS] != ACCESS_RWX;
+    if (step->arg[ARG_OFFSET] == 0) {
+        shared->ring_overwrites |= overwrites;
+        return;
+    }
+    shared->aux_overwrites |= overwrites;
+    shared->aux_waits |= !overwrites;
+    shared->aux_pages = PFZ_MAX(shared->aux_pages, step->arg[ARG_PAGES]);
+}
+
 static void step_ring(model *m, bool succeeded)
 {
     const op *step = current(m);
@@ -270,9 +285,8 @@ static void step_ring(model *m, bool succeeded)
     if (step->kind == OP_MMAP && succeeded) {
         event *owner = model_event(m, ARG_EVENT);
         *ring = step->arg[ARG_OFFSET] ? NULL : owner;
-        if (*ring)
-            model_output_of(owner)->ring_overwrites |=
-                step->arg[ARG_ACCESS] != ACCESS_RW && step->arg[ARG_ACCESS] != ACCESS_RWX;
+        if (owner)
+            note_mapping(model_output_of(owner), step);
     }
     if ((step->kind == OP_MUNMAP || (step->kind == OP_MREMAP && step->arg[ARG_PAGES])) && succeeded)
         *ring = NULL;

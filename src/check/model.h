@@ -42,6 +42,8 @@ typedef struct event {
 
     struct event *output; /* leads to the one that stands for all that ever shared a ring with it */
     bool ring_overwrites, ring_scribbled, ring_has_strangers; /* of that one */
+    bool aux_overwrites, aux_waits; /* which kinds of AUX area it has had */
+    uint64_t aux_pages;             /* of the largest */
 } event;
 
 /* Descriptors and mappings, which threads share. NULL is none, or unknown. */

@@ -8,7 +8,8 @@
 
 enum {
     HEADER_BYTES = 8,
-    HIGHEST_PID = 1 << 22
+    HIGHEST_PID = 1 << 22,
+    AUX_FLAG_OVERWRITE = 2
 };
 
 typedef struct subject {
@@ -271,9 +272,20 @@ static bool has_wrong_data_bit(const subject *s)
                  ("%s(record->misc & PERF_RECORD_MISC_MMAP_DATA)", as_data ? "" : "!"));
 }
 
+/* A PMU of its own kind, such as AMD's IBS, is exact without being asked. */
+static bool is_needlessly_exact(const subject *s)
+{
+    return (s->record->misc & PFZ_RECORD_MISC_EXACT_IP) && !FIELD(s->writer, PRECISE_IP) &&
+           FIELD(s->writer, TYPE) <= PFZ_TYPE_BREAKPOINT &&
+           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"),
+                 ("misc is %#x", s->record->misc), ("record->misc & PERF_RECORD_MISC_EXACT_IP"));
+}
+
 static bool has_wrong_misc(const subject *s)
 {
     uint32_t type = s->record->type;
+    if (is_sample(s))
+        return is_needlessly_exact(s);
     return type == PFZ_RECORD_COMM
                ? has_wrong_exec_bit(s)
                : (type == PFZ_RECORD_MMAP || type == PFZ_RECORD_MMAP2) && has_wrong_data_bit(s);
@@ -380,6 +392,55 @@ static bool has_wrong_values(const subject *s)
                  ("u64_at(record, %d) > u64_at(record, %d)", offset + 16, offset + 8));
 }
 
+/* A branch into or out of the kernel has an end on either side, so only those within it count. */
+static bool has_wrong_branch(const subject *s)
+{
+    const uint64_t all_levels =
+        PFZ_SAMPLE_BRANCH_USER | PFZ_SAMPLE_BRANCH_KERNEL | PFZ_SAMPLE_BRANCH_HV;
+    uint64_t levels = FIELD(s->writer, BRANCH_SAMPLE_TYPE) & all_levels;
+    /* Where the kernel is the hypervisor, its branches are both. */
+    bool may_see_kernel = levels
+                              ? levels != PFZ_SAMPLE_BRANCH_USER
+                              : !FIELD(s->writer, EXCLUDE_KERNEL) || !FIELD(s->writer, EXCLUDE_HV);
+    for (size_t i = 0; !may_see_kernel && i < s->sample->branches.count; i++) {
+        const pfz_branch *branch = &s->sample->branches.entries[i];
+        if ((branch->from & branch->to) >> 63) {
+            return WRONG(s, BRANCHES, ("a kernel branch in a stack of user branches"),
+                         ("it goes from %#" PRIx64 " to %#" PRIx64, branch->from, branch->to),
+                         ("has_kernel_branch($attr, record)"));
+        }
+    }
+    return false;
+}
+
+static bool has_wrong_aux_sample(const subject *s)
+{
+    uint64_t most = (FIELD(s->writer, AUX_SAMPLE_SIZE) + 7) / 8 * 8;
+    return s->sample->aux.size > most &&
+           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"),
+                 ("%zu bytes for a limit of %" PRIu64, s->sample->aux.size, most),
+                 ("u64_at(record, aux_data_offset($attr, record)) > %" PRIu64, most));
+}
+
+static bool has_wrong_aux(const subject *s)
+{
+    const event *shared = model_output_of(s->writer->output);
+    if (s->record->type != PFZ_RECORD_AUX || !shared->aux_pages)
+        return has_wrong_aux_sample(s);
+    const pfz_aux_record *aux = s->record->aux;
+    uint64_t most = shared->aux_pages * s->m->kernel.page_size;
+    if (aux->aux_size > most) {
+        return WRONG(s, AUX, ("an AUX record is larger than its area"),
+                     ("%" PRIu64 " bytes in an area of %" PRIu64, aux->aux_size, most),
+                     ("u64_at(record, 16) > %" PRIu64, most));
+    }
+    bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
+    return !(overwrites ? shared->aux_overwrites : shared->aux_waits) &&
+           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"),
+                 ("its flags are %#" PRIx64, aux->flags),
+                 ("%s(u64_at(record, 24) & PERF_AUX_FLAG_OVERWRITE)", overwrites ? "" : "!"));
+}
+
 static void restrict_to_type(const subject *s)
 {
     char test[sizeof s->wrong->c_test];
@@ -395,8 +456,9 @@ size_t check_record(const model *m, const event *writer, const pfz_record *recor
 {
     /* Those that best tell whether this event wrote it come first. */
     static bool (*const checks[])(const subject *s) = {
-        has_wrong_id,   has_wrong_count_id, has_wrong_kind, has_wrong_task,      has_wrong_cpu,
-        has_wrong_misc, has_kernel_ip,      is_excluded,    has_wrong_callchain, has_wrong_values,
+        has_wrong_id,        has_wrong_count_id, has_wrong_kind,   has_wrong_task,
+        has_wrong_cpu,       has_wrong_misc,     has_kernel_ip,    is_excluded,
+        has_wrong_callchain, has_wrong_values,   has_wrong_branch, has_wrong_aux,
     };
     const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
     subject s = {m, writer, record, record->sample, name, wrong};

@@ -36,7 +36,7 @@ static unsigned accel_from_environment(const cli_command *command)
 int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
                        int argc, char **argv, machine_args *parsed)
 {
-    *parsed = (machine_args){{.qemu = "qemu-system-x86_64", .cpus = 2, .memory_mb = 1024}};
+    *parsed = (machine_args){{.cpus = 2, .memory_mb = 1024}};
     machine_options *to = &parsed->options;
     bool this_kernel = false, for_guest = false, check_known = false;
     unsigned how = accel_from_environment(command);
@@ -59,7 +59,8 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
          .given = &parsed->given.cpus},
         {"memory", "MIB", "a guest's memory (default 1024)", .number = &to->memory_mb, .min = 128,
          .max = 1 << 20, .given = &parsed->given.memory},
-        {"qemu", "PROGRAM", "default qemu-system-x86_64", .text = &to->qemu, .given = &for_guest},
+        {"qemu", "PROGRAM", "default qemu-system-x86_64 or -aarch64", .text = &to->qemu,
+         .given = &for_guest},
         {"no-check", "NAME,...", "switch off these ABI checks, or all", .text = &skipped_checks},
         {"check-known",
          .help = "also report the ABI faults that released kernels are known to have",

@@ -25,3 +25,5 @@ foreach(part perfuzz-executor ${executor_parts})
 endforeach()
 set_target_properties(perfuzz-executor PROPERTIES EXPORT_COMPILE_COMMANDS ON)
 target_link_options(perfuzz-executor PRIVATE -static -pthread LINKER:--gc-sections,--build-id,--strip-debug)
+
+include(arm64.cmake)

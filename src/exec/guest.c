@@ -15,6 +15,13 @@
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
 
+/* arm64 allows no unaligned access to a device's memory, unless it is mapped write-combining. */
+#if defined(__aarch64__)
+#define MEMORY_BAR "resource2_wc"
+#else
+#define MEMORY_BAR "resource2"
+#endif
+
 static _Noreturn void fatal(const char *problem, const char *option)
 {
     printf("\n" EXECUTOR_FATAL_MARK "%s: build the kernel with %s\n", problem, option);
@@ -51,7 +58,7 @@ static queue *map_device(const char *device)
         return NULL;
     snprintf(path, sizeof path, PCI_DEVICES "/%s/enable", device);
     file_write_text(path, "1");
-    snprintf(path, sizeof path, PCI_DEVICES "/%s/resource2", device);
+    snprintf(path, sizeof path, PCI_DEVICES "/%s/" MEMORY_BAR, device);
     int fd = open(path, O_RDWR | O_CLOEXEC);
     queue *shared = mmap(NULL, QUEUE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (shared == MAP_FAILED)

@@ -204,7 +204,8 @@ static bool compile(triage *g, const pfz_buf *source, pfz_buf *binary)
     pfz_error error;
     pfz_buf unused = {0};
     char *scratch = folder_create_scratch(&error);
-    const char *compiler = getenv("CC");
+    arch_id arch = g->t.r->from->arch;
+    const char *compiler = arch == ARCH_NATIVE ? getenv("CC") : architectures[arch].compiler;
     char *words[] = {xstrdup(compiler && *compiler ? compiler : "cc"),
                      xstrdup("-static"),
                      xstrdup("-pthread"),

@@ -1,10 +1,15 @@
 pfz_module(runner LINUX
-  SOURCES console.c executor_image.c initramfs.c kernel_image.c launcher.c machine.c
+  SOURCES arch.c console.c executor_image.c initramfs.c kernel_image.c launcher.c machine.c
   USES check prog report)
 
-# The executor is embedded in the command, which so needs no other file wherever it is installed.
+# The executors are embedded in the command, which so needs no other file wherever it is installed.
 set(executor ${PROJECT_BINARY_DIR}/src/exec/perfuzz-executor)
 add_dependencies(pfz_runner perfuzz-executor)
+set(arm64_executor "")
+if(TARGET perfuzz-executor-arm64)
+  set(arm64_executor ${PROJECT_BINARY_DIR}/src/exec/arm64/executor)
+  add_dependencies(pfz_runner perfuzz-executor-arm64)
+endif()
 set_source_files_properties(executor_image.c PROPERTIES
-  COMPILE_DEFINITIONS "EXECUTOR_PATH=\"${executor}\""
-  OBJECT_DEPENDS ${executor})
+  COMPILE_DEFINITIONS "EXECUTOR_PATH=\"${executor}\";ARM64_EXECUTOR_PATH=\"${arm64_executor}\""
+  OBJECT_DEPENDS "${executor};${arm64_executor}")

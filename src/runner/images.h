@@ -3,14 +3,15 @@
 #define PFZ_RUNNER_IMAGES_H
 
 #include "base/text.h"
+#include "runner/arch.h"
 
 /* The executor's executable. */
-pfz_span executor_image(void);
+pfz_span executor_image(arch_id arch);
 
 /* Appends a cpio archive whose /init is the given program. */
 void initramfs_build(pfz_span init, pfz_buf *archive);
 
-/* Fails, saying what the file is instead, unless QEMU can boot it as an x86-64 kernel. */
-pfz_status kernel_image_check(pfz_span image, pfz_error *error);
+/* Fails, saying what the file is instead, unless QEMU can boot it. */
+pfz_status kernel_image_check(pfz_span image, arch_id *arch, pfz_error *error);
 
 #endif

@@ -33,9 +33,9 @@ const char *const accel_names[] = {"auto", "kvm", "tcg", "tcg-multi", NULL};
  * Closing a tracepoint or a probe waits for RCU, which is many times faster when expedited.
  */
 static const char boot_arguments[] =
-    "console=ttyS0 earlyprintk=ttyS0 loglevel=7 printk.devkmsg=on oops=panic panic=-1 nokaslr "
+    "loglevel=7 printk.devkmsg=on oops=panic panic=-1 nokaslr "
     "mitigations=off rcupdate.rcu_expedited=1 sysctl.kernel.hung_task_timeout_secs=25 "
-    "sysctl.kernel.hung_task_check_interval_secs=10 no_timer_check tsc=reliable init_on_alloc=0 "
+    "sysctl.kernel.hung_task_check_interval_secs=10 init_on_alloc=0 "
     "cgroup_disable=memory audit=0 rdinit=/init";
 
 static int memory_file(const char *name, pfz_span contents, pfz_error *error)
@@ -49,7 +49,7 @@ static int memory_file(const char *name, pfz_span contents, pfz_error *error)
     return -1;
 }
 
-static int load_kernel(const char *path, pfz_error *error)
+static int load_kernel(const char *path, arch_id *arch, pfz_error *error)
 {
     struct stat info;
     if (stat(path, &info) == 0 && (!S_ISREG(info.st_mode) || info.st_size > MAX_IMAGE_BYTES)) {
@@ -61,7 +61,7 @@ static int load_kernel(const char *path, pfz_error *error)
     pfz_buf image = {0};
     int fd = -1;
     if (file_read(path, MAX_IMAGE_BYTES, &image, error) == PFZ_OK) {
-        if (kernel_image_check(pfz_span_of_buf(&image), error) == PFZ_OK)
+        if (kernel_image_check(pfz_span_of_buf(&image), arch, error) == PFZ_OK)
             fd = memory_file("the kernel", pfz_span_of_buf(&image), error);
         else
             pfz_error_prefix(error, "%s", path);
@@ -72,24 +72,28 @@ static int load_kernel(const char *path, pfz_error *error)
 
 static pfz_status prepare_guest(launcher *to, pfz_error *error)
 {
-#if !defined(__x86_64__)
-    return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
-                    "guests are x86-64, and this perfuzz is not");
-#endif
     const machine_options *options = &to->options;
-    size_t room = MAX_COMMAND_LINE - sizeof boot_arguments;
+    size_t room = MAX_COMMAND_LINE - sizeof boot_arguments - sizeof architectures->boot_arguments;
     if (options->append && strlen(options->append) > room)
         return pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET,
                         "--append is past the limit of %zu bytes", room);
-    to->kernel_fd = load_kernel(options->kernel, error);
+    to->kernel_fd = load_kernel(options->kernel, &to->arch, error);
     if (to->kernel_fd < 0)
         return PFZ_ERR_INVALID;
+    const architecture *arch = &architectures[to->arch];
+    if (executor_image(to->arch).size == 0) {
+        return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
+                        "%s: an %s kernel, and this perfuzz has no executor for it; install %s and "
+                        "its static libc, and build again",
+                        options->kernel, arch->name, arch->compiler);
+    }
     pfz_buf archive = {0};
-    initramfs_build(executor_image(), &archive);
+    initramfs_build(executor_image(to->arch), &archive);
     to->executor_fd = memory_file("the initramfs", pfz_span_of_buf(&archive), error);
     pfz_buf_free(&archive);
     if (options->accel == ACCEL_AUTO)
-        to->accel = access("/dev/kvm", R_OK | W_OK) == 0 ? ACCEL_KVM : ACCEL_TCG;
+        to->accel =
+            to->arch == ARCH_NATIVE && access("/dev/kvm", R_OK | W_OK) == 0 ? ACCEL_KVM : ACCEL_TCG;
     return to->executor_fd < 0 ? PFZ_ERR_IO : PFZ_OK;
 }
 
@@ -98,11 +102,12 @@ launcher *launcher_open(const machine_options *options, pfz_error *error)
     launcher *made = xcalloc(1, sizeof *made);
     made->options = *options;
     made->accel = options->accel;
+    made->arch = ARCH_NATIVE;
     made->kernel_fd = made->executor_fd = -1;
     if (options->kernel)
         prepare_guest(made, error);
     else
-        made->executor_fd = memory_file("perfuzz-executor", executor_image(), error);
+        made->executor_fd = memory_file("perfuzz-executor", executor_image(ARCH_NATIVE), error);
     if (made->executor_fd >= 0)
         return made;
     launcher_close(made);
@@ -113,6 +118,7 @@ launcher *launcher_clone(const launcher *from)
 {
     launcher *copy = xcalloc(1, sizeof *copy);
     copy->options = from->options;
+    copy->arch = from->arch;
     copy->accel = from->accel;
     copy->kernel_fd = fcntl(from->kernel_fd, F_DUPFD_CLOEXEC, 0);
     copy->executor_fd = fcntl(from->executor_fd, F_DUPFD_CLOEXEC, 0);
@@ -158,18 +164,19 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
     const machine_options *options = &from->options;
     command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd},
                     .death_signal = SIGKILL};
-    line.words[line.count++] = xstrdup(options->qemu);
+    const architecture *arch = &architectures[from->arch];
+    line.words[line.count++] = xstrdup(options->qemu ? options->qemu : arch->qemu);
     for (size_t i = 0; i < PFZ_COUNT(fixed); i++)
         line.words[line.count++] = xstrdup(fixed[i]);
     add_option(&line, "-accel", "%s", accelerators[how]);
-    /* QEMU 7.2's cmpxchg16b can leave a pointer in the flags when interrupts come thick and fast.
-     */
-    add_option(&line, "-cpu", "%s", how == ACCEL_KVM ? "host,migratable=no" : "qemu64,-cx16");
+    add_option(&line, "-machine", "%s", arch->board);
+    add_option(&line, "-cpu", "%s", how == ACCEL_KVM ? arch->real_cpu : arch->emulated_cpu);
     add_option(&line, "-smp", "%" PRIu64, options->cpus);
     add_option(&line, "-m", "%" PRIu64, options->memory_mb);
     add_option(&line, "-kernel", "/proc/self/fd/%d", from->kernel_fd);
     add_option(&line, "-initrd", "/proc/self/fd/%d", from->executor_fd);
-    add_option(&line, "-append", "%s %s", boot_arguments, options->append ? options->append : "");
+    add_option(&line, "-append", "%s %s %s", arch->boot_arguments, boot_arguments,
+               options->append ? options->append : "");
     add_option(&line, "-object",
                "memory-backend-file,id=queue,share=on,size=%d,mem-path=/proc/self/fd/%d",
                QUEUE_BYTES, queue_fd);
@@ -245,8 +252,8 @@ pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launche
         pfz_fail_errno(error, guest ? "cannot make a pipe"
                                     : "cannot read the kernel's log, /dev/kmsg (are you root?)");
     else if ((pid = spawn(&line, guest ? console[1] : diagnostics[1], diagnostics[1])) < 0 && guest)
-        pfz_fail_errno(error, "cannot run QEMU (on Debian: apt install qemu-system-x86): %s",
-                       line.words[0]);
+        pfz_fail_errno(error, "cannot run QEMU (on Debian: apt install %s): %s",
+                       architectures[from->arch].qemu_package, line.words[0]);
     else if (pid < 0)
         pfz_fail_errno(error, "cannot run the executor");
 

@@ -3,6 +3,7 @@
 #define PFZ_RUNNER_LAUNCHER_H
 
 #include "check/check.h"
+#include "runner/arch.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -20,7 +21,7 @@ extern const char *const accel_names[];
 typedef struct machine_options {
     const char *kernel; /* NULL for this kernel */
     const char *append;
-    const char *qemu;
+    const char *qemu; /* NULL for that of the kernel's architecture */
     accel accel;
     uint64_t cpus, memory_mb;
     uint32_t uid;
@@ -37,6 +38,7 @@ typedef struct machine_options {
 /* One serves any number of machines and threads. */
 typedef struct launcher {
     machine_options options;
+    arch_id arch;
     _Atomic accel accel; /* never ACCEL_AUTO; may fall back from KVM */
     /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test.
      */

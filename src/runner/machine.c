@@ -219,7 +219,8 @@ static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_
     if (quiet_ms < patience && m->watched_ms - started < BOOT_MS)
         return PFZ_OK;
     if (mute)
-        return BOOT_ERROR(error, "the guest printed nothing (it needs CONFIG_SERIAL_8250_CONSOLE)");
+        return BOOT_ERROR(error, "the guest printed nothing (it needs %s)",
+                          architectures[m->from->arch].console_option);
     return BOOT_ERROR(error, "the guest stopped while booting, after: %.*s",
                       PFZ_SPAN_ARGS(last_line));
 }
@@ -232,7 +233,8 @@ static pfz_status check_console(machine *m, pfz_error *error)
         if (m->watched_ms > until) {
             return BOOT_ERROR(error,
                               "the kernel's warnings do not reach the serial console (it needs "
-                              "CONFIG_PRINTK and CONFIG_SERIAL_8250_CONSOLE)");
+                              "CONFIG_PRINTK and %s)",
+                              architectures[m->from->arch].console_option);
         }
         observe(m, POLL_MS);
     }

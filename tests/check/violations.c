@@ -22,6 +22,9 @@ enum {
 #define OPEN "t0 sync open event=e0 attr type=SOFTWARE config=PAGE_FAULTS "
 #define SAMPLING OPEN "sample_period=1 "
 #define RING "\nt0 sync mmap ring=r0 event=e0 pages=2\n"
+#define HARDWARE "t0 sync open event=e0 attr type=HARDWARE sample_period=1 "
+#define BRANCHES "sample_type=BRANCH_STACK branch_sample_type="
+#define AUX_AREA "t0 sync mmap ring=r1 event=e0 pages=1 offset=2 control=r0 access="
 #define CONSUME "t0 sync consume ring=r0\n"
 #define READ "\nt0 sync read event=e0"
 #define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
@@ -59,6 +62,15 @@ static const struct example {
      WORDS(HEADER(SAMPLE, 1, 4), 2, PFZ_CONTEXT_KERNEL, KERNEL_IP)},
     {NULL, SAMPLING "sample_type=CALLCHAIN exclude_callchain_kernel" RING CONSUME,
      WORDS(HEADER(SAMPLE, 2, 4), 2, PFZ_CONTEXT_USER, PFZ_CONTEXT_KERNEL)},
+    {"EXACT_IP", HARDWARE RING CONSUME, WORDS(HEADER(SAMPLE, PFZ_RECORD_MISC_EXACT_IP | 2, 1))},
+    {NULL, HARDWARE "precise_ip=1" RING CONSUME, WORDS(HEADER(SAMPLE, PFZ_RECORD_MISC_EXACT_IP | 2, 1))},
+    {"branches", HARDWARE BRANCHES "ANY|USER" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 5), 1, KERNEL_IP, KERNEL_IP, 0)},
+    {NULL, HARDWARE BRANCHES "ANY|USER" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 5), 1, KERNEL_IP, 0x400000, 0)},
+    {NULL, HARDWARE BRANCHES "ANY" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 5), 1, KERNEL_IP, KERNEL_IP, 0)},
+    {"more AUX data", HARDWARE "sample_type=AUX" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 3), 8, 0)},
+    {NULL, HARDWARE RING AUX_AREA "rw\n" CONSUME, WORDS(HEADER(AUX, 0, 4), 0, 4096, 1)},
+    {"larger than its area", HARDWARE RING AUX_AREA "rw\n" CONSUME, WORDS(HEADER(AUX, 0, 4), 0, 4104, 1)},
+    {"OVERWRITE", HARDWARE RING AUX_AREA "ro\n" CONSUME, WORDS(HEADER(AUX, 0, 4), 0, 16, 0)},
     {"known: an empty stack", SAMPLING "sample_type=STACK_USER|AUX" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 3), 0, 16)},
 
     {NULL, OPEN "read_format=TOTAL_TIME_ENABLED|TOTAL_TIME_RUNNING|ID" READ, WORDS(5, 9, 9, ID)},

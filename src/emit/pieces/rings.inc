@@ -145,9 +145,10 @@ static int has_context(const struct perf_event_header *header, long callchain, u
     return 0;
 }
 
-//@ size_under:
+//@ WORDS:
 #define WORDS(bits) (8L * __builtin_popcountll(bits))
 
+//@ past_read_values:
 static long past_read_values(const struct perf_event_attr *attr, const struct perf_event_header *header, long at)
 {
     uint64_t each = PERF_FORMAT_ID | PERF_FORMAT_LOST;
@@ -156,9 +157,10 @@ static long past_read_values(const struct perf_event_attr *attr, const struct pe
     return at + WORDS(attr->read_format & ~each) + count * (8 + WORDS(attr->read_format & each));
 }
 
-static long sample_size(const struct perf_event_attr *attr, const struct perf_event_header *header)
+//@ branches_offset:
+static long branches_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
-    uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
+    uint64_t type = attr->sample_type;
     long at = 8 + WORDS(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                 PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
                                 PERF_SAMPLE_PERIOD));
@@ -167,8 +169,29 @@ static long sample_size(const struct perf_event_attr *attr, const struct perf_ev
         at = past_read_values(attr, header, at);
     if (type & PERF_SAMPLE_CALLCHAIN)
         at += 8 + 8L * u32_at(header, at);
-    if (type & PERF_SAMPLE_RAW)
-        at += 4L + u32_at(header, at);
+    return type & PERF_SAMPLE_RAW ? at + 4L + u32_at(header, at) : at;
+}
+
+//@ has_kernel_branch:
+static int has_kernel_branch(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    long at = branches_offset(attr, header), left = u32_at(header, at);
+
+    at += 8 + WORDS(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+    for (; left-- && at < header->size; at += 24) {
+        if ((u64_at(header, at) & u64_at(header, at + 8)) >> 63)
+            return 1;
+    }
+    return 0;
+}
+
+//@ aux_data_offset:
+/* Where a sample's last field lies, or would. */
+static long aux_data_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
+    long at = branches_offset(attr, header);
+
     if (type & PERF_SAMPLE_BRANCH_STACK && u32_at(header, at))
         at += WORDS(branches & PERF_SAMPLE_BRANCH_HW_INDEX) +
               u32_at(header, at) * (24 + WORDS(branches & PERF_SAMPLE_BRANCH_COUNTERS));
@@ -180,10 +203,10 @@ static long sample_size(const struct perf_event_attr *attr, const struct perf_ev
     at += WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
     if (type & PERF_SAMPLE_REGS_INTR)
         at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_intr) : 0);
-    at += WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
-    return type & PERF_SAMPLE_AUX ? at + 8 + u32_at(header, at) : at;
+    return at + WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
 }
 
+//@ size_under:
 /* The size that the record's fields add up to. */
 static long size_under(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
@@ -192,8 +215,10 @@ static long size_under(const struct perf_event_attr *attr, const struct perf_eve
     uint32_t type = header->type;
     long at = type < sizeof fixed ? fixed[type] : 0;
 
-    if (type == PERF_RECORD_SAMPLE)
-        return sample_size(attr, header);
+    if (type == PERF_RECORD_SAMPLE) {
+        at = aux_data_offset(attr, header);
+        return attr->sample_type & PERF_SAMPLE_AUX ? at + 8 + u32_at(header, at) : at;
+    }
     if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
         type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_CGROUP)
         at += strlen((const char *)header + at) + 1;
