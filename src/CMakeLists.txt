@@ -32,6 +32,7 @@ set(tool_modules
   repro
   campaign
   cover
+  compare
   profile
   cli
 )

@@ -1,6 +1,7 @@
 /* One machine's share of a campaign. */
 #include "base/error.h"
 #include "campaign/focus.h"
+#include "campaign/gcov.h"
 #include "campaign/state.h"
 #include "gen/probe.h"
 #include "os/alloc.h"
@@ -77,29 +78,6 @@ static bool boot(worker *w)
     return true;
 }
 
-static bool is_gcov_name(const char *name)
-{
-    size_t stem = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
-    return (stem && strcmp(name + stem, ".gcda") == 0) || strcmp(name, GCOV_BUILD_FILE) == 0;
-}
-
-static pfz_status write_gcov_files(pfz_span files, const char *folder, pfz_error *error)
-{
-    pfz_status status = folder_create(folder, error);
-    for (bulk_file file; status == PFZ_OK && files.size >= sizeof file;) {
-        memcpy(&file, files.data, sizeof file);
-        files = pfz_span_skip(files, sizeof file);
-        file.name[sizeof file.name - 1] = '\0';
-        if (file.size > files.size || !is_gcov_name(file.name))
-            break;
-        char *path = xprintf("%s/%s", folder, file.name);
-        status = file_replace(path, files.data, (size_t)file.size, error);
-        files = pfz_span_skip(files, (size_t)file.size);
-        free(path);
-    }
-    return status;
-}
-
 static uint64_t campaign_ms(const campaign *c)
 {
     return c->earlier_ms + clock_now_ms() - c->started_at;
@@ -123,7 +101,7 @@ static void save_gcov(worker *w, bool is_last)
     }
     for (size_t i = 0; i < PFZ_COUNT(folders); i++) {
         if (fetched && folders[i] &&
-            write_gcov_files(pfz_span_of_buf(&files), folders[i], &error) != PFZ_OK)
+            gcov_save_files(pfz_span_of_buf(&files), folders[i], &error) != PFZ_OK)
             campaign_fail(c, &error);
         free(folders[i]);
     }

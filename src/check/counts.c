@@ -193,7 +193,9 @@ static const char *what_it_counts(const model *m, const event *counter, work_kin
                     ? site == SITE_CALL && work == WORK_CALL && offset == 0
                     : site == SITE_DATA && work == WORK_STORE && (access & PFZ_BREAKPOINT_W) &&
                           offset < 16 && FIELD(counter, BP_LEN) <= 8;
-    return hits && !has_rival(m, counter) ? "breakpoint hits" : NULL;
+    /* Without x86's resume flag, an instruction that a signal has come before hits again. */
+    bool may_repeat = m->seen->signalled && !target_is_x86(&m->kernel);
+    return hits && !may_repeat && !has_rival(m, counter) ? "breakpoint hits" : NULL;
 }
 
 static bool surely_counts(const model *m, const event *counter)

@@ -64,9 +64,30 @@ const char *known_ring_fault(const model *m, const event *writer, pfz_bytes reco
     return NULL;
 }
 
-/* A parent's events are paired with its child's by their places in two lists, which may differ. */
+/* Tracers and some counters of other PMUs count as software too, but never a core PMU's. */
+static bool is_in_software_context(const event *leader)
+{
+    uint64_t type = FIELD(leader, TYPE);
+    return type != PFZ_TYPE_HARDWARE && type != PFZ_TYPE_HW_CACHE && type != PFZ_TYPE_RAW &&
+           !(leader->call.unit && leader->call.unit->is_core);
+}
+
+/* The group moves to that event's PMU, and each member starts anew from its attr's `disabled`. */
+static bool hardware_has_joined(const model *m, const event *leader)
+{
+    for (const event *each = m->events; each < m->events + m->event_count; each++) {
+        if (each != leader && each->leader == leader && !event_is_software(each))
+            return true;
+    }
+    return false;
+}
+
 const char *known_count_fault(const model *m, const event *counter)
 {
+    if (hardware_has_joined(m, counter->leader) && is_in_software_context(counter->leader))
+        return "a software group forgets ENABLE and DISABLE when a hardware event joins";
+    /* A parent's events are paired with its child's by their places in two lists, which may differ.
+     */
     for (const event *each = m->events;
          FIELD(counter, INHERIT) && each < m->events + m->event_count; each++) {
         if (each != counter && FIELD(each, INHERIT) &&

@@ -4,6 +4,7 @@ add_executable(perfuzz
   attr_encode.c
   attr_gen.c
   attr_lines.c
+  compare.c
   corpus_import.c
   corpus_merge.c
   corpus_prune.c
@@ -35,6 +36,7 @@ target_link_libraries(perfuzz PRIVATE
   pfz_blackbox
   pfz_data
   pfz_campaign
+  pfz_compare
   pfz_cover
   pfz_gen
   pfz_os

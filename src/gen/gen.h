@@ -46,6 +46,9 @@ typedef struct generator {
 
 prog *gen_program(const generator *gen, pfz_rng *rng);
 
+/* A sampling program for each flag of the attr and each other field, known or reserved. */
+prog_list gen_sweep(const generator *gen);
+
 /* Bounds the load that a program asks for, so that no hang is of its own making. */
 void gen_tame(prog *program, const target *kernel);
 

@@ -143,8 +143,7 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted)
     now->skipped_checks = wanted->skipped_checks;
 }
 
-pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
-                        pfz_error *error)
+pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error *error)
 {
     pfz_status status = r->is_up ? PFZ_OK : machine_boot(r->m, error);
     if (status != PFZ_OK) {
@@ -154,10 +153,23 @@ pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *resu
     }
     how.program = prog_clone(program);
     how.sequence = ++r->sequence;
-    *result = machine_run(r->m, how);
+    machine_submit(r->m, how);
+    return PFZ_OK;
+}
+
+pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error)
+{
+    *result = machine_finish(r->m);
     r->is_up = result->kind == OUTCOME_DONE;
     return result->kind == OUTCOME_NONE ? pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "interrupted")
                                         : PFZ_OK;
+}
+
+pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
+                        pfz_error *error)
+{
+    pfz_status status = replayer_submit(r, program, how, error);
+    return status == PFZ_OK ? replayer_wait(r, result, error) : status;
 }
 
 outcome replayer_settle(replayer *r, uint64_t milliseconds)

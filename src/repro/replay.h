@@ -49,6 +49,9 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted);
 /* Boots first if need be. It fails when that does, and after a Ctrl-C. `how` has no program. */
 pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error);
+/* Its two halves, so that several guests can work at once. */
+pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error *error);
+pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error);
 /* Gives the kernel a moment to report what the last program set off. */
 outcome replayer_settle(replayer *r, uint64_t milliseconds);
 

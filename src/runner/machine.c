@@ -454,13 +454,18 @@ outcome machine_wait(machine *m)
     return m->failure;
 }
 
-outcome machine_run(machine *m, job work)
+outcome machine_finish(machine *m)
 {
     outcome result = {0};
-    machine_submit(m, work);
     while (result.kind == OUTCOME_NONE && !is_cancelled(m))
         result = machine_wait(m);
     return result;
+}
+
+outcome machine_run(machine *m, job work)
+{
+    machine_submit(m, work);
+    return machine_finish(m);
 }
 
 outcome machine_settle(machine *m, uint64_t milliseconds)

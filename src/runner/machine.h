@@ -66,7 +66,9 @@ bool machine_has_room(const machine *m);
 void machine_submit(machine *m, job work);
 /* Waits a moment for the oldest pending job. */
 outcome machine_wait(machine *m);
-/* Runs one job, when none is pending, and waits for it. OUTCOME_NONE after a Ctrl-C. */
+/* Waits for it to the end. OUTCOME_NONE after a Ctrl-C. */
+outcome machine_finish(machine *m);
+/* Submits one job, when none is pending, and finishes it. */
 outcome machine_run(machine *m, job work);
 /* As machine_wait, but gives the kernel that long to report what the last program set off. */
 outcome machine_settle(machine *m, uint64_t milliseconds);

@@ -85,6 +85,7 @@ static const struct example {
     {NULL, OPEN "disabled\nt0 sync prctl on=yes" READ, WORDS(1)},
     {NULL, OPEN "disabled enable_on_exec\nt0 sync exec" READ, WORDS(1)},
     {"known: inherit_stat", "t0 sync open event=e1 attr type=SOFTWARE inherit inherit_stat\n" OPEN "disabled inherit" READ, WORDS(1)},
+    {"known: a software group", OPEN "\nt0 sync ioctl event=e0 request=DISABLE\nt0 sync read event=e0\nt0 sync open event=e1 group=e0 attr type=HARDWARE" READ, WORDS(4)},
     {"count-order", OPEN READ READ, WORDS(0)},
     {NULL, OPEN READ "\nt0 sync ioctl event=e0 request=RESET" READ, WORDS(0)},
     {NULL, OPEN "\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 9, 13)},

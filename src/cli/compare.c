@@ -1,0 +1,223 @@
+#include "compare/compare.h"
+
+#include "base/escape.h"
+#include "cli/machine_args.h"
+#include "os/alloc.h"
+#include "os/signals.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *const side_names[SIDES] = {"base", "patched"};
+
+typedef enum line_state {
+    NOT_CODE,
+    REACHED,
+    NOT_REACHED
+} line_state;
+
+/* NULL for one that has no counters. */
+static const covered_file *counters_of(const comparison *result, const changed_file *file)
+{
+    for (size_t i = 0; i < result->lines.count; i++) {
+        if (strcmp(result->lines.files[i].name, file->path) == 0)
+            return &result->lines.files[i];
+    }
+    return NULL;
+}
+
+static line_state state_of(const covered_file *file, uint32_t number)
+{
+    if (!file || number >= file->line_count || !file->lines[number].is_code)
+        return NOT_CODE;
+    return file->lines[number].runs ? REACHED : NOT_REACHED;
+}
+
+static void print_lines(const comparison *result, const changed_file *file, pfz_buf *out)
+{
+    const covered_file *counters = counters_of(result, file);
+    size_t counts[NOT_REACHED + 1] = {0};
+    for (size_t i = 0; i < file->line_count; i++)
+        counts[state_of(counters, file->lines[i])]++;
+    pfz_buf_printable(out, file->path, strlen(file->path));
+    if (counters)
+        pfz_buf_printf(out, ": %zu of %zu changed lines of code reached%s", counts[REACHED],
+                       counts[REACHED] + counts[NOT_REACHED],
+                       counts[NOT_REACHED] ? "; never:" : "");
+    else
+        pfz_buf_puts(out, ": not measured");
+    for (size_t i = 0; i < file->line_count; i++) {
+        if (state_of(counters, file->lines[i]) == NOT_REACHED)
+            pfz_buf_printf(out, " %" PRIu32, file->lines[i]);
+    }
+    pfz_buf_putc(out, '\n');
+}
+
+static void print_text(const compare_options *options, const comparison *result, pfz_buf *out)
+{
+    for (const change *each = result->changes; each < result->changes + result->count; each++) {
+        pfz_buf_printf(out, "%s: ", difference_class(&each->what));
+        pfz_buf_printable(out, each->title, strlen(each->title));
+        pfz_buf_puts(out, "\n  ");
+        pfz_buf_printable(out, options->folder, strlen(options->folder));
+        pfz_buf_printf(out, "/" COMPARE_DIFFERENCES "/%s\n", each->file.text);
+        for (size_t i = 0; i < each->program->count; i++) {
+            pfz_buf_puts(out, "    ");
+            op_print(&each->program->ops[i], out);
+            pfz_buf_putc(out, '\n');
+        }
+    }
+    for (side which = 0; which < SIDES; which++) {
+        for (size_t i = 0; i < result->unstable[which].count; i++)
+            pfz_buf_printf(out, "not counted, seen only on the %s kernel: %s\n", side_names[which],
+                           result->unstable[which].names[i]);
+    }
+    for (size_t i = 0; result->has_lines && i < options->changes->count; i++)
+        print_lines(result, &options->changes->files[i], out);
+    pfz_buf_printf(out, "%zu difference%s in %" PRIu64 " programs, with seed %" PRIu64 "\n",
+                   result->count, result->count == 1 ? "" : "s", result->programs, options->seed);
+}
+
+static void print_lines_json(const comparison *result, const changed_file *file, pfz_json *json)
+{
+    const covered_file *counters = counters_of(result, file);
+    pfz_json_begin_object(json, NULL);
+    pfz_json_string(json, "path", file->path);
+    pfz_json_bool(json, "measured", counters != NULL);
+    for (line_state state = REACHED; state <= NOT_REACHED; state++) {
+        pfz_json_begin_array(json, state == REACHED ? "reached" : "not_reached");
+        for (size_t i = 0; i < file->line_count; i++) {
+            if (state_of(counters, file->lines[i]) == state)
+                pfz_json_uint(json, NULL, file->lines[i]);
+        }
+        pfz_json_end_array(json);
+    }
+    pfz_json_end_object(json);
+}
+
+static void print_json(const compare_options *options, const comparison *result, pfz_buf *out)
+{
+    pfz_json json = {out};
+    pfz_json_begin_object(&json, NULL);
+    pfz_json_uint(&json, "seed", options->seed);
+    pfz_json_uint(&json, "programs", result->programs);
+    pfz_json_begin_array(&json, "differences");
+    for (const change *each = result->changes; each < result->changes + result->count; each++) {
+        char *path = xprintf(COMPARE_DIFFERENCES "/%s", each->file.text);
+        pfz_json_begin_object(&json, NULL);
+        pfz_json_string(&json, "kind", difference_class(&each->what));
+        pfz_json_string(&json, "title", each->title);
+        pfz_json_string(&json, "program", path);
+        pfz_json_uint(&json, "seconds", each->seconds);
+        pfz_json_end_object(&json);
+        free(path);
+    }
+    pfz_json_end_array(&json);
+    pfz_json_begin_object(&json, "not_counted");
+    for (side which = 0; which < SIDES; which++) {
+        pfz_json_begin_array(&json, side_names[which]);
+        for (size_t i = 0; i < result->unstable[which].count; i++)
+            pfz_json_string(&json, NULL, result->unstable[which].names[i]);
+        pfz_json_end_array(&json);
+    }
+    pfz_json_end_object(&json);
+    pfz_json_begin_array(&json, "files");
+    for (size_t i = 0; options->changes && i < options->changes->count; i++)
+        print_lines_json(result, &options->changes->files[i], &json);
+    pfz_json_end_array(&json);
+    pfz_json_end_object(&json);
+    pfz_buf_putc(out, '\n');
+}
+
+/* scripts/build-kernel keeps a build's notes beside its image. NULL if they are not there. */
+static char *notes_beside(const char *image)
+{
+    const char *slash = strrchr(image, '/');
+    char *folder = slash ? xprintf("%.*s/.", (int)(slash - image), image) : xstrdup(".");
+    char *notes = xprintf("%s/kernel/events/core.gcno", folder);
+    if (access(notes, R_OK) != 0) {
+        free(folder);
+        folder = NULL;
+    }
+    free(notes);
+    return folder;
+}
+
+static int compare_and_print(const compare_options *options, bool json)
+{
+    comparison result = {0};
+    pfz_buf out = {0};
+    pfz_error error;
+    pfz_status status = compare_kernels(options, &result, &error);
+    if (status != PFZ_OK)
+        cli_message("%s", error.message);
+    else if (!result.programs && !result.count)
+        cli_message("nothing was compared: no program opened an event on both kernels");
+    if (result.programs || result.count)
+        (json ? print_json : print_text)(options, &result, &out);
+    bool tested = cli_flush(&out) && status == PFZ_OK && result.programs && !result.is_cut_short;
+    int code = result.count ? CLI_FINDING : tested ? CLI_OK : CLI_COULD_NOT_TEST;
+    comparison_clear(&result);
+    pfz_buf_free(&out);
+    return code;
+}
+
+static int run(const cli_command *command, int argc, char **argv)
+{
+    pfz_rng fresh = pfz_rng_seeded((uint64_t)time(NULL), (uint64_t)getpid());
+    compare_options o = {.folder = "perfuzz-compare",
+                         .seconds = 60,
+                         .seed = (uint32_t)pfz_rng_next(&fresh),
+                         .gcov.gcov = "gcov",
+                         .on_message = cli_message};
+    const char *patch_path = NULL;
+    bool json = false;
+    const cli_option options[] = {
+        {"against", "IMAGE", "the patched kernel; --kernel is its base", .text = &o.patched},
+        {"time", "SECONDS", "how long, after the first boots (default 60)", .number = &o.seconds,
+         .min = 1, .max = INT32_MAX},
+        {"seed", "N", "the same seed generates the same programs (default: random)",
+         .number = &o.seed},
+        {"out", "DIR", "for the programs and logs (default perfuzz-compare)", .text = &o.folder},
+        {"first", .help = "stop at the first difference", .flag = &o.first},
+        {"patch", "FILE", "steer towards this diff, and list its lines that were not reached",
+         .text = &patch_path},
+        {"objects", "DIR", "the patched kernel's build folder, if it has moved",
+         .text = &o.gcov.objects},
+        {"gcov", "PROGRAM", "the gcov of the kernel's compiler (default gcov)",
+         .text = &o.gcov.gcov},
+        {"json", .help = "print JSON", .flag = &json},
+    };
+    machine_args where;
+    if (machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where) > 0)
+        cli_usage_error(command, "unexpected argument '%s'", argv[0]);
+    if (!where.options.kernel || !o.patched)
+        cli_usage_error(command, "give two images: --kernel BASE --against PATCHED");
+    o.machine = where.options;
+
+    patch changes = {0};
+    pfz_error error;
+    int code = CLI_COULD_NOT_TEST;
+    char *notes = o.gcov.objects ? NULL : notes_beside(o.patched);
+    o.gcov.objects = notes ? notes : o.gcov.objects;
+    o.changes = patch_path ? &changes : NULL;
+    signals_catch_stop();
+    if (patch_path && patch_load(patch_path, &changes, &error) != PFZ_OK)
+        cli_message("%s", error.message);
+    else
+        code = compare_and_print(&o, json);
+    patch_clear(&changes);
+    free(notes);
+    return code;
+}
+
+const cli_command cmd_compare = {
+    .name = "compare",
+    .operands = "--kernel BASE --against PATCHED",
+    .summary = "Report what a patch series has changed in the perf interface",
+    .example = "perfuzz compare --kernel base/bzImage --against new/bzImage --patch series.diff",
+    .run = run,
+};

@@ -1,0 +1,415 @@
+#include "compare/compare.h"
+
+#include "base/error.h"
+#include "campaign/campaign.h"
+#include "compare/pair.h"
+#include "gen/probe.h"
+#include "os/alloc.h"
+#include "os/clock.h"
+#include "os/errno_name.h"
+#include "os/signals.h"
+#include "repro/shrink.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    QUICK_RUNS = 2,
+    STABLE_RUNS = 10,
+    /* Kernels that hit equally often pass this less than once in 10,000 times, at any rate. */
+    FINDING_HITS = 4,
+    FINDING_RUNS = 12,
+    INNOCENT_RUNS = 60,
+    FROM_BASE_ONE_IN = 4,
+    SHRINKING_GRACE_MS = 30000,
+    CONFIRM_AFTER_MS = 30000, /* so that several share the two boots */
+    PROGRESS_EVERY_MS = 10000,
+};
+
+static const char *const side_names[SIDES] = {"base", "patched"};
+
+typedef struct comparer {
+    const compare_options *options;
+    comparison *result;
+    pair p;
+    target *kernels[SIDES];
+    generator gens[SIDES];
+    side probed;
+    uint64_t started_at, ends_at;
+    difference wanted; /* while shrinking */
+    change *variants;  /* other programs for changes that are reported already */
+    size_t variant_count;
+    change *pending; /* minimal, and waiting for fresh boots */
+    size_t pending_count;
+    uint64_t confirm_at;
+} comparer;
+
+static bool run_probe(void *context, const prog *program, op_result *results)
+{
+    comparer *c = context;
+    const outcome *result = &c->p.results[c->probed];
+    if (!pair_run(&c->p, 1u << c->probed, program, TRACE_NOTHING) || result->kind != OUTCOME_DONE)
+        return false;
+    memcpy(results, result->answer->results, program->count * sizeof *results);
+    return true;
+}
+
+static void learn_target(comparer *c, side which)
+{
+    op nothing = op_make(OP_WORK, 0);
+    c->probed = which;
+    if (!pair_run(&c->p, 1u << which, &(prog){&nothing, 1}, TRACE_NOTHING))
+        return;
+    target *kernel = c->kernels[which] = target_parse(machine_facts(c->p.sides[which].m));
+    /* Which allocation is the Nth differs between any two builds. */
+    kernel->has_fault_injection = false;
+    c->gens[which].kernel = kernel;
+    int32_t status = gen_probe(kernel, run_probe, c);
+    if (status > 0 && c->p.status == PFZ_OK)
+        c->p.status = pfz_fail(&c->p.error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
+                               "%s: the kernel refuses even the simplest event with %s",
+                               c->p.sides[which].from->options.kernel, errno_name(status).text);
+}
+
+static side owner_of(const difference *found)
+{
+    return found->values[PATCHED] ? PATCHED : BASE;
+}
+
+/* A finding is looked for on its own side alone. */
+static bool shows(comparer *c, const prog *program, difference *wanted)
+{
+    if (wanted->kind == DIFFERS_IN_FINDING) {
+        side owner = owner_of(wanted);
+        return pair_run(&c->p, 1u << owner, program, TRACE_NOTHING) &&
+               outcome_has_finding(&c->p.results[owner], wanted->finding);
+    }
+    difference seen = pair_compare(&c->p, program, TRACE_NOTHING);
+    while (seen.kind != SAME && !differences_are_equal(&seen, wanted) &&
+           !difference_is_plainer(&seen, wanted))
+        seen = difference_next(&seen, program, c->p.results);
+    *wanted = seen.kind == SAME ? *wanted : seen;
+    return seen.kind != SAME;
+}
+
+static bool always_shows(comparer *c, const prog *program, difference *wanted, unsigned runs)
+{
+    while (runs && shows(c, program, wanted))
+        runs--;
+    return runs == 0;
+}
+
+static bool often_shows(comparer *c, const prog *program, difference *wanted, unsigned hits,
+                        unsigned runs)
+{
+    for (; hits && hits <= runs; runs--)
+        hits -= shows(c, program, wanted);
+    return hits == 0;
+}
+
+static bool still_differs(void *context, const prog_list *candidate)
+{
+    comparer *c = context;
+    difference seen = c->wanted;
+    if (clock_now_ms() > c->ends_at + SHRINKING_GRACE_MS)
+        return false;
+    bool holds = seen.kind == DIFFERS_IN_FINDING
+                     ? often_shows(c, candidate->items[0], &seen, 1, QUICK_RUNS)
+                     : always_shows(c, candidate->items[0], &seen, QUICK_RUNS);
+    c->wanted = holds ? seen : c->wanted;
+    return holds;
+}
+
+static bool other_side_is_innocent(comparer *c, const prog *program, const difference *found)
+{
+    side other = !owner_of(found);
+    for (unsigned run = 0; run < INNOCENT_RUNS && !pair_has_seen(&c->p, other, found->finding);
+         run++)
+        pair_run(&c->p, 1u << other, program, TRACE_NOTHING);
+    return c->p.status == PFZ_OK && !pair_has_seen(&c->p, other, found->finding);
+}
+
+static bool is_stable(comparer *c, const prog *program, difference *found)
+{
+    if (found->kind != DIFFERS_IN_FINDING)
+        return always_shows(c, program, found, STABLE_RUNS);
+    return often_shows(c, program, found, FINDING_HITS, FINDING_RUNS) &&
+           other_side_is_innocent(c, program, found);
+}
+
+static bool any_explains(const change *known, size_t count, const difference *seen,
+                         const prog *program)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (difference_is_explained(seen, program, &known[i].what, known[i].program))
+            return true;
+    }
+    return false;
+}
+
+static bool is_news(const comparer *c, const difference *seen, const prog *program)
+{
+    if (seen->kind == SAME ||
+        (seen->kind == DIFFERS_IN_FINDING && pair_has_seen(&c->p, !owner_of(seen), seen->finding)))
+        return false;
+    return !any_explains(c->result->changes, c->result->count, seen, program) &&
+           !any_explains(c->pending, c->pending_count, seen, program) &&
+           !any_explains(c->variants, c->variant_count, seen, program);
+}
+
+static bool has_title(const comparison *result, const char *title)
+{
+    for (size_t i = 0; i < result->count; i++) {
+        if (strcmp(result->changes[i].title, title) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void change_clear(change *item)
+{
+    prog_free(item->program);
+    free(item->title);
+}
+
+static void announce(comparer *c, change *found)
+{
+    char *folder = xprintf("%s/" COMPARE_DIFFERENCES, c->options->folder);
+    found->seconds = (clock_now_ms() - c->started_at) / 1000;
+    c->options->on_message("%s: %s", difference_class(&found->what), found->title);
+    if ((c->p.status = folder_create(folder, &c->p.error)) == PFZ_OK)
+        c->p.status = corpus_save(folder, found->program, &found->file, NULL, &c->p.error);
+    *XPUSH(c->result->changes, c->result->count) = *found;
+    free(folder);
+}
+
+/* One kernel may differ only through what earlier programs have left in it. */
+static void confirm_pending(comparer *c)
+{
+    if (c->pending_count)
+        pair_reset(&c->p);
+    for (change *each = c->pending; each < c->pending + c->pending_count; each++) {
+        if (has_title(c->result, each->title))
+            *XPUSH(c->variants, c->variant_count) = *each;
+        else if (is_stable(c, each->program, &each->what))
+            announce(c, each);
+        else
+            change_clear(each);
+    }
+    free(c->pending);
+    c->pending = NULL;
+    c->pending_count = 0;
+}
+
+static void investigate(comparer *c, const prog *program, difference seen)
+{
+    bool repeats = seen.kind == DIFFERS_IN_FINDING
+                       ? often_shows(c, program, &seen, 1, QUICK_RUNS) &&
+                             other_side_is_innocent(c, program, &seen)
+                       : always_shows(c, program, &seen, QUICK_RUNS);
+    if (!repeats)
+        return;
+    prog *minimal = prog_clone(program);
+    while (seen.kind != DIFFERS_IN_FINDING && minimal->count > seen.at + 1)
+        prog_remove(minimal, minimal->count - 1);
+    c->wanted = seen;
+    shrink_programs(&(prog_list){&minimal, 1}, still_differs, c);
+    pfz_buf title = {0};
+    difference_print(&c->wanted, minimal, &title);
+    change found = {c->wanted, minimal, xstrdup(pfz_buf_string(&title))};
+    pfz_buf_free(&title);
+    if (!is_news(c, &found.what, minimal) || has_title(c->result, found.title))
+        *XPUSH(c->variants, c->variant_count) = found;
+    else
+        *XPUSH(c->pending, c->pending_count) = found;
+    if (c->pending_count == 1 && c->pending->program == minimal)
+        c->confirm_at = c->options->first ? 0 : clock_now_ms() + CONFIRM_AFTER_MS;
+}
+
+static bool opened_on_both(const pair *p, const prog *program)
+{
+    for (size_t i = 0; p->results[BASE].kind == OUTCOME_DONE &&
+                       p->results[PATCHED].kind == OUTCOME_DONE && i < program->count;
+         i++) {
+        if (program->ops[i].kind == OP_OPEN && p->results[BASE].answer->results[i].status == 0 &&
+            p->results[PATCHED].answer->results[i].status == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Takes over the job's program. `learner` may be NULL. */
+static void try_job(comparer *c, job work, guide *learner)
+{
+    /* A race has no one right answer. */
+    for (size_t i = 0; i < work.program->count; i++)
+        work.program->ops[i].async = false;
+    difference seen = pair_compare(&c->p, work.program, work.trace);
+    if (c->p.status == PFZ_OK) {
+        c->result->programs += opened_on_both(&c->p, work.program);
+        if (learner)
+            c->p.status = guide_learn(learner, &work, c->p.results[PATCHED].answer, &c->p.error);
+        while (seen.kind != SAME && !is_news(c, &seen, work.program))
+            seen = difference_next(&seen, work.program, c->p.results);
+        if (seen.kind != SAME)
+            investigate(c, work.program, seen);
+    }
+    if (clock_now_ms() >= c->confirm_at)
+        confirm_pending(c);
+    prog_free(work.program);
+}
+
+static bool goes_on(const comparer *c)
+{
+    return c->p.status == PFZ_OK && !signals_stop_requested() && clock_now_ms() < c->ends_at &&
+           !(c->options->first && c->result->count);
+}
+
+static void explore(comparer *c)
+{
+    char *corpus = xprintf("%s/corpus", c->options->folder);
+    stats totals = {0};
+    guide *steering = guide_new(&c->gens[PATCHED], c->options->seed, true, corpus, &totals);
+    if ((c->p.status = folder_create(corpus, &c->p.error)) == PFZ_OK)
+        c->p.status = guide_import(steering, &c->p.error);
+    prog_list sweep = gen_sweep(&c->gens[PATCHED]);
+    uint64_t progress_at = c->started_at + PROGRESS_EVERY_MS;
+    for (uint64_t round = 0; goes_on(c); round++) {
+        pfz_rng rng = pfz_rng_seeded(~c->options->seed, round);
+        if (round < sweep.count)
+            try_job(c, (job){prog_clone(sweep.items[round])}, NULL);
+        /* Only these use what the patched kernel has lost. */
+        else if (round % FROM_BASE_ONE_IN == 0)
+            try_job(c, (job){gen_program(&c->gens[BASE], &rng)}, NULL);
+        else
+            try_job(c, guide_next(steering), steering);
+        if (clock_now_ms() >= progress_at) {
+            progress_at = clock_now_ms() + PROGRESS_EVERY_MS;
+            c->options->on_message("%" PRIu64 " s: %" PRIu64 " programs compared, %zu differences",
+                                   (clock_now_ms() - c->started_at) / 1000, c->result->programs,
+                                   c->result->count);
+        }
+    }
+    if (c->pending_count && signals_stop_requested())
+        c->options->on_message("interrupted with %zu differences not yet confirmed",
+                               c->pending_count);
+    c->result->is_cut_short = c->pending_count && signals_stop_requested();
+    confirm_pending(c);
+    prog_list_clear(&sweep);
+    guide_free(steering);
+    stats_clear(&totals);
+    free(corpus);
+}
+
+static void aim_at_patch(comparer *c, char **scratch)
+{
+    const target *kernel = c->kernels[PATCHED];
+    c->gens[PATCHED].focus.has_functions = kernel->has_kcov && kernel->function_count;
+    if (!c->gens[PATCHED].focus.has_functions)
+        c->options->on_message("cannot steer towards the patch: %s",
+                               kernel->has_kcov ? "none of its functions is in kallsyms"
+                                                : "the patched kernel has no KCOV");
+    if (!kernel->has_gcov)
+        c->options->on_message("cannot list the lines not reached: the patched kernel has no gcov");
+    else if (!(c->p.gcov_folder = *scratch = folder_create_scratch(&c->p.error)))
+        c->p.status = PFZ_ERR_IO;
+}
+
+static void load_lines(comparer *c)
+{
+    gcov_source source = c->options->gcov;
+    size_t stale = 0;
+    pfz_error error;
+    source.campaign = c->p.gcov_folder;
+    pair_save_gcov(&c->p);
+    c->result->has_lines = snapshots_load(&source, &c->result->lines, &stale, &error) == PFZ_OK;
+    if (!c->result->has_lines)
+        c->options->on_message("cannot list the lines not reached: %s", error.message);
+}
+
+static void list_unstable(comparer *c)
+{
+    for (side which = 0; which < SIDES; which++) {
+        name_list *list = &c->result->unstable[which];
+        for (size_t i = 0; i < c->p.seen[which].count; i++) {
+            const char *title = c->p.seen[which].items[i].title;
+            if (!pair_has_seen(&c->p, !which, title) && !has_title(c->result, title))
+                *XPUSH(list->names, list->count) = xstrdup(title);
+        }
+    }
+}
+
+/* An earlier run's findings were of other kernels, and would hide these ones' differences. */
+static pfz_status open_side(comparer *c, side which, machine_options guest)
+{
+    char *kind = NULL, *path = NULL;
+    for (unsigned run = 1; !path || folder_exists(path); run++) {
+        free(kind);
+        free(path);
+        kind = xprintf("%s-%u", side_names[which], run);
+        path = xprintf("%s/%s", c->options->folder, kind);
+    }
+    pfz_status status = findings_open(&c->p.seen[which], c->options->folder, kind, &c->p.error);
+    guest.kernel = which == BASE ? guest.kernel : c->options->patched;
+    free(kind);
+    free(path);
+    return status == PFZ_OK ? replayer_open(&c->p.sides[which], &guest, &c->p.error) : status;
+}
+
+pfz_status compare_kernels(const compare_options *options, comparison *result, pfz_error *error)
+{
+    comparer *c = xcalloc(1, sizeof *c);
+    pfz_buf formats = {0};
+    char *scratch = NULL;
+    c->options = options;
+    c->result = result;
+    gen_wanted_tracepoints(&formats);
+    machine_options guest = options->machine;
+    guest.wanted_formats = formats.data;
+    guest.wanted_functions = options->changes ? options->changes->functions.data : NULL;
+    int lock = campaign_lock_folder(options->folder, &c->p.error);
+    c->p.status = lock < 0 ? PFZ_ERR_IO : PFZ_OK;
+    for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
+        c->p.status = open_side(c, which, guest);
+    for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
+        learn_target(c, which);
+    if (c->p.status == PFZ_OK && options->changes)
+        aim_at_patch(c, &scratch);
+    c->started_at = clock_now_ms();
+    c->ends_at = c->started_at + 1000 * options->seconds;
+    if (c->p.status == PFZ_OK)
+        explore(c);
+    if (scratch) {
+        load_lines(c);
+        folder_remove(scratch);
+    }
+    list_unstable(c);
+
+    pfz_status status = signals_stop_requested() ? PFZ_OK : c->p.status;
+    *error = c->p.error;
+    pair_close(&c->p);
+    for (side which = 0; which < SIDES; which++)
+        target_free(c->kernels[which]);
+    for (size_t i = 0; i < c->variant_count; i++)
+        change_clear(&c->variants[i]);
+    if (lock >= 0)
+        close(lock);
+    pfz_buf_free(&formats);
+    free(scratch);
+    free(c->variants);
+    free(c);
+    return status;
+}
+
+void comparison_clear(comparison *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        change_clear(&result->changes[i]);
+    for (side which = 0; which < SIDES; which++)
+        name_list_free(&result->unstable[which]);
+    free(result->changes);
+    coverage_clear(&result->lines);
+    *result = (comparison){0};
+}

@@ -1,0 +1,102 @@
+#include "compare/pair.h"
+
+#include "base/error.h"
+#include "campaign/gcov.h"
+#include "os/alloc.h"
+#include "os/clock.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GCOV_EVERY_MS = 10000,
+    LOSSES_IN_A_ROW = 5
+};
+
+void pair_save_gcov(pair *p)
+{
+    pfz_buf files = {0};
+    p->gcov_due_at = clock_now_ms() + GCOV_EVERY_MS;
+    if (p->gcov_folder && p->sides[PATCHED].is_up && p->status == PFZ_OK &&
+        machine_fetch_gcov(p->sides[PATCHED].m, &files)) {
+        char *folder = xprintf("%s/gcov/%" PRIu64, p->gcov_folder, p->boots);
+        p->status = gcov_save_files(pfz_span_of_buf(&files), folder, &p->error);
+        free(folder);
+    }
+    pfz_buf_free(&files);
+}
+
+void pair_reset(pair *p)
+{
+    pair_save_gcov(p);
+    for (side which = 0; which < SIDES; which++)
+        p->sides[which].is_up = false;
+}
+
+static void note_finding(pair *p, side which, const char *title, const char *detail)
+{
+    sighting seen = {p->sides[which].m, p->sides[which].from, title, detail, p->results[which].job};
+    if (p->status == PFZ_OK && !findings_add(&p->seen[which], &seen, &p->error))
+        p->status = PFZ_ERR_IO;
+}
+
+static void take_result(pair *p, side which)
+{
+    const outcome *result = &p->results[which];
+    if (result->kind == OUTCOME_CRASH)
+        note_finding(p, which, result->title, NULL);
+    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
+        const violation *wrong = &result->wrong->items[i];
+        note_finding(p, which, wrong->title, wrong->detail);
+        /* What has leaked would spoil the next run. */
+        p->sides[which].is_up &= !(CHECK_LEAKS >> wrong->check & 1);
+    }
+    if (result->kind == OUTCOME_LOST && ++p->losses >= LOSSES_IN_A_ROW)
+        p->status = pfz_fail(&p->error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
+                             result->title);
+}
+
+bool pair_run(pair *p, unsigned mask, const prog *program, trace_kind trace)
+{
+    unsigned losses = p->losses;
+    if (clock_now_ms() >= p->gcov_due_at)
+        pair_save_gcov(p);
+    for (side which = 0; which < SIDES && p->status == PFZ_OK; which++) {
+        job how = {.trace = which == PATCHED ? trace : TRACE_NOTHING, .audit = true};
+        if (!(mask >> which & 1))
+            continue;
+        p->boots += which == PATCHED && !p->sides[which].is_up;
+        p->status = replayer_submit(&p->sides[which], program, how, &p->error);
+    }
+    for (side which = 0; which < SIDES && p->status == PFZ_OK; which++) {
+        if ((mask >> which & 1) &&
+            (p->status = replayer_wait(&p->sides[which], &p->results[which], &p->error)) == PFZ_OK)
+            take_result(p, which);
+    }
+    p->losses = p->losses == losses ? 0 : p->losses;
+    return p->status == PFZ_OK;
+}
+
+difference pair_compare(pair *p, const prog *program, trace_kind trace)
+{
+    bool ran = pair_run(p, 1u << BASE | 1u << PATCHED, program, trace);
+    return ran ? difference_find(program, p->results) : (difference){SAME};
+}
+
+bool pair_has_seen(const pair *p, side which, const char *title)
+{
+    for (size_t i = 0; i < p->seen[which].count; i++) {
+        if (strcmp(p->seen[which].items[i].title, title) == 0)
+            return true;
+    }
+    return false;
+}
+
+void pair_close(pair *p)
+{
+    for (side which = 0; which < SIDES; which++) {
+        replayer_close(&p->sides[which]);
+        findings_close(&p->seen[which]);
+    }
+}
