@@ -32,6 +32,7 @@ set(tool_modules
   repro
   campaign
   cover
+  patch
   compare
   profile
   cli

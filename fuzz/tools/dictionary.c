@@ -135,6 +135,13 @@ static void add_console_words(pfz_buf *out)
     add_words(out, words, PFZ_COUNT(words));
 }
 
+static void add_diff_words(pfz_buf *out)
+{
+    static const char *const words[] = {"\n+++ b/", "\n@@ -1,2 +1,2 @@ ", "\n+", "\n-", "\n }",
+                                        "kernel/"};
+    add_words(out, words, PFZ_COUNT(words));
+}
+
 static void add_symbol_words(pfz_buf *out)
 {
     static const char *const words[] = {"\177ELF", "GNU", ".plt", " T ", " t ", " W ", "\t[", "0x"};
@@ -145,10 +152,10 @@ static const struct {
     const char *harness;
     void (*add)(pfz_buf *out);
 } parts[] = {
-    {"reader", add_file_words},    {"rewrite", add_file_words}, {"profile", add_file_words},
-    {"record", add_record_words},  {"attr", add_attr_words},    {"zstd", add_zstd_words},
-    {"prog", add_program_words},   {"sysfs", add_sysfs_words},  {"report", add_console_words},
-    {"symbols", add_symbol_words},
+    {"reader", add_file_words},   {"rewrite", add_file_words},   {"profile", add_file_words},
+    {"record", add_record_words}, {"attr", add_attr_words},      {"zstd", add_zstd_words},
+    {"prog", add_program_words},  {"sysfs", add_sysfs_words},    {"report", add_console_words},
+    {"patch", add_diff_words},    {"symbols", add_symbol_words},
 };
 
 int main(int argc, char **argv)

@@ -1,10 +1,13 @@
+#include "base/escape.h"
 #include "cli/machine_args.h"
 #include "cli/repro_output.h"
 #include "os/file.h"
 #include "os/signals.h"
 #include "repro/capture.h"
+#include "target/rules.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum {
     LEAST_FINDING_RUNS = 3
@@ -20,6 +23,7 @@ typedef struct session {
 
     /* Of the current case. Its last program is the one that was running, in a finding. */
     uint64_t opens, opened, last_opened, last_hindered, last_missing, stuck;
+    pfz_buf missing; /* what the first open lacked that lacked something */
 } session;
 
 /* Whether the open lacked a PMU, a tracepoint or permission, as opposed to being judged. */
@@ -34,6 +38,35 @@ static bool is_hindered(int32_t status)
     return false;
 }
 
+/* What another machine, such as one of another architecture, may have had for this open. */
+static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
+{
+    const char *unit = op_text(open, ARG_PMU), *what = NULL, *name = "";
+    uint64_t type = pfz_attr_get(open->attr, PFZ_ATTR_TYPE);
+    bool is_of_core =
+        type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE || type == PFZ_TYPE_RAW;
+    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    if (status == STATUS_MISSING) {
+        bool lacks_pmu = unit && !target_find_pmu(kernel, unit);
+        what = lacks_pmu ? "the PMU " : "the tracepoint ";
+        name = lacks_pmu ? unit : op_text(open, ARG_TRACEPOINT);
+    } else if (status == ENOENT && op_text(open, ARG_SYMBOL)) {
+        what = "the symbol ";
+        name = op_text(open, ARG_SYMBOL);
+    } else if (status == ENOENT && is_of_core && !unit) {
+        what = "a hardware PMU with that event";
+    } else if (status == EINVAL &&
+               target_check(kernel, &(open_call){.attr = open->attr}, true, broken) &&
+               broken[0]->stage == PFZ_STAGE_PMU && strncmp(broken[0]->name, "x86-", 4) == 0) {
+        what = "that kind of breakpoint, as ";
+        name = broken[0]->explanation;
+    }
+    if (what && name) {
+        pfz_buf_puts(out, what);
+        pfz_buf_printable(out, name, strlen(name));
+    }
+}
+
 static void count_answer(void *context, const outcome *answered, bool is_last)
 {
     session *s = context;
@@ -43,6 +76,8 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
         int32_t status = answered->answer->results[i].status;
         if (program->ops[i].kind != OP_OPEN)
             continue;
+        if (s->missing.size == 0)
+            describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
         s->opens++;
         s->opened += status == 0;
         s->last_missing += is_last && status == STATUS_MISSING;
@@ -71,6 +106,7 @@ static case_result replay_one(session *s, const replay_case *item, bool is_last,
     trial_start(t, &s->r, item->found.title);
     t->on_answer = count_answer;
     t->context = s;
+    pfz_buf_truncate(&s->missing, 0);
     s->opens = s->opened = s->last_opened = s->last_hindered = s->last_missing = s->stuck = 0;
     for (uint64_t left = item->programs.count ? runs_for(s, &item->found) : 0;
          left && t->status == PFZ_OK; left--) {
@@ -80,6 +116,7 @@ static case_result replay_one(session *s, const replay_case *item, bool is_last,
         result.hits += one == TRIAL_HIT;
     }
     result.stuck = s->stuck;
+    result.missing = s->missing.size ? s->missing.data : NULL;
     /* An open that is refused for what it asks is a test, and is how many a bug is fixed. */
     if (!result.runs)
         result.untested = t->other[0] ? "each run ended another way" : "nothing ran";
@@ -175,6 +212,7 @@ static int run(const cli_command *command, int argc, char **argv)
     int code = status == PFZ_OK ? replay_and_capture(&s, &cases, ring_folder) : CLI_COULD_NOT_TEST;
     cases_clear(&cases);
     pfz_buf_free(&s.out);
+    pfz_buf_free(&s.missing);
     return code;
 }
 

@@ -19,6 +19,8 @@ static void print_evidence(const case_result *result, const char *prefix, pfz_bu
                                                    : pfz_span_of_buf(&t->trace)};
     for (pfz_span line; result->hits && pfz_lines_next(&lines, &line);)
         pfz_buf_printf(out, "%s%.*s\n", prefix, (int)line.size, line.size ? line.data : "");
+    if (result->missing)
+        pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing);
     if (t->other[0])
         pfz_buf_printf(out, "%salso seen, and not counted: %s\n", prefix, t->other);
 }
@@ -66,6 +68,7 @@ static void print_json(const case_result *result, pfz_buf *out)
     pfz_json_uint(&json, "runs", result->runs);
     pfz_json_uint(&json, "stuck", result->stuck);
     pfz_json_string(&json, "other", result->t->other[0] ? result->t->other : NULL);
+    pfz_json_string(&json, "missing", result->missing);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');
 }

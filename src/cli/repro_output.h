@@ -17,6 +17,7 @@ typedef struct case_result {
     const trial *t;
     uint64_t runs, hits, stuck;
     const char *untested; /* why it could not be tested, or NULL */
+    const char *missing;  /* what this kernel lacks for an open, or NULL */
 } case_result;
 
 void repro_print_start(repro_format format, size_t case_count, pfz_buf *out);

@@ -1,1 +1,1 @@
-pfz_module(compare LINUX SOURCES compare.c difference.c pair.c patch.c USES campaign cover)
+pfz_module(compare LINUX SOURCES compare.c difference.c pair.c USES campaign cover patch)

@@ -3,8 +3,8 @@
 #define PFZ_COMPARE_COMPARE_H
 
 #include "compare/difference.h"
-#include "compare/patch.h"
 #include "cover/snapshots.h"
+#include "patch/patch.h"
 #include "prog/corpus.h"
 
 #define COMPARE_DIFFERENCES "differences"

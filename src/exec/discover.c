@@ -37,6 +37,7 @@ void discover(queue *shared, bool has_cgroups, bool has_kcov)
     bool root = geteuid() == 0 && shared->uid == 0;
     facts_add_number(&facts, "page_size", (uint64_t)sysconf(_SC_PAGESIZE));
     facts_add_number(&facts, "root", root);
+    facts_add_number(&facts, "guest", getppid() == 1);
     facts_add_number(&facts, "cgroups", has_cgroups);
     facts_add_number(&facts, "kcov", has_kcov);
     facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);

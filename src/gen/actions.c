@@ -52,8 +52,8 @@ static void append_comparison(builder *b, const tracepoint *point, pfz_buf *filt
 
 static void set_filter(builder *b, op *step, const op *open)
 {
-    static const char *const others[] = {"filter 0x1000/0x2000@/proc/self/exe", "start 0x1000", "0",
-                                         "(", ""};
+    static const char *const others[] = {"filter 0x1000/0x2000@/init", "start 0x1000", "0", "(",
+                                         ""};
     const char *name = op_text(open, ARG_TRACEPOINT);
     const pmu *unit = gen_pmu_of(open, b->kernel);
     pfz_buf filter = {0};
@@ -171,7 +171,8 @@ void emit_attach(builder *b, int event)
         emit_aux_area(b, event);
     if (sampling && CHANCE(b, 15))
         EMIT(b, NOTIFY, WITH(EVENT, event));
-    if ((GET(attr, TYPE) == PFZ_TYPE_TRACEPOINT || (call->unit && call->unit->address_filters)) && CHANCE(b, 30))
+    if ((GET(attr, TYPE) == PFZ_TYPE_TRACEPOINT || (call->unit && call->unit->address_filters)) &&
+        CHANCE(b, 30))
         emit_ioctl(b, event, IOC_SET_FILTER);
     if (GET(attr, DISABLED) && !GET(attr, ENABLE_ON_EXEC) && CHANCE(b, 90))
         emit_ioctl(b, event,

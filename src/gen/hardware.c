@@ -15,8 +15,8 @@ void scenario_multiplexing(builder *b)
     int event = NO_EVENT;
     request.has_pid = CHANCE(b, 70);
     for (size_t count = BETWEEN(b, 3, 9); count; count--) {
-        request.mode = request.has_pid ? (gen_mode)BETWEEN(b, GEN_COUNTING, GEN_SAMPLING)
-                                       : GEN_SYSTEM_WIDE;
+        request.mode =
+            request.has_pid ? (gen_mode)BETWEEN(b, GEN_COUNTING, GEN_SAMPLING) : GEN_SYSTEM_WIDE;
         request.leader = CHANCE(b, 35) ? event : NO_EVENT;
         int opened = start_event(b, request);
         event = request.leader == NO_EVENT ? opened : event;
@@ -60,8 +60,9 @@ void emit_aux_area(builder *b, int event)
 static void append_address_filter(builder *b, pfz_buf *text)
 {
     static const char *const actions[] = {"filter", "filter", "filter", "start", "stop"};
-    static const char *const files[] = {"/proc/self/exe", "/proc/self/exe", "/proc/self/exe",
-                                        "/proc", "/missing"};
+    static const char *const odd_files[] = {"/proc/self/exe", "/proc", "/missing", "/dev/kmsg"};
+    /* Linux 6.12 takes locks in the wrong order for the link, and lockdep then costs a reboot. */
+    const char *executable = b->kernel->is_guest ? "/init" : "/proc/self/exe";
     const uint64_t kernel_text = UINT64_C(0xffffffff81000000);
     bool in_file = CHANCE(b, 65);
     pfz_buf_printf(text, "%s ", PFZ_RNG_PICK(b->rng, actions));
@@ -71,7 +72,7 @@ static void append_address_filter(builder *b, pfz_buf *text)
         pfz_buf_printf(text, "/%#" PRIx64,
                        CHANCE(b, 85) ? PFZ_BIT(BETWEEN(b, 8, 24)) : pfz_rng_boundary(b->rng, 64));
     if (in_file)
-        pfz_buf_printf(text, "@%s", PFZ_RNG_PICK(b->rng, files));
+        pfz_buf_printf(text, "@%s", CHANCE(b, 94) ? executable : PFZ_RNG_PICK(b->rng, odd_files));
 }
 
 void make_address_filters(builder *b, const pmu *unit, pfz_buf *text)

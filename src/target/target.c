@@ -21,6 +21,7 @@ static const struct number_fact {
     {"max_stack", offsetof(target, max_stack), 0, INT32_MAX},
     {"root", offsetof(target, is_root), 0, 1},
     {"cgroups", offsetof(target, has_cgroups), 0, 1},
+    {"guest", offsetof(target, is_guest), 0, 1},
     {"kcov", offsetof(target, has_kcov), 0, 1},
     {"gcov", offsetof(target, has_gcov), 0, 1},
     {"fault_injection", offsetof(target, has_fault_injection), 0, 1},

@@ -35,7 +35,8 @@ typedef struct target {
     uint64_t max_sample_rate;
     uint64_t max_stack;
     /* These are 0 or 1. */
-    uint64_t is_root; /* programs run as root */
+    uint64_t is_root;  /* programs run as root */
+    uint64_t is_guest; /* the executor is the file /init */
     uint64_t has_cgroups;
     uint64_t has_kcov;
     uint64_t has_gcov;

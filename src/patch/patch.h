@@ -1,6 +1,6 @@
 /* The lines and functions that a unified diff changes. */
-#ifndef PFZ_COMPARE_PATCH_H
-#define PFZ_COMPARE_PATCH_H
+#ifndef PFZ_PATCH_PATCH_H
+#define PFZ_PATCH_PATCH_H
 
 #include "base/text.h"
 

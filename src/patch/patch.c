@@ -1,4 +1,4 @@
-#include "compare/patch.h"
+#include "patch/patch.h"
 
 #include "base/error.h"
 #include "os/alloc.h"

@@ -1,0 +1,1 @@
+pfz_module(patch LINUX SOURCES patch.c USES os)

@@ -1,0 +1,1 @@
+pfz_test(differences USES compare)

@@ -1,0 +1,1 @@
+pfz_test(diffs USES patch)

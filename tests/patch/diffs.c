@@ -1,0 +1,35 @@
+#include "patch/patch.h"
+#include "support/test.h"
+
+TEST(added_lines_and_their_functions_are_found)
+{
+    patch changes = {0};
+    CHECK_EQ(patch_load(SOURCE_DIR "/corpus/seeds/patch/two-files", &changes, NULL), PFZ_OK);
+    CHECK_EQ(changes.count, 2);
+    CHECK_STR(changes.files[0].path, "kernel/events/core.c");
+    CHECK_EQ(changes.files[0].line_count, 2);
+    CHECK_EQ(changes.files[0].lines[0], 11);
+    CHECK_EQ(changes.files[0].lines[1], 16);
+    CHECK_STR(changes.files[1].path, "include/linux/perf_event.h");
+    CHECK_EQ(changes.files[1].lines[0], 2);
+    CHECK_STR(changes.functions.data, "first\nsecond\n");
+    patch_clear(&changes);
+}
+
+TEST(a_broken_diff_is_refused_at_its_line)
+{
+    static const char *const cases[][2] = {
+        {"just a letter\n", "not a unified diff"},
+        {"@@ -1 +1 @@\n", "line 1: a hunk must follow"},
+        {"+++ b/a.c\n@@ -1,2 +1,2 @@\n x\n", "line 3: the patch ends"},
+        {"+++ b/a.c\n@@ -1,2 +1 @@\n+x\n+y\n", "line 4: the hunk does not have"},
+        {"+++ b/a.c\n@@ -0,0 +1 @@\n+x\n+++ b/a.c\n", "line 4: a.c is changed again"},
+    };
+    for (size_t i = 0; i < PFZ_COUNT(cases); i++) {
+        patch changes = {0};
+        pfz_error error;
+        CHECK_EQ(patch_parse(pfz_span_of(cases[i][0]), &changes, &error), PFZ_ERR_INVALID);
+        CHECK_CONTAINS(error.message, cases[i][1]);
+        patch_clear(&changes);
+    }
+}
