@@ -429,12 +429,13 @@ static bool has_wrong_aux(const subject *s)
         return has_wrong_aux_sample(s);
     const pfz_aux_record *aux = s->record->aux;
     uint64_t most = shared->aux_pages * s->m->kernel.page_size;
-    if (aux->aux_size > most) {
+    bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
+    /* In a snapshot, CoreSight counts what it has overwritten too. */
+    if (aux->aux_size > most && !overwrites) {
         return WRONG(s, AUX, ("an AUX record is larger than its area"),
                      ("%" PRIu64 " bytes in an area of %" PRIu64, aux->aux_size, most),
                      ("u64_at(record, 16) > %" PRIu64, most));
     }
-    bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
     return !(overwrites ? shared->aux_overwrites : shared->aux_waits) &&
            WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"),
                  ("its flags are %#" PRIx64, aux->flags),

@@ -22,6 +22,7 @@ enum {
     FINDING_HITS = 4,
     FINDING_RUNS = 12,
     INNOCENT_RUNS = 60,
+    EARLIER_SUSPECTS = 3,
     FROM_BASE_ONE_IN = 4,
     SHRINKING_GRACE_MS = 30000,
     CONFIRM_AFTER_MS = 30000, /* so that several share the two boots */
@@ -36,6 +37,7 @@ typedef struct comparer {
     pair p;
     target *kernels[SIDES];
     generator gens[SIDES];
+    prog *idle; /* does nothing to speak of */
     side probed;
     uint64_t started_at, ends_at;
     difference wanted; /* while shrinking */
@@ -58,9 +60,8 @@ static bool run_probe(void *context, const prog *program, op_result *results)
 
 static void learn_target(comparer *c, side which)
 {
-    op nothing = op_make(OP_WORK, 0);
     c->probed = which;
-    if (!pair_run(&c->p, 1u << which, &(prog){&nothing, 1}, TRACE_NOTHING))
+    if (!pair_run(&c->p, 1u << which, c->idle, TRACE_NOTHING))
         return;
     target *kernel = c->kernels[which] = target_parse(machine_facts(c->p.sides[which].m));
     /* Which allocation is the Nth differs between any two builds. */
@@ -83,8 +84,10 @@ static bool shows(comparer *c, const prog *program, difference *wanted)
 {
     if (wanted->kind == DIFFERS_IN_FINDING) {
         side owner = owner_of(wanted);
-        return pair_run(&c->p, 1u << owner, program, TRACE_NOTHING) &&
-               outcome_has_finding(&c->p.results[owner], wanted->finding);
+        if (pair_run(&c->p, 1u << owner, program, TRACE_NOTHING) &&
+            !title_is_of_check(wanted->finding))
+            pair_settle(&c->p, owner);
+        return c->p.status == PFZ_OK && outcome_has_finding(&c->p.results[owner], wanted->finding);
     }
     difference seen = pair_compare(&c->p, program, TRACE_NOTHING);
     while (seen.kind != SAME && !differences_are_equal(&seen, wanted) &&
@@ -125,10 +128,14 @@ static bool still_differs(void *context, const prog_list *candidate)
 static bool other_side_is_innocent(comparer *c, const prog *program, const difference *found)
 {
     side other = !owner_of(found);
-    for (unsigned run = 0; run < INNOCENT_RUNS && !pair_has_seen(&c->p, other, found->finding);
-         run++)
-        pair_run(&c->p, 1u << other, program, TRACE_NOTHING);
-    return c->p.status == PFZ_OK && !pair_has_seen(&c->p, other, found->finding);
+    for (unsigned run = 1; run <= INNOCENT_RUNS; run++) {
+        if (pair_run(&c->p, 1u << other, program, TRACE_NOTHING) && run == INNOCENT_RUNS)
+            pair_settle(&c->p, other);
+        if (c->p.status != PFZ_OK || c->p.results[other].kind != OUTCOME_DONE ||
+            pair_has_seen(&c->p, other, found->finding))
+            return false;
+    }
+    return true;
 }
 
 static bool is_stable(comparer *c, const prog *program, difference *found)
@@ -168,6 +175,12 @@ static bool has_title(const comparison *result, const char *title)
     return false;
 }
 
+static bool is_announced(const comparison *result, const change *found)
+{
+    return has_title(result, found->title) ||
+           any_explains(result->changes, result->count, &found->what, found->program);
+}
+
 static void change_clear(change *item)
 {
     prog_free(item->program);
@@ -191,26 +204,29 @@ static void confirm_pending(comparer *c)
     if (c->pending_count)
         pair_reset(&c->p);
     for (change *each = c->pending; each < c->pending + c->pending_count; each++) {
-        if (has_title(c->result, each->title))
+        if (is_announced(c->result, each))
             *XPUSH(c->variants, c->variant_count) = *each;
         else if (is_stable(c, each->program, &each->what))
             announce(c, each);
         else
             change_clear(each);
     }
+    c->result->is_cut_short |= c->pending_count && c->p.status != PFZ_OK;
     free(c->pending);
     c->pending = NULL;
     c->pending_count = 0;
 }
 
-static void investigate(comparer *c, const prog *program, difference seen)
+/* False if the program does not show it again. */
+static bool investigate(comparer *c, const prog *program, difference seen)
 {
     bool repeats = seen.kind == DIFFERS_IN_FINDING
                        ? often_shows(c, program, &seen, 1, QUICK_RUNS) &&
                              other_side_is_innocent(c, program, &seen)
                        : always_shows(c, program, &seen, QUICK_RUNS);
+    c->result->is_cut_short |= c->p.status != PFZ_OK;
     if (!repeats)
-        return;
+        return false;
     prog *minimal = prog_clone(program);
     while (seen.kind != DIFFERS_IN_FINDING && minimal->count > seen.at + 1)
         prog_remove(minimal, minimal->count - 1);
@@ -220,12 +236,56 @@ static void investigate(comparer *c, const prog *program, difference seen)
     difference_print(&c->wanted, minimal, &title);
     change found = {c->wanted, minimal, xstrdup(pfz_buf_string(&title))};
     pfz_buf_free(&title);
-    if (!is_news(c, &found.what, minimal) || has_title(c->result, found.title))
+    if (is_announced(c->result, &found))
         *XPUSH(c->variants, c->variant_count) = found;
     else
         *XPUSH(c->pending, c->pending_count) = found;
     if (c->pending_count == 1 && c->pending->program == minimal)
         c->confirm_at = c->options->first ? 0 : clock_now_ms() + CONFIRM_AFTER_MS;
+    return true;
+}
+
+/* A crash in an RCU callback or a workqueue comes while a later program runs. */
+static void investigate_suspects(comparer *c, const prog *program, difference seen)
+{
+    prog_list earlier = {0};
+    side owner = owner_of(&seen);
+    bool is_crash = seen.kind == DIFFERS_IN_FINDING && c->p.results[owner].kind == OUTCOME_CRASH;
+    for (const job *past; is_crash && earlier.count < EARLIER_SUSPECTS &&
+                          (past = machine_history(c->p.sides[owner].m, earlier.count + 1));)
+        *XPUSH(earlier.items, earlier.count) = prog_clone(past->program);
+    bool is_found = investigate(c, program, seen);
+    for (size_t i = 0; i < earlier.count && !is_found && is_news(c, &seen, program); i++)
+        is_found = investigate(c, earlier.items[i], seen);
+    prog_list_clear(&earlier);
+}
+
+/* NULL unless just that kernel reported something while it booted. */
+static const char *own_boot_report(const comparer *c, side which)
+{
+    return machine_boot_report(c->p.sides[!which].m) ? NULL
+                                                     : machine_boot_report(c->p.sides[which].m);
+}
+
+static void compare_boots(comparer *c)
+{
+    for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++) {
+        if (!own_boot_report(c, which))
+            continue;
+        change found = {{DIFFERS_IN_FINDING, .values = {which == BASE, which == PATCHED}},
+                        prog_clone(c->idle),
+                        xprintf("while booting: %s", own_boot_report(c, which))};
+        bool holds = true;
+        for (unsigned boot = 0; boot < QUICK_RUNS && holds; boot++) {
+            pair_reset(&c->p);
+            holds = pair_run(&c->p, 1u << BASE | 1u << PATCHED, found.program, TRACE_NOTHING) &&
+                    own_boot_report(c, which);
+        }
+        if (holds)
+            announce(c, &found);
+        else
+            change_clear(&found);
+    }
 }
 
 static bool opened_on_both(const pair *p, const prog *program)
@@ -254,7 +314,7 @@ static void try_job(comparer *c, job work, guide *learner)
         while (seen.kind != SAME && !is_news(c, &seen, work.program))
             seen = difference_next(&seen, work.program, c->p.results);
         if (seen.kind != SAME)
-            investigate(c, work.program, seen);
+            investigate_suspects(c, work.program, seen);
     }
     if (clock_now_ms() >= c->confirm_at)
         confirm_pending(c);
@@ -276,7 +336,8 @@ static void explore(comparer *c)
         c->p.status = guide_import(steering, &c->p.error);
     prog_list sweep = gen_sweep(&c->gens[PATCHED]);
     uint64_t progress_at = c->started_at + PROGRESS_EVERY_MS;
-    for (uint64_t round = 0; goes_on(c); round++) {
+    uint64_t round = 0;
+    for (; goes_on(c); round++) {
         pfz_rng rng = pfz_rng_seeded(~c->options->seed, round);
         if (round < sweep.count)
             try_job(c, (job){prog_clone(sweep.items[round])}, NULL);
@@ -292,11 +353,13 @@ static void explore(comparer *c)
                                    c->result->count);
         }
     }
-    if (c->pending_count && signals_stop_requested())
-        c->options->on_message("interrupted with %zu differences not yet confirmed",
-                               c->pending_count);
-    c->result->is_cut_short = c->pending_count && signals_stop_requested();
     confirm_pending(c);
+    if (c->result->is_cut_short)
+        c->options->on_message("it ended before it could confirm all that it had seen");
+    if (round < sweep.count && !c->result->count)
+        c->options->on_message("it walked through only %" PRIu64
+                               " of the attr's %zu flags and fields; give it more time",
+                               round, sweep.count);
     prog_list_clear(&sweep);
     guide_free(steering);
     stats_clear(&totals);
@@ -365,6 +428,8 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     char *scratch = NULL;
     c->options = options;
     c->result = result;
+    c->idle = prog_new();
+    prog_insert(c->idle, 0, op_make(OP_WORK, 0));
     gen_wanted_tracepoints(&formats);
     machine_options guest = options->machine;
     guest.wanted_formats = formats.data;
@@ -379,6 +444,7 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
         aim_at_patch(c, &scratch);
     c->started_at = clock_now_ms();
     c->ends_at = c->started_at + 1000 * options->seconds;
+    compare_boots(c);
     if (c->p.status == PFZ_OK)
         explore(c);
     if (scratch) {
@@ -397,6 +463,7 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     if (lock >= 0)
         close(lock);
     pfz_buf_free(&formats);
+    prog_free(c->idle);
     free(scratch);
     free(c->variants);
     free(c);

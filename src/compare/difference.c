@@ -11,7 +11,8 @@
 
 enum {
     RECORD_TYPES = 64,
-    MOST_WORDS = 63, /* of a record whose size is compared */
+    ROOMY_BYTES = 2048, /* half of the smallest ring */
+    MOST_WORDS = 63,    /* of a record whose size is compared */
     /* What these hold depends on where a sample fell, or on who is still in the group. */
     VARYING_FIELDS = PFZ_SAMPLE_READ | PFZ_SAMPLE_CALLCHAIN | PFZ_SAMPLE_RAW |
                      PFZ_SAMPLE_BRANCH_STACK | PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER |
@@ -20,6 +21,9 @@ enum {
     VARYING_RECORDS = 1 << PFZ_RECORD_MMAP | 1 << PFZ_RECORD_MMAP2 | 1 << PFZ_RECORD_KSYMBOL |
                       1 << PFZ_RECORD_CGROUP | 1 << PFZ_RECORD_TEXT_POKE |
                       1 << PFZ_RECORD_CALLCHAIN_DEFERRED,
+    /* A task's own operations cause these, whatever the timing. */
+    CERTAIN_RECORDS = 1 << PFZ_RECORD_MMAP | 1 << PFZ_RECORD_MMAP2 | 1 << PFZ_RECORD_COMM |
+                      1 << PFZ_RECORD_FORK | 1 << PFZ_RECORD_EXIT | 1 << PFZ_RECORD_NAMESPACES,
 };
 
 bool outcome_has_finding(const outcome *result, const char *title)
@@ -99,21 +103,44 @@ static uint64_t varying_records(const prog *program)
     return types;
 }
 
+/* None if other tasks are seen too, or if a record may have been crowded out. */
+static uint64_t certain_records(const prog *program, const outcome results[SIDES], size_t at)
+{
+    for (const op *step = program->ops; step < program->ops + at; step++) {
+        const op_result *base = &results[BASE].answer->results[step - program->ops];
+        const op_result *patched = &results[PATCHED].answer->results[step - program->ops];
+        if (step->kind == OP_SCRIBBLE ||
+            (step->kind == OP_OPEN && step->arg[ARG_PID] != PID_SELF) ||
+            (step->kind == OP_CONSUME &&
+             PFZ_MAX(base->evidence_size, patched->evidence_size) > ROOMY_BYTES))
+            return 0;
+    }
+    return PFZ_MAX(results[BASE].answer->results[at].evidence_size,
+                   results[PATCHED].answer->results[at].evidence_size) > ROOMY_BYTES
+               ? 0
+               : CERTAIN_RECORDS;
+}
+
 /* Events that share a ring write records of several sizes, so one size in common will do. */
 static bool records_differ(const prog *program, const outcome results[SIDES], difference *found)
 {
-    uint64_t sizes[SIDES][RECORD_TYPES] = {0}, varying = varying_records(program);
+    uint64_t sizes[SIDES][RECORD_TYPES] = {0}, varying = varying_records(program),
+             certain = certain_records(program, results, found->at);
     for (side which = 0; which < SIDES; which++)
         collect_sizes(results[which].answer, found->at, sizes[which]);
     for (unsigned type = 0; type < RECORD_TYPES; type++) {
         uint64_t base = sizes[BASE][type], patched = sizes[PATCHED][type];
-        if ((varying >> type & 1) || !base || !patched || (base & patched))
+        bool is_resized = !(varying >> type & 1) && base && patched && !(base & patched);
+        if (!is_resized && !((certain >> type & 1) && !base != !patched))
             continue;
         found->kind = DIFFERS_IN_RECORD;
         found->detail = type;
         for (side which = 0; which < SIDES; which++)
             found->values[which] =
-                INT64_C(8) * pfz_popcount((sizes[which][type] & (0 - sizes[which][type])) - 1);
+                !sizes[which][type]
+                    ? 0
+                    : INT64_C(8) *
+                          pfz_popcount((sizes[which][type] & (0 - sizes[which][type])) - 1);
         return true;
     }
     return false;
@@ -128,10 +155,10 @@ static difference find_in_answers(const prog *program, const outcome results[SID
         difference found = {DIFFERS_IN_STATUS, i, step->kind, step->arg[ARG_REQUEST],
                             .values = {base->status, patched->status}};
         if (base->status != patched->status) {
-            bool is_noise = base->status < 0 || patched->status < 0 ||
+            bool is_noise = base->status == STATUS_MISSING || patched->status == STATUS_MISSING ||
                             depends_on_build(step, base->status) ||
                             depends_on_build(step, patched->status);
-            return is_noise ? (difference){SAME} : found;
+            return is_noise ? find_in_findings(results) : found;
         }
         if (base->value != patched->value &&
             (step->kind == OP_OPEN ? base->status == E2BIG : step->kind == OP_READ)) {
@@ -148,8 +175,10 @@ difference difference_find(const prog *program, const outcome results[SIDES])
 {
     if (results[BASE].kind == OUTCOME_DONE && results[PATCHED].kind == OUTCOME_DONE)
         return find_in_answers(program, results, 0);
+    /* If both crash, it may be one bug whose function has another name in each build. */
+    bool one_is_done = results[BASE].kind == OUTCOME_DONE || results[PATCHED].kind == OUTCOME_DONE;
     bool is_lost = results[BASE].kind == OUTCOME_LOST || results[PATCHED].kind == OUTCOME_LOST;
-    return is_lost ? (difference){SAME} : find_in_findings(results);
+    return one_is_done && !is_lost ? find_in_findings(results) : (difference){SAME};
 }
 
 difference difference_next(const difference *last, const prog *program,
@@ -157,7 +186,7 @@ difference difference_next(const difference *last, const prog *program,
 {
     bool is_harmless =
         last->kind != SAME && last->kind != DIFFERS_IN_FINDING &&
-        (last->kind != DIFFERS_IN_STATUS || (last->values[BASE] && last->values[PATCHED]));
+        (last->kind != DIFFERS_IN_STATUS || (last->values[BASE] > 0 && last->values[PATCHED] > 0));
     return is_harmless ? find_in_answers(program, results, last->at + 1) : (difference){SAME};
 }
 
@@ -180,7 +209,8 @@ bool differences_are_equal(const difference *a, const difference *b)
 
 static bool is_of_open(const difference *found)
 {
-    return found->kind == DIFFERS_IN_STATUS && found->operation == OP_OPEN;
+    return found->kind == DIFFERS_IN_STATUS && found->operation == OP_OPEN &&
+           found->values[BASE] >= 0 && found->values[PATCHED] >= 0;
 }
 
 bool difference_is_plainer(const difference *plain, const difference *other)
@@ -291,7 +321,11 @@ void difference_print(const difference *found, const prog *minimal, pfz_buf *out
         int64_t value = found->values[which];
         pfz_buf_puts(out, which == BASE ? ": " : " -> ");
         if (found->kind == DIFFERS_IN_STATUS)
-            pfz_buf_puts(out, value ? errno_name((int)value).text : "ok");
+            pfz_buf_puts(out, value < 0 ? "never ends"
+                              : value   ? errno_name((int)value).text
+                                        : "ok");
+        else if (found->kind == DIFFERS_IN_RECORD && value == 0)
+            pfz_buf_puts(out, "none");
         else
             pfz_buf_printf(out, "%" PRId64 " bytes", value);
     }

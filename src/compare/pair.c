@@ -84,6 +84,16 @@ difference pair_compare(pair *p, const prog *program, trace_kind trace)
     return ran ? difference_find(program, p->results) : (difference){SAME};
 }
 
+void pair_settle(pair *p, side which)
+{
+    outcome late =
+        p->status == PFZ_OK ? replayer_settle(&p->sides[which], MACHINE_SETTLE_MS) : (outcome){0};
+    if (late.kind != OUTCOME_NONE) {
+        p->results[which] = late;
+        take_result(p, which);
+    }
+}
+
 bool pair_has_seen(const pair *p, side which, const char *title)
 {
     for (size_t i = 0; i < p->seen[which].count; i++) {

@@ -140,7 +140,8 @@ static void note_effect(builder *b, const op *step)
         b->events[event].holders &= ~threads;
     } else if (step->kind == OP_MMAP && event < PROG_EVENTS && (b->used_events >> event & 1)) {
         b->rings[ring] = (ring_state){threads, (int)event, step->arg[ARG_PAGES]};
-        b->events[event].ring = step->arg[ARG_CONTROL] == RING_NONE ? (int)ring : b->events[event].ring;
+        b->events[event].ring =
+            step->arg[ARG_CONTROL] == RING_NONE ? (int)ring : b->events[event].ring;
         b->used_rings |= 1u << ring;
     } else if (step->kind == OP_MUNMAP && step->arg[ARG_PAGES] == 0) {
         b->rings[ring].holders &= ~threads;

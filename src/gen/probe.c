@@ -257,7 +257,8 @@ static void probe_aux_mapping(prober *p, pmu *unit, const op *tracer)
     flush(p);
     append(p, op_clone(tracer), 0);
     append(p, ring, 0);
-    p->questions[p->count++] = (struct question){append(p, area, 0), &unit->abilities, PMU_AUX_AREA};
+    p->questions[p->count++] =
+        (struct question){append(p, area, 0), &unit->abilities, PMU_AUX_AREA};
     flush(p);
 }
 

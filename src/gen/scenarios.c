@@ -453,11 +453,12 @@ void emit_scenario(builder *b)
         {140, NEEDS_AUX_AREA, scenario_tracing},
     };
     const target *kernel = b->kernel;
-    unsigned has =
-        (builder_is_privileged(b) ? NEEDS_ROOT : 0u) | (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
-        (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
-        (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) | (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
- (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
+    unsigned has = (builder_is_privileged(b) ? NEEDS_ROOT : 0u) |
+                   (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
+                   (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
+                   (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) |
+                   (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
+                   (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
     for (size_t i = 0; i < kernel->pmu_count; i++)
         has |= kernel->pmus[i].hardware_ids ? NEEDS_COUNTERS : 0u;
     const struct scenario *chosen;

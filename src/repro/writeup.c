@@ -149,7 +149,8 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     if (text->detail)
         pfz_buf_printf(&out, "\nThe kernel logs nothing. What was seen: %s.\n", text->detail);
     if (pfz_span_find(text->trace, " test_pmu_") != SIZE_MAX)
-        pfz_buf_puts(&out, "\nperfuzz's test PMU is in the stack, so the bug may be that driver's.\n");
+        pfz_buf_puts(&out,
+                     "\nperfuzz's test PMU is in the stack, so the bug may be that driver's.\n");
     if (text->trace.size) {
         pfz_buf_putc(&out, '\n');
         print_trace(text, &out);

@@ -58,7 +58,8 @@ static void add_entry(pfz_buf *facts, const char *prefix, const char *folder, co
 
 void facts_add_sysfs(pfz_buf *facts, const char *sysfs)
 {
-    static const char *const entries[] = {"type", "cpumask", "cpus", "format", "events", "caps", "nr_addr_filters"};
+    static const char *const entries[] = {"type",   "cpumask", "cpus",           "format",
+                                          "events", "caps",    "nr_addr_filters"};
     char *cpu_folder = xprintf("%s/devices/system/cpu", sysfs);
     add_entry(facts, "cpu", cpu_folder, "online", false);
     add_entry(facts, "cpu", cpu_folder, "possible", false);

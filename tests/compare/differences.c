@@ -55,6 +55,7 @@ TEST(each_difference_is_named_and_noise_is_not)
         {"open with kprobe, type=RAW: ok -> EPERM", KPROBE, {{0}, {EPERM}}},
         {"", CLOCK "sample_type=CALLCHAIN" CONSUME, {{.value = 16}, {.value = 24}}},
         {"", CLOCK, {{.value = 70}, {.value = 71}}},
+        {"open: ok -> never ends", CLOCK, {{0}, {STATUS_NOT_RUN}}},
         {"", CLOCK, {{STATUS_MISSING}, {0}}},
         {"", KPROBE, {{0}, {ENOENT}}},
         {"", KPROBE "config2=3", {{EILSEQ}, {0}}},
@@ -96,7 +97,9 @@ TEST(a_crash_counts_only_if_the_other_kernel_lacks_it)
     CHECK_STR(difference_class(&found), "new-finding");
     found = difference_find(program, (outcome[]){crash, fine});
     CHECK_STR(difference_class(&found), "vanished-finding");
-    CHECK_EQ(difference_find(program, (outcome[]){crash, crash}).kind, SAME);
+    CHECK_EQ(
+        difference_find(program, (outcome[]){crash, {OUTCOME_CRASH, .title = "WARNING in g"}}).kind,
+        SAME);
     CHECK_EQ(difference_find(program, (outcome[]){lost, crash}).kind, SAME);
     prog_free(program);
 }
