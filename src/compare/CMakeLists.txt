@@ -1,1 +1,1 @@
-pfz_module(compare LINUX SOURCES compare.c difference.c pair.c USES campaign cover patch)
+pfz_module(compare LINUX SOURCES compare.c difference.c investigate.c pair.c USES campaign cover patch)
