@@ -44,12 +44,26 @@ static bool shares_samples(const model *m, const event *writer)
     return false;
 }
 
+/* An earlier program's event lives on for a moment if a BPF map has held it. */
+static bool is_of_earlier_event(const model *m, const event *writer, pfz_bytes record)
+{
+    const pfz_record *decoded = is_software_sampler(writer) && record.size
+                                    ? pfz_decoder_decode(m->decoder, writer->attr, record.data,
+                                                         record.size, pfz_host_order(), NULL)
+                                    : NULL;
+    uint64_t id = decoded ? PFZ_MAX(decoded->sample->id, PFZ_MAX(decoded->sample->identifier,
+                                                                 decoded->sample->stream_id))
+                          : 0;
+    return id && id < m->events[0].id;
+}
+
 const char *known_ring_fault(const model *m, const event *writer, pfz_bytes record)
 {
     uint32_t type = PFZ_RECORD_SAMPLE;
     if (record.size)
         memcpy(&type, record.data, sizeof type);
-    if ((type == PFZ_RECORD_SAMPLE || type == PFZ_RECORD_LOST) && shares_samples(m, writer))
+    if ((type == PFZ_RECORD_SAMPLE || type == PFZ_RECORD_LOST) &&
+        (shares_samples(m, writer) || is_of_earlier_event(m, writer, record)))
         return "software events of one kind mix up their samples";
     bool has_later_fields = FIELD(writer, SAMPLE_TYPE) & AFTER_STACK;
     if (!(FIELD(writer, SAMPLE_TYPE) & PFZ_SAMPLE_STACK_USER))

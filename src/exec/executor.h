@@ -33,7 +33,8 @@ bool setting_write(setting_id setting, int64_t value);
 bool setting_read(setting_id setting, char *text, size_t capacity);
 bool cpu_set_online(uint64_t cpu, bool online);
 void settings_save(settings *saved);
-void settings_restore_values(const settings *saved);
+/* False while the kernel says that one is in use. */
+bool settings_restore_values(const settings *saved);
 void settings_restore_cpus(const settings *saved);
 
 /* Where cgroups are mounted, or NULL. */

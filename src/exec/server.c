@@ -22,6 +22,7 @@
 enum {
     IDLE_SLEEP_NS = 300 * 1000,
     WATCH_NS = 250 * 1000 * 1000,
+    RESTORE_RETRY_MS = 10,
     OPEN_FILES = 4096,
     BINARY_STUCK_FACTOR = 10,
     /* What a BPF map holds is released in the background. */
@@ -131,8 +132,13 @@ static void undo_changes(server *s)
 {
     if (s->run->changed & CHANGED_CPUS)
         settings_restore_cpus(&s->baseline);
-    if (s->run->changed & CHANGED_SETTINGS)
-        settings_restore_values(&s->baseline);
+    /* The callchain limits cannot change while an event or a BPF program is still being released.
+     */
+    for (unsigned waited_ms = 0;
+         (s->run->changed & CHANGED_SETTINGS) && !settings_restore_values(&s->baseline) &&
+         waited_ms < AUDIT_PATIENCE_AFTER_BPF_MS;
+         waited_ms += RESTORE_RETRY_MS)
+        clock_sleep_us(UINT64_C(1000) * RESTORE_RETRY_MS);
     if (s->run->changed & CHANGED_CGROUPS)
         cgroups_create(s->run->cgroup_root);
 }

@@ -74,14 +74,16 @@ void settings_save(settings *saved)
     }
 }
 
-void settings_restore_values(const settings *saved)
+bool settings_restore_values(const settings *saved)
 {
+    bool is_busy = false;
     for (setting_id id = 0; id < SETTING_LIMIT; id++) {
         char now[sizeof saved->values[id]];
         if (saved->values[id][0] && setting_read(id, now, sizeof now) &&
             strcmp(now, saved->values[id]) != 0)
-            file_write_text(setting_path(id).text, saved->values[id]);
+            is_busy |= !file_write_text(setting_path(id).text, saved->values[id]) && errno == EBUSY;
     }
+    return !is_busy;
 }
 
 void settings_restore_cpus(const settings *saved)

@@ -46,6 +46,7 @@ static const struct example {
     {NULL, SAMPLING "sample_type=STREAM_ID inherit" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 9)},
     {NULL, OPEN RING "t0 sync open event=e1 attr type=SOFTWARE sample_period=9 sample_type=ID\n"
            "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 1)},
+    {"known: software events", SAMPLING "sample_type=ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID - 3)},
     {"wrong task", SAMPLING "sample_type=TID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), TASK(PID, PID + 1))},
     {NULL, SAMPLING "sample_type=TID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), UINT64_MAX)},
     {"impossible cpu", SAMPLING "sample_type=CPU" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 2)},

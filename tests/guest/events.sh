@@ -68,6 +68,14 @@ drop
 P
 program programs/201-clean.prog <<<'open event=e0 pid=c3 cpu=1 flags=PID_CGROUP attr type=SOFTWARE sample_type=CALLCHAIN sample_max_stack=9'
 
+# The BPF map keeps the event, and so the limit, for a moment after the program has ended.
+program programs/203-lingers.prog <<'P'
+sysctl setting=event_max_stack value=1
+open event=e0 attr type=SOFTWARE config=BPF_OUTPUT size=128 sample_type=CALLCHAIN
+bpf bpf=b0 hook=perf_event does=output event=e0
+P
+cp programs/201-clean.prog programs/204-clean.prog
+
 expect_exit 0 "$PERFUZZ" repro programs --kernel "$KERNEL" -v --stuck 30
 if grep '^t' stdout | grep -v ' # ok'; then fail "an operation failed"; fi
 while read -r record seen; do
