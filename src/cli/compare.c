@@ -36,6 +36,17 @@ static line_state state_of(const covered_file *file, uint32_t number)
     return file->lines[number].runs ? REACHED : NOT_REACHED;
 }
 
+static void warn_if_not_applied(const comparison *result, const changed_file *file)
+{
+    const covered_file *counters = counters_of(result, file);
+    pfz_buf source = {0};
+    if (counters && file_read(counters->path, PATCH_MAX_BYTES, &source, NULL) == PFZ_OK &&
+        !patch_is_applied(file, pfz_span_of_buf(&source)))
+        cli_message("warning: %s does not have the patch's lines; was the kernel built with it?",
+                    counters->path);
+    pfz_buf_free(&source);
+}
+
 static void print_lines(const comparison *result, const changed_file *file, pfz_buf *out)
 {
     const covered_file *counters = counters_of(result, file);
@@ -63,7 +74,7 @@ static void print_text(const compare_options *options, const comparison *result,
         pfz_buf_printable(out, each->title, strlen(each->title));
         pfz_buf_puts(out, "\n  ");
         pfz_buf_printable(out, options->folder, strlen(options->folder));
-        pfz_buf_printf(out, "/" COMPARE_DIFFERENCES "/%s\n", each->file.text);
+        pfz_buf_printf(out, "/%s\n", each->path);
         for (size_t i = 0; i < each->program->count; i++) {
             pfz_buf_puts(out, "    ");
             op_print(&each->program->ops[i], out);
@@ -104,16 +115,15 @@ static void print_json(const compare_options *options, const comparison *result,
     pfz_json_begin_object(&json, NULL);
     pfz_json_uint(&json, "seed", options->seed);
     pfz_json_uint(&json, "programs", result->programs);
+    pfz_json_bool(&json, "walked_attr", result->has_walked_attr);
     pfz_json_begin_array(&json, "differences");
     for (const change *each = result->changes; each < result->changes + result->count; each++) {
-        char *path = xprintf(COMPARE_DIFFERENCES "/%s", each->file.text);
         pfz_json_begin_object(&json, NULL);
         pfz_json_string(&json, "kind", difference_class(&each->what));
         pfz_json_string(&json, "title", each->title);
-        pfz_json_string(&json, "program", path);
+        pfz_json_string(&json, "program", each->path);
         pfz_json_uint(&json, "seconds", each->seconds);
         pfz_json_end_object(&json);
-        free(path);
     }
     pfz_json_end_array(&json);
     pfz_json_begin_object(&json, "not_counted");
@@ -156,6 +166,8 @@ static int compare_and_print(const compare_options *options, bool json)
         cli_message("%s", error.message);
     else if (!result.programs && !result.count)
         cli_message("nothing was compared: no program opened an event on both kernels");
+    for (size_t i = 0; result.has_lines && i < options->changes->count; i++)
+        warn_if_not_applied(&result, &options->changes->files[i]);
     if (result.programs || result.count)
         (json ? print_json : print_text)(options, &result, &out);
     bool tested = cli_flush(&out) && status == PFZ_OK && result.programs && !result.is_cut_short;
@@ -194,8 +206,8 @@ static int run(const cli_command *command, int argc, char **argv)
     machine_args where;
     if (machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where) > 0)
         cli_usage_error(command, "unexpected argument '%s'", argv[0]);
-    if (!where.options.kernel || !o.patched)
-        cli_usage_error(command, "give two images: --kernel BASE --against PATCHED");
+    if (!o.patched)
+        cli_usage_error(command, "give %s", command->operands);
     o.machine = where.options;
 
     patch changes = {0};

@@ -44,9 +44,9 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
     int64_t paranoid = 2;
     uint64_t stuck_seconds = 3, silence_seconds = 60;
     const cli_option shared[] = {
-        {"kernel", "IMAGE", "boot this kernel in QEMU", .text = &to->kernel},
         {"this-kernel", .help = "use the running kernel, WHICH MAY CRASH THIS MACHINE",
          .flag = &this_kernel},
+        {"kernel", "IMAGE", "boot this kernel in QEMU", .text = &to->kernel},
         {"append", "ARGS", "more for the kernel's command line", .text = &to->append,
          .given = &parsed->given.append},
         {"user", "NAME", "run programs as root (the default), nobody or a uid", .text = &user,
@@ -74,8 +74,12 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
     memcpy(all, shared, sizeof shared);
     if (own_count)
         memcpy(all + PFZ_COUNT(shared), own, own_count * sizeof *own);
-    int operands = cli_parse(command, all, PFZ_COUNT(shared) + own_count, argc, argv);
+    bool needs_guest = !strstr(command->operands, "--this-kernel");
+    int operands = cli_parse(command, all + needs_guest,
+                             PFZ_COUNT(shared) + own_count - needs_guest, argc, argv);
 
+    if (needs_guest && !to->kernel)
+        cli_usage_error(command, "give %s", command->operands);
     if (this_kernel == (to->kernel != NULL))
         cli_usage_error(
             command,

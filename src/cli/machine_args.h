@@ -10,7 +10,8 @@ typedef struct machine_args {
     chosen_options given;
 } machine_args;
 
-/* As cli_parse, with these options before the command's own. */
+/* As cli_parse, with these options before the command's own. It takes --this-kernel only if the
+ * command's operands name it. */
 int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
                        int argc, char **argv, machine_args *parsed);
 

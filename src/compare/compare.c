@@ -39,6 +39,8 @@ static void learn_target(comparer *c, side which)
     target *kernel = c->kernels[which] = target_parse(machine_facts(c->p.sides[which].m));
     /* Which allocation is the Nth differs between any two builds. */
     kernel->has_fault_injection = false;
+    c->options->on_message("%s: Linux %s on %s", side_names[which], kernel->release,
+                           kernel->machine);
     c->gens[which].kernel = kernel;
     int32_t status = gen_probe(kernel, run_probe, c);
     if (status > 0 && c->p.status == PFZ_OK)
@@ -107,14 +109,16 @@ static void explore(comparer *c)
             try_job(c, guide_next(steering), steering);
         if (clock_now_ms() >= progress_at) {
             progress_at = clock_now_ms() + PROGRESS_EVERY_MS;
-            c->options->on_message("%" PRIu64 " s: %" PRIu64 " programs compared, %zu differences",
+            c->options->on_message("%" PRIu64 " s: %" PRIu64
+                                   " programs compared, %zu differences, %zu to confirm",
                                    (clock_now_ms() - c->started_at) / 1000, c->result->programs,
-                                   c->result->count);
+                                   c->result->count, c->pending_count);
         }
     }
     confirm_pending(c);
     if (c->result->is_cut_short)
         c->options->on_message("it ended before it could confirm all that it had seen");
+    c->result->has_walked_attr = round >= sweep.count;
     if (round < sweep.count && !c->result->count)
         c->options->on_message("it walked through only %" PRIu64
                                " of the attr's %zu flags and fields; give it more time",
@@ -163,20 +167,36 @@ static void list_unstable(comparer *c)
     }
 }
 
-/* An earlier run's findings were of other kernels, and would hide these ones' differences. */
+/* What earlier runs have found was of other kernels. */
+static char *name_run(const char *folder)
+{
+    for (unsigned number = 1;; number++) {
+        char *path = xprintf("%s/run-%u", folder, number);
+        bool is_taken = folder_exists(path);
+        free(path);
+        if (!is_taken)
+            return xprintf("run-%u", number);
+    }
+}
+
+static void warn_if_same_image(const comparer *c)
+{
+    pfz_buf images[SIDES] = {0};
+    file_read(c->options->machine.kernel, INT32_MAX, &images[BASE], NULL);
+    file_read(c->options->patched, INT32_MAX, &images[PATCHED], NULL);
+    if (images[BASE].size && images[BASE].size == images[PATCHED].size &&
+        memcmp(images[BASE].data, images[PATCHED].data, images[BASE].size) == 0)
+        c->options->on_message("warning: the two images are the same; was the kernel rebuilt?");
+    for (side which = 0; which < SIDES; which++)
+        pfz_buf_free(&images[which]);
+}
+
 static pfz_status open_side(comparer *c, side which, machine_options guest)
 {
-    char *kind = NULL, *path = NULL;
-    for (unsigned run = 1; !path || folder_exists(path); run++) {
-        free(kind);
-        free(path);
-        kind = xprintf("%s-%u", side_names[which], run);
-        path = xprintf("%s/%s", c->options->folder, kind);
-    }
+    char *kind = xprintf("%s/%s", c->run, side_names[which]);
     pfz_status status = findings_open(&c->p.seen[which], c->options->folder, kind, &c->p.error);
     guest.kernel = which == BASE ? guest.kernel : c->options->patched;
     free(kind);
-    free(path);
     return status == PFZ_OK ? replayer_open(&c->p.sides[which], &guest, &c->p.error) : status;
 }
 
@@ -195,8 +215,11 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     guest.wanted_functions = options->changes ? options->changes->functions.data : NULL;
     int lock = campaign_lock_folder(options->folder, &c->p.error);
     c->p.status = lock < 0 ? PFZ_ERR_IO : PFZ_OK;
+    c->run = name_run(options->folder);
     for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
         c->p.status = open_side(c, which, guest);
+    if (c->p.status == PFZ_OK)
+        warn_if_same_image(c);
     for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
         learn_target(c, which);
     if (c->p.status == PFZ_OK && options->changes)
@@ -223,6 +246,7 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
         close(lock);
     pfz_buf_free(&formats);
     prog_free(c->idle);
+    free(c->run);
     free(scratch);
     free(c->variants);
     free(c);

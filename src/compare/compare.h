@@ -4,17 +4,15 @@
 
 #include "compare/difference.h"
 #include "cover/snapshots.h"
+#include "os/file.h"
 #include "patch/patch.h"
-#include "prog/corpus.h"
-
-#define COMPARE_DIFFERENCES "differences"
 
 /* A difference that is minimal, and has held on fresh boots. */
 typedef struct change {
     difference what;
     prog *program;
     char *title;
-    corpus_name file; /* in COMPARE_DIFFERENCES */
+    char *path;       /* of the program, within the folder */
     uint64_t seconds; /* when it was confirmed */
 } change;
 
@@ -36,6 +34,7 @@ typedef struct comparison {
     name_list unstable[SIDES]; /* titles that only this side had, but too seldom to tell */
     uint64_t programs;         /* that opened an event on both sides */
     bool is_cut_short;         /* by Ctrl-C, before it could confirm what it had seen */
+    bool has_walked_attr;
     bool has_lines;
     coverage lines; /* of the patched kernel, when there is a patch */
 } comparison;

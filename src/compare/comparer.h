@@ -9,6 +9,7 @@
 typedef struct comparer {
     const compare_options *options;
     comparison *result;
+    char *run; /* this run's name within the folder */
     pair p;
     target *kernels[SIDES];
     generator gens[SIDES];

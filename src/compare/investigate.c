@@ -2,6 +2,7 @@
 #include "compare/comparer.h"
 #include "os/alloc.h"
 #include "os/clock.h"
+#include "prog/corpus.h"
 #include "repro/shrink.h"
 
 #include <stdlib.h>
@@ -130,15 +131,18 @@ void change_clear(change *item)
 {
     prog_free(item->program);
     free(item->title);
+    free(item->path);
 }
 
 static void announce(comparer *c, change *found)
 {
-    char *folder = xprintf("%s/" COMPARE_DIFFERENCES, c->options->folder);
+    char *folder = xprintf("%s/%s/differences", c->options->folder, c->run);
+    corpus_name name = {{0}};
     found->seconds = (clock_now_ms() - c->started_at) / 1000;
     c->options->on_message("%s: %s", difference_class(&found->what), found->title);
     if ((c->p.status = folder_create(folder, &c->p.error)) == PFZ_OK)
-        c->p.status = corpus_save(folder, found->program, &found->file, NULL, &c->p.error);
+        c->p.status = corpus_save(folder, found->program, &name, NULL, &c->p.error);
+    found->path = xprintf("%s/differences/%s", c->run, name.text);
     *XPUSH(c->result->changes, c->result->count) = *found;
     free(folder);
 }

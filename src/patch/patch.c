@@ -12,6 +12,7 @@ typedef struct parser {
     patch *changes;
     pfz_lines lines;
     pfz_span function, noted; /* the one that the current line lies in, and the last one listed */
+    bool is_system_call;
     pfz_error *error;
 } parser;
 
@@ -35,13 +36,28 @@ static void follow_function(parser *p, pfz_span code)
     while (start && is_name_char(code.data[start - 1]))
         start--;
     p->function = (pfz_span){code.data + start, end - start};
+    p->is_system_call = pfz_span_find(p->function, "SYSCALL_DEFINE") == 0;
+    pfz_span rest = pfz_span_skip(code, end + 1);
+    if (p->is_system_call)
+        pfz_span_cut(&rest, ',', &p->function);
 }
 
 static void note_function(parser *p)
 {
-    if (p->function.size && p->function.data != p->noted.data)
-        pfz_buf_printf(&p->changes->functions, "%.*s\n", PFZ_SPAN_ARGS(p->function));
+    /* A system call's body ends up in one of these. */
+    static const char *const prefixes[] = {"", "__do_sys_", "__se_sys_", "__x64_sys_",
+                                           "__arm64_sys_"};
+    size_t count = p->is_system_call ? PFZ_COUNT(prefixes) : 1;
+    for (size_t i = p->is_system_call;
+         i < count && p->function.size && p->function.data != p->noted.data; i++)
+        pfz_buf_printf(&p->changes->functions, "%s%.*s\n", prefixes[i], PFZ_SPAN_ARGS(p->function));
     p->noted = p->function;
+}
+
+static uint64_t hash_line(uint64_t hash, pfz_span line)
+{
+    line = pfz_span_trim(line);
+    return pfz_hash(hash, line.data, line.size);
 }
 
 /* "12,5", or "12" for one line. */
@@ -77,8 +93,10 @@ static pfz_status parse_hunk(parser *p, pfz_span header)
         follow_function(p, pfz_span_skip(line, 1));
         if (sign != ' ')
             note_function(p);
-        if (sign == '+')
+        if (sign == '+') {
             *XPUSH(file->lines, file->line_count) = (uint32_t)number;
+            file->text_hash = hash_line(file->text_hash, pfz_span_skip(line, 1));
+        }
         number += sign != '-';
     }
     return PFZ_OK;
@@ -117,7 +135,9 @@ pfz_status patch_parse(pfz_span text, patch *changes, pfz_error *error)
     }
     if (status == PFZ_OK && changes->count == 0)
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
-                        "not a unified diff in UTF-8: no line starts with '+++ '");
+                        pfz_span_trim(text).size
+                            ? "not a unified diff in UTF-8: no line starts with '+++ '"
+                            : "the patch is empty");
     return status;
 }
 
@@ -130,6 +150,20 @@ pfz_status patch_load(const char *path, patch *changes, pfz_error *error)
         pfz_error_prefix(error, "%s", path);
     pfz_buf_free(&text);
     return status;
+}
+
+bool patch_is_applied(const changed_file *file, pfz_span source)
+{
+    pfz_lines lines = {source};
+    uint64_t hash = 0;
+    size_t next = 0;
+    for (pfz_span line; next < file->line_count && pfz_lines_next(&lines, &line);) {
+        if (lines.number == file->lines[next]) {
+            hash = hash_line(hash, line);
+            next++;
+        }
+    }
+    return next == file->line_count && hash == file->text_hash;
 }
 
 void patch_clear(patch *changes)

@@ -13,6 +13,7 @@ typedef struct changed_file {
     char *path;      /* from the top of the tree */
     uint32_t *lines; /* those that were added, as the patched file numbers them */
     size_t line_count;
+    uint64_t text_hash; /* of those lines, without white space at either end */
 } changed_file;
 
 /* Start from {0}. */
@@ -25,6 +26,8 @@ typedef struct patch {
 /* A message names the line. */
 pfz_status patch_parse(pfz_span text, patch *changes, pfz_error *error);
 pfz_status patch_load(const char *path, patch *changes, pfz_error *error);
+/* Whether the source has the added lines in their places. */
+bool patch_is_applied(const changed_file *file, pfz_span source);
 void patch_clear(patch *changes);
 
 #endif

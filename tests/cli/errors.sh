@@ -14,6 +14,7 @@ fails 2 'give either --kernel IMAGE or' fuzz
 fails 2 'did you mean --kernel?' fuzz --kernal x
 fails 2 'did you mean fuzz?' fuz
 fails 2 '--jobs takes a whole number from 1' fuzz --kernel x --jobs 0
+fails 2 'give --kernel BASE --against PATCHED' compare --against x
 fails 2 'name a program' repro --kernel x
 
 fails 125 'missing: No such file' fuzz --kernel missing

@@ -16,6 +16,17 @@ TEST(added_lines_and_their_functions_are_found)
     patch_clear(&changes);
 }
 
+TEST(a_system_call_has_its_real_names_and_the_source_must_match)
+{
+    patch changes = {0};
+    const char *diff = "+++ b/a.c\n@@ -1,0 +2 @@ SYSCALL_DEFINE5(perf_event_open,\n+\tx++;\n";
+    CHECK_EQ(patch_parse(pfz_span_of(diff), &changes, NULL), PFZ_OK);
+    CHECK_CONTAINS(changes.functions.data, "__do_sys_perf_event_open\n");
+    CHECK(patch_is_applied(changes.files, pfz_span_of("{\r\n\tx++;\r\n")));
+    CHECK(!patch_is_applied(changes.files, pfz_span_of("\tx++;\n}\n")));
+    patch_clear(&changes);
+}
+
 TEST(a_broken_diff_is_refused_at_its_line)
 {
     static const char *const cases[][2] = {
