@@ -206,6 +206,9 @@ static bool surely_counts(const model *m, const event *counter)
         if (each->leader == leader && (FIELD(each, SAMPLE_PERIOD) || !event_is_software(each)))
             return false;
     }
+    /* The kernel leaves such a uprobe for the exec to insert, even if it is enabled already. */
+    if (event_has_pmu(counter, "uprobe") && FIELD(counter, ENABLE_ON_EXEC))
+        return false;
     return counter->state == IS_ON && leader->state == IS_ON &&
            (leader == counter || !leader->group_changed) &&
            (counter->counted >> m->program->ops[m->at].task & 1) && counter->call.cpu == -1 &&

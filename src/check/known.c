@@ -98,6 +98,10 @@ static bool hardware_has_joined(const model *m, const event *leader)
 
 const char *known_count_fault(const model *m, const event *counter)
 {
+    /* One that is about another task goes to that task's events, whatever their state. */
+    if (FIELD(counter, TYPE) == PFZ_TYPE_TRACEPOINT && counter->call.scope == SCOPE_TASK &&
+        counter->call.cpu >= 0 && model_is_off(counter))
+        return "a disabled tracepoint counts what other tasks do to its task";
     if (hardware_has_joined(m, counter->leader) && is_in_software_context(counter->leader))
         return "a software group forgets ENABLE and DISABLE when a hardware event joins";
     /* A parent's events are paired with its child's by their places in two lists, which may differ.

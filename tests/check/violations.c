@@ -25,6 +25,7 @@ enum {
 #define HARDWARE "t0 sync open event=e0 attr type=HARDWARE sample_period=1 "
 #define BRANCHES "sample_type=BRANCH_STACK branch_sample_type="
 #define AUX_AREA "t0 sync mmap ring=r1 event=e0 pages=1 offset=2 control=r0 access="
+#define UPROBE "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=72 "
 #define CONSUME "t0 sync consume ring=r0\n"
 #define READ "\nt0 sync read event=e0"
 #define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
@@ -87,6 +88,9 @@ static const struct example {
     {NULL, OPEN "disabled enable_on_exec\nt0 sync exec" READ, WORDS(1)},
     {"known: inherit_stat", "t0 sync open event=e1 attr type=SOFTWARE inherit inherit_stat\n" OPEN "disabled inherit" READ, WORDS(1)},
     {"known: a software group", OPEN "\nt0 sync ioctl event=e0 request=DISABLE\nt0 sync read event=e0\nt0 sync open event=e1 group=e0 attr type=HARDWARE" READ, WORDS(4)},
+    {"known: a disabled tracepoint", "t0 sync open event=e0 cpu=1 attr type=TRACEPOINT disabled" READ, WORDS(1)},
+    {"too few uprobe", UPROBE "\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {NULL, UPROBE "enable_on_exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"count-order", OPEN READ READ, WORDS(0)},
     {NULL, OPEN READ "\nt0 sync ioctl event=e0 request=RESET" READ, WORDS(0)},
     {NULL, OPEN "\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 9, 13)},
@@ -147,8 +151,9 @@ static prog *answer(const struct example *example)
 
 static violations judge(const prog *program, const char *release, uint32_t skipped)
 {
-    char *facts =
-        xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n", release);
+    char *facts = xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online "
+                          "\"0-1\"\npmu/uprobe/type \"7\"\n",
+                          release);
     target *kernel = target_parse(pfz_span_of(facts));
     violations found;
     check_program(&(check_setup){kernel, 2, skipped}, program, results, &seen, &found);
