@@ -109,6 +109,21 @@ static bool is_only_writer(const model *m, const ring *r)
     return true;
 }
 
+/* A ring that overwrites takes a record of any size, which then overwrites its own start. */
+static bool holds_every_record(const ring *r, uint64_t ring_bytes)
+{
+    enum {
+        OTHER_FIELDS_BYTES = 2048
+    };
+    for (size_t i = 0; i < r->writer_count; i++) {
+        const event *writer = r->writers[i];
+        if (FIELD(writer, SAMPLE_STACK_USER) + FIELD(writer, AUX_SAMPLE_SIZE) + OTHER_FIELDS_BYTES >
+            ring_bytes)
+            return false;
+    }
+    return true;
+}
+
 void check_consume(model *m)
 {
     pfz_bytes bytes = check_evidence(m, sizeof(ring_evidence));
@@ -124,7 +139,8 @@ void check_consume(model *m)
     memcpy(&state, bytes.data, sizeof state);
     bool backward = FIELD(r.owner, WRITE_BACKWARD),
          overwrites = shared->ring_overwrites || backward;
-    if (shared->ring_scribbled || (overwrites && (state.head_moved || !is_only_writer(m, &r))))
+    if (shared->ring_scribbled || (overwrites && (state.head_moved || !is_only_writer(m, &r) ||
+                                                  !holds_every_record(&r, state.ring_bytes))))
         return;
     if (state.pending > state.ring_bytes && !overwrites) {
         violation wrong = check_describe(m, CHECK_RECORD_SIZE, r.owner,

@@ -43,6 +43,8 @@ static const struct example {
     {"record-size: a record's header", SAMPLING RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2))},
     {NULL, SAMPLING RING "t0 sync scribble ring=r0 offset=1032 value=8\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 2))},
     {"record-size", SAMPLING RING "t0 sync scribble ring=r0 offset=8 value=8\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 2))},
+    {"record-size", SAMPLING "write_backward" RING CONSUME, WORDS(0, 0)},
+    {NULL, SAMPLING "write_backward sample_type=STACK_USER sample_stack_user=8192" RING CONSUME, WORDS(0, 0)},
     {"record-ids", SAMPLING "sample_type=ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 1)},
     {NULL, SAMPLING "sample_type=STREAM_ID inherit" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 9)},
     {NULL, OPEN RING "t0 sync open event=e1 attr type=SOFTWARE sample_period=9 sample_type=ID\n"
