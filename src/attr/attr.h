@@ -65,6 +65,13 @@ static inline bool pfz_field_is_bitfield(pfz_attr_field field)
 bool pfz_field_find(pfz_span name, pfz_attr_field *field, pfz_nearest *nearest);
 /* The bits of a field that mean something: those of a mask's constants, or else all. */
 uint64_t pfz_field_known_bits(pfz_attr_field field);
+
+/* Whether its bits have names of their own. */
+static inline bool pfz_field_is_mask(pfz_attr_field field)
+{
+    return pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
+}
+
 /* Marks each bit that belongs to a field. */
 void pfz_attr_known_bytes(uint8_t mask[PFZ_ATTR_KNOWN_SIZE]);
 /* The least size that a kernel has had and that holds `length` bytes, or else `length`. */

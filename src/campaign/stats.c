@@ -5,11 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool counts_by_bit(pfz_attr_field field)
-{
-    return pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
-}
-
 static void count(tally *counts, bool accepted)
 {
     counts->tried++;
@@ -35,9 +30,9 @@ static void add_fields(stats *totals, const pfz_attr *attr, bool accepted)
         if (field == PFZ_ATTR_BRANCH_SAMPLE_TYPE &&
             !(pfz_attr_get(attr, PFZ_ATTR_SAMPLE_TYPE) & PFZ_SAMPLE_BRANCH_STACK))
             continue;
-        uint64_t bits = !value                 ? 0
-                        : counts_by_bit(field) ? value & pfz_low_bits(STATS_MASK_BITS)
-                                               : 1;
+        uint64_t bits = !value                     ? 0
+                        : pfz_field_is_mask(field) ? value & pfz_low_bits(STATS_MASK_BITS)
+                                                   : 1;
         for (unsigned bit = 0; bits >> bit; bit++) {
             if (bits >> bit & 1)
                 count(&totals->fields[field][bit], accepted);
@@ -85,9 +80,9 @@ void stats_visit_attr_bits(stats *totals, attr_bit_visitor *visit, void *context
     PFZ_FOR_EACH_FIELD (field) {
         const pfz_field_info *info = &pfz_fields[field];
         const pfz_constant_set *set = pfz_constants(info->constants);
-        if (!counts_by_bit(field) && info->style != PFZ_STYLE_OVERLAY)
+        if (!pfz_field_is_mask(field) && info->style != PFZ_STYLE_OVERLAY)
             visit(context, info->name, &totals->fields[field][0]);
-        for (size_t i = 0; counts_by_bit(field) && i < set->count; i++) {
+        for (size_t i = 0; pfz_field_is_mask(field) && i < set->count; i++) {
             char name[80];
             snprintf(name, sizeof name, "%s.%s", info->name, set->items[i].name);
             visit(context, name,

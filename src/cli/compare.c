@@ -11,8 +11,6 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char *const side_names[SIDES] = {"base", "patched"};
-
 typedef enum line_state {
     NOT_CODE,
     REACHED,

@@ -19,8 +19,6 @@ enum {
     PROGRESS_EVERY_MS = 10000,
 };
 
-static const char *const side_names[SIDES] = {"base", "patched"};
-
 static bool run_probe(void *context, const prog *program, op_result *results)
 {
     comparer *c = context;

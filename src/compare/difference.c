@@ -26,6 +26,8 @@ enum {
                       1 << PFZ_RECORD_FORK | 1 << PFZ_RECORD_EXIT | 1 << PFZ_RECORD_NAMESPACES,
 };
 
+const char *const side_names[SIDES] = {"base", "patched"};
+
 bool outcome_has_finding(const outcome *result, const char *title)
 {
     for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
@@ -106,19 +108,17 @@ static uint64_t varying_records(const prog *program)
 /* None if other tasks are seen too, or if a record may have been crowded out. */
 static uint64_t certain_records(const prog *program, const outcome results[SIDES], size_t at)
 {
-    for (const op *step = program->ops; step < program->ops + at; step++) {
-        const op_result *base = &results[BASE].answer->results[step - program->ops];
-        const op_result *patched = &results[PATCHED].answer->results[step - program->ops];
+    for (size_t i = 0; i <= at; i++) {
+        const op *step = &program->ops[i];
+        const op_result *base = &results[BASE].answer->results[i];
+        const op_result *patched = &results[PATCHED].answer->results[i];
         if (step->kind == OP_SCRIBBLE ||
             (step->kind == OP_OPEN && step->arg[ARG_PID] != PID_SELF) ||
             (step->kind == OP_CONSUME &&
              PFZ_MAX(base->evidence_size, patched->evidence_size) > ROOMY_BYTES))
             return 0;
     }
-    return PFZ_MAX(results[BASE].answer->results[at].evidence_size,
-                   results[PATCHED].answer->results[at].evidence_size) > ROOMY_BYTES
-               ? 0
-               : CERTAIN_RECORDS;
+    return CERTAIN_RECORDS;
 }
 
 /* Events that share a ring write records of several sizes, so one size in common will do. */
@@ -235,7 +235,7 @@ static void add_attr_features(const pfz_attr *attr, pfz_buf *list)
     PFZ_FOR_EACH_FIELD (field) {
         uint64_t value = pfz_attr_get(attr, field);
         const pfz_constant_set *set = pfz_attr_constants_of(attr, field);
-        bool is_mask = pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
+        bool is_mask = pfz_field_is_mask(field);
         bool is_type = field == PFZ_ATTR_TYPE;
         if (field == PFZ_ATTR_SIZE || pfz_fields[field].style == PFZ_STYLE_OVERLAY ||
             value == (is_type ? PFZ_TYPE_SOFTWARE : 0))

@@ -10,6 +10,8 @@ typedef enum side {
     SIDES
 } side;
 
+extern const char *const side_names[SIDES];
+
 typedef enum difference_kind {
     SAME,
     DIFFERS_IN_STATUS,

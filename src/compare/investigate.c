@@ -58,15 +58,20 @@ static bool often_shows(comparer *c, const prog *program, difference *wanted, un
     return hits == 0;
 }
 
+/* A finding may be flaky, and an answer may not. */
+static bool shows_again(comparer *c, const prog *program, difference *wanted)
+{
+    return wanted->kind == DIFFERS_IN_FINDING ? often_shows(c, program, wanted, 1, QUICK_RUNS)
+                                              : always_shows(c, program, wanted, QUICK_RUNS);
+}
+
 static bool still_differs(void *context, const prog_list *candidate)
 {
     comparer *c = context;
     difference seen = c->wanted;
     if (clock_now_ms() > c->ends_at + SHRINKING_GRACE_MS)
         return false;
-    bool holds = seen.kind == DIFFERS_IN_FINDING
-                     ? often_shows(c, candidate->items[0], &seen, 1, QUICK_RUNS)
-                     : always_shows(c, candidate->items[0], &seen, QUICK_RUNS);
+    bool holds = shows_again(c, candidate->items[0], &seen);
     c->wanted = holds ? seen : c->wanted;
     return holds;
 }
@@ -169,10 +174,8 @@ void confirm_pending(comparer *c)
 /* False if the program does not show it again. */
 static bool investigate(comparer *c, const prog *program, difference seen)
 {
-    bool repeats = seen.kind == DIFFERS_IN_FINDING
-                       ? often_shows(c, program, &seen, 1, QUICK_RUNS) &&
-                             other_side_is_innocent(c, program, &seen)
-                       : always_shows(c, program, &seen, QUICK_RUNS);
+    bool repeats = shows_again(c, program, &seen) &&
+                   (seen.kind != DIFFERS_IN_FINDING || other_side_is_innocent(c, program, &seen));
     c->result->is_cut_short |= c->p.status != PFZ_OK;
     if (!repeats)
         return false;
@@ -185,12 +188,13 @@ static bool investigate(comparer *c, const prog *program, difference seen)
     difference_print(&c->wanted, minimal, &title);
     change found = {c->wanted, minimal, xstrdup(pfz_buf_string(&title))};
     pfz_buf_free(&title);
-    if (is_announced(c->result, &found))
+    if (is_announced(c->result, &found)) {
         *XPUSH(c->variants, c->variant_count) = found;
-    else
-        *XPUSH(c->pending, c->pending_count) = found;
-    if (c->pending_count == 1 && c->pending->program == minimal)
+        return true;
+    }
+    if (c->pending_count == 0)
         c->confirm_at = c->options->first ? 0 : clock_now_ms() + CONFIRM_AFTER_MS;
+    *XPUSH(c->pending, c->pending_count) = found;
     return true;
 }
 

@@ -148,8 +148,7 @@ static void flip_attr_bits(mutation *m)
         pfz_attr_field field = pfz_rng_one_in(m->rng, 3)
                                    ? PFZ_ATTR_SAMPLE_TYPE
                                    : (pfz_attr_field)pfz_rng_below(m->rng, PFZ_ATTR_FIELD_COUNT);
-        if (pfz_fields[field].width > 2 &&
-            pfz_field_known_bits(field) == pfz_low_bits(pfz_fields[field].width))
+        if (pfz_fields[field].width > 2 && !pfz_field_is_mask(field))
             continue;
         uint64_t bit = pfz_rng_bit_of(m->rng, m->gen->kernel->accepted[field]);
         pfz_attr_set(step->attr, field, pfz_attr_get(step->attr, field) ^ bit);

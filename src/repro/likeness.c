@@ -9,7 +9,7 @@ static bool has_fields_of(const pfz_attr *attr, const pfz_attr *least)
                      !pfz_attr_get(least, PFZ_ATTR_CONFIG);
     PFZ_FOR_EACH_FIELD (field) {
         uint64_t has = pfz_attr_get(attr, field), wanted = pfz_attr_get(least, field);
-        bool is_mask = pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
+        bool is_mask = pfz_field_is_mask(field);
         bool fits = field == PFZ_ATTR_TYPE ? any_event || has == wanted
                     : is_mask              ? (has & wanted) == wanted
                                            : has || !wanted;

@@ -227,7 +227,7 @@ static void list_attr_edits(const pfz_attr *attr, size_t index, edit_list *edits
         uint64_t value = pfz_attr_get(attr, field);
         bool is_registers =
             field == PFZ_ATTR_SAMPLE_REGS_USER || field == PFZ_ATTR_SAMPLE_REGS_INTR;
-        bool is_mask = pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
+        bool is_mask = pfz_field_is_mask(field);
         if (field == PFZ_ATTR_TYPE || field == PFZ_ATTR_SIZE || !value)
             continue;
         if (is_registers && (value & (value - 1)))
