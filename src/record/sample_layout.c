@@ -79,6 +79,7 @@ pfz_layout pfz_layout_of(const pfz_attr *attr)
         if (holds_id((uint8_t)step) && !layout.sample_id_word)
             layout.sample_id_word = layout.sample_step_count;
     }
+    find_plain_steps(&layout);
     if (!pfz_attr_get(attr, PFZ_ATTR_SAMPLE_ID_ALL))
         return layout;
     for (size_t i = 0; i < PFZ_COUNT(trailer_order); i++) {
@@ -92,6 +93,5 @@ pfz_layout pfz_layout_of(const pfz_attr *attr)
         else if (layout.trailer_id_word)
             layout.trailer_id_word++;
     }
-    find_plain_steps(&layout);
     return layout;
 }

@@ -269,6 +269,19 @@ TEST(a_record_too_long_for_its_header_appends_nothing)
     pfz_buf_free(&out);
 }
 
+TEST(plain_fields_are_copied_with_or_without_a_trailer)
+{
+    static const uint64_t words[] = {1, PAIR(2, 3), 4, 0};
+    pfz_attr *attr = attr_of("sample_type=IP|TID|TIME|CALLCHAIN");
+    store(PFZ_RECORD_SAMPLE, 0, words, PFZ_COUNT(words));
+    for (unsigned trailer = 0; trailer < 2; trailer++) {
+        pfz_attr_set(attr, PFZ_ATTR_SAMPLE_ID_ALL, trailer);
+        CHECK_EQ(pfz_layout_of(attr).plain_step_count, 3);
+        CHECK_CONTAINS(print(decode(attr, NULL)), "ip=0x1 pid=2 tid=3 time=4 callchain=[]");
+    }
+    pfz_attr_free(attr);
+}
+
 TEST(numbers_print_as_printf_does)
 {
     pfz_rng rng = pfz_rng_seeded(2, 0);
