@@ -33,7 +33,9 @@ size_t pfz_printable_length(const char *text, size_t size)
     return length;
 }
 
-static void append_escaped(pfz_buf *buf, const char *text, size_t size, bool quoting)
+/* A byte that is not printable becomes `escape` and two hex digits. */
+static void append_escaped(pfz_buf *buf, const char *text, size_t size, bool quoting,
+                           const char *escape)
 {
     size_t plain = 0;
     for (size_t at = 0; at < size;) {
@@ -46,7 +48,7 @@ static void append_escaped(pfz_buf *buf, const char *text, size_t size, bool quo
         if (length)
             pfz_buf_printf(buf, "\\%c", text[at]);
         else
-            pfz_buf_printf(buf, "\\x%02x", (uint8_t)text[at]);
+            pfz_buf_printf(buf, "%s%02x", escape, (uint8_t)text[at]);
         plain = ++at;
     }
     if (plain < size)
@@ -55,7 +57,7 @@ static void append_escaped(pfz_buf *buf, const char *text, size_t size, bool quo
 
 void pfz_buf_printable(pfz_buf *buf, const char *text, size_t size)
 {
-    append_escaped(buf, text, size, false);
+    append_escaped(buf, text, size, false, "\\x");
 }
 
 void pfz_copy_printable(char *to, size_t capacity, const char *text, size_t size)
@@ -76,11 +78,21 @@ void pfz_copy_printable(char *to, size_t capacity, const char *text, size_t size
     to[used] = '\0';
 }
 
-void pfz_buf_quoted(pfz_buf *buf, const char *text, size_t size)
+static void append_quoted(pfz_buf *buf, const char *text, size_t size, const char *escape)
 {
     pfz_buf_putc(buf, '"');
-    append_escaped(buf, text, size, true);
+    append_escaped(buf, text, size, true, escape);
     pfz_buf_putc(buf, '"');
+}
+
+void pfz_buf_quoted(pfz_buf *buf, const char *text, size_t size)
+{
+    append_quoted(buf, text, size, "\\x");
+}
+
+void pfz_buf_json_quoted(pfz_buf *buf, const char *text, size_t size)
+{
+    append_quoted(buf, text, size, "\\u00");
 }
 
 bool pfz_unquote(pfz_buf *buf, const char *text, size_t size)

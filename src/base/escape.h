@@ -17,6 +17,8 @@ void pfz_copy_printable(char *to, size_t capacity, const char *text, size_t size
 
 /* Appends the text in double quotes, with \", \\ and \xNN. pfz_unquote reverses it. */
 void pfz_buf_quoted(pfz_buf *buf, const char *text, size_t size);
+/* The same as a JSON string, with \u00NN for \xNN. */
+void pfz_buf_json_quoted(pfz_buf *buf, const char *text, size_t size);
 /* Appends what the quoted text stands for. Returns false when it is not well formed. */
 bool pfz_unquote(pfz_buf *buf, const char *text, size_t size);
 

@@ -4,28 +4,6 @@
 
 #include <string.h>
 
-static void append_string(pfz_buf *out, const char *text, size_t size)
-{
-    size_t plain = 0;
-    pfz_buf_putc(out, '"');
-    for (size_t at = 0; at < size;) {
-        size_t length = pfz_printable_length(text + at, size - at);
-        if (length && text[at] != '"' && text[at] != '\\') {
-            at += length;
-            continue;
-        }
-        pfz_buf_append(out, text + plain, at - plain);
-        if (length)
-            pfz_buf_printf(out, "\\%c", text[at]);
-        else
-            pfz_buf_printf(out, "\\u%04x", (uint8_t)text[at]);
-        plain = ++at;
-    }
-    if (plain < size)
-        pfz_buf_append(out, text + plain, size - plain);
-    pfz_buf_putc(out, '"');
-}
-
 /* Writes what precedes a value, and returns where to write the value. */
 static pfz_buf *begin_value(pfz_json *json, const char *key)
 {
@@ -33,7 +11,7 @@ static pfz_buf *begin_value(pfz_json *json, const char *key)
         pfz_buf_putc(json->out, ',');
     json->needs_comma = true;
     if (key) {
-        append_string(json->out, key, strlen(key));
+        pfz_buf_json_quoted(json->out, key, strlen(key));
         pfz_buf_putc(json->out, ':');
     }
     return json->out;
@@ -114,7 +92,7 @@ void pfz_json_hex_bytes(pfz_json *json, const char *key, const void *data, size_
 
 void pfz_json_text(pfz_json *json, const char *key, const char *text, size_t size)
 {
-    append_string(begin_value(json, key), text, size);
+    pfz_buf_json_quoted(begin_value(json, key), text, size);
 }
 
 void pfz_json_string(pfz_json *json, const char *key, const char *text)

@@ -155,11 +155,11 @@ void pfz_print_bool(pfz_printer *printer, const char *key, bool value)
 
 void pfz_print_text(pfz_printer *printer, const char *key, const char *text, size_t size)
 {
-    pfz_json json = {put_key(printer, key)};
+    pfz_buf *out = put_key(printer, key);
     if (printer->json)
-        pfz_json_text(&json, NULL, text, size);
+        pfz_buf_json_quoted(out, text, size);
     else
-        pfz_buf_quoted(printer->out, text, size);
+        pfz_buf_quoted(out, text, size);
 }
 
 void pfz_print_string(pfz_printer *printer, const char *key, const char *text)
