@@ -202,20 +202,6 @@ uint64_t value_mutated(editor *ed, uint64_t value, unsigned bytes)
     }
 }
 
-static uint64_t load_number(const uint8_t *at, unsigned bytes, pfz_byte_order order)
-{
-    uint8_t word[8] = {0};
-    memcpy(word + (order == PFZ_BIG_ENDIAN ? 8 - bytes : 0), at, bytes);
-    return pfz_load64(word, order);
-}
-
-static void store_number(uint8_t *at, unsigned bytes, pfz_byte_order order, uint64_t value)
-{
-    uint8_t word[8];
-    pfz_store64(word, value, order);
-    memcpy(at, word + (order == PFZ_BIG_ENDIAN ? 8 - bytes : 0), bytes);
-}
-
 /* `data` has room for `most` bytes. Returns the new size. */
 static size_t mutate_in_place(editor *ed, uint8_t *data, size_t size, size_t most)
 {
@@ -236,8 +222,8 @@ static size_t mutate_in_place(editor *ed, uint8_t *data, size_t size, size_t mos
         return size + span;
     }
     at = PFZ_MIN(at, size - width) & ~(size_t)((width - 1) & 3);
-    uint64_t value = load_number(data + at, width, ed->file->order);
-    store_number(data + at, width, ed->file->order, value_mutated(ed, value, width));
+    uint64_t value = pfz_load_sized(data + at, width, ed->file->order);
+    pfz_store_sized(data + at, value_mutated(ed, value, width), width, ed->file->order);
     return size;
 }
 
@@ -279,6 +265,6 @@ uint64_t value_broken(pfz_rng *rng, uint64_t value, unsigned bytes, uint64_t fil
 void break_number(pfz_rng *rng, uint8_t *at, unsigned bytes, pfz_byte_order order,
                   uint64_t file_size)
 {
-    store_number(at, bytes, order,
-                 value_broken(rng, load_number(at, bytes, order), bytes, file_size));
+    uint64_t value = pfz_load_sized(at, bytes, order);
+    pfz_store_sized(at, value_broken(rng, value, bytes, file_size), bytes, order);
 }

@@ -60,10 +60,10 @@ static void add_words(pfz_buf *out, const char *const *words, size_t count)
 static void add_number(pfz_buf *out, uint64_t value, size_t size)
 {
     uint8_t bytes[8];
-    pfz_store64(bytes, value, PFZ_LITTLE_ENDIAN);
+    pfz_store_sized(bytes, value, size, PFZ_LITTLE_ENDIAN);
     add_bytes(out, bytes, size);
-    pfz_store64(bytes, value, PFZ_BIG_ENDIAN);
-    add_bytes(out, bytes + 8 - size, size);
+    pfz_store_sized(bytes, value, size, PFZ_BIG_ENDIAN);
+    add_bytes(out, bytes, size);
 }
 
 static void add_record_words(pfz_buf *out)

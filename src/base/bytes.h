@@ -88,4 +88,25 @@ PFZ_DEFINE_ACCESSORS(16)
 PFZ_DEFINE_ACCESSORS(32)
 PFZ_DEFINE_ACCESSORS(64)
 
+/* These two are for a number whose size, of 1, 2, 4 or 8 bytes, comes from a table. */
+static inline uint64_t pfz_load_sized(const void *from, size_t size, pfz_byte_order order)
+{
+    return size == 8   ? pfz_load64(from, order)
+           : size == 4 ? pfz_load32(from, order)
+           : size == 2 ? pfz_load16(from, order)
+                       : *(const uint8_t *)from;
+}
+
+static inline void pfz_store_sized(void *to, uint64_t value, size_t size, pfz_byte_order order)
+{
+    if (size == 8)
+        pfz_store64(to, value, order);
+    else if (size == 4)
+        pfz_store32(to, (uint32_t)value, order);
+    else if (size == 2)
+        pfz_store16(to, (uint16_t)value, order);
+    else
+        *(uint8_t *)to = (uint8_t)value;
+}
+
 #endif

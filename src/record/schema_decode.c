@@ -8,30 +8,19 @@ const pfz_schema pfz_schema_decimal64 = {&decimal64, 1, 8};
 
 static uint64_t take_number(pfz_cursor *cursor, unsigned bytes)
 {
-    return bytes == 8   ? pfz_take64(cursor)
-           : bytes == 4 ? pfz_take32(cursor)
-           : bytes == 2 ? pfz_take16(cursor)
-                        : pfz_take8(cursor);
+    const uint8_t *at = pfz_take(cursor, bytes);
+    return at ? pfz_load_sized(at, bytes, cursor->order) : 0;
 }
 
 void pfz_member_store(const pfz_member *member, void *body, uint64_t value)
 {
-    uint8_t *to = (uint8_t *)body + member->at;
-    if (member->size == 8)
-        pfz_store64(to, value, pfz_host_order());
-    else if (member->size == 4)
-        pfz_store32(to, (uint32_t)value, pfz_host_order());
-    else if (member->size == 2)
-        pfz_store16(to, (uint16_t)value, pfz_host_order());
-    else
-        *to = (uint8_t)value;
+    pfz_store_sized((uint8_t *)body + member->at, value, member->size, pfz_host_order());
 }
 
 uint64_t pfz_member_load(const pfz_member *member, const void *body)
 {
-    pfz_cursor cursor =
-        pfz_cursor_over((const uint8_t *)body + member->at, member->size, pfz_host_order());
-    uint64_t value = take_number(&cursor, member->size);
+    uint64_t value =
+        pfz_load_sized((const uint8_t *)body + member->at, member->size, pfz_host_order());
     uint64_t magnitude = pfz_low_bits(8u * member->size - 1);
     return member->kind == PFZ_MEMBER_SIGNED && value > magnitude ? value | ~magnitude : value;
 }

@@ -9,10 +9,9 @@ static const uint64_t zeroed_struct[LARGEST_STRUCT_WORDS];
 
 static void put_number(pfz_encoding *encoding, uint64_t value, unsigned bytes)
 {
-    uint8_t word[8];
-    pfz_store64(word, value, encoding->order);
-    pfz_buf_append(encoding->out, word + (encoding->order == PFZ_BIG_ENDIAN ? 8 - bytes : 0),
-                   bytes);
+    void *to = pfz_buf_extend(encoding->out, bytes);
+    if (to)
+        pfz_store_sized(to, value, bytes, encoding->order);
 }
 
 static pfz_bytes bytes_of(const char *text)

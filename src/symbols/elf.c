@@ -69,17 +69,7 @@ typedef struct elf_file {
 
 static uint64_t get(const elf_file *elf, const uint8_t *row, field which)
 {
-    const uint8_t *at = row + which.offset[elf->wide];
-    switch (which.size[elf->wide]) {
-    case 1:
-        return *at;
-    case 2:
-        return pfz_load16(at, elf->order);
-    case 4:
-        return pfz_load32(at, elf->order);
-    default:
-        return pfz_load64(at, elf->order);
-    }
+    return pfz_load_sized(row + which.offset[elf->wide], which.size[elf->wide], elf->order);
 }
 
 static const uint8_t *row_of(elf_table table, uint64_t index)
