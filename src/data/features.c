@@ -1,6 +1,7 @@
 #include "data/features.h"
 
 #include "record/record.h"
+#include "record/schema_rows.h"
 
 enum {
     /* Of a build id's entry, before its file name. One perf wrote as many zeros after each. */
@@ -94,32 +95,13 @@ static uint64_t count_cpus(const void *body, size_t bytes_left)
     return ((const pfz_features *)body)->cpus_available;
 }
 
-#define UNSIGNED(m)                \
-    {                              \
-        PFZ_NUMBER(UNSIGNED, T, m) \
-    }
-#define SIGNED(m)                \
-    {                            \
-        PFZ_NUMBER(SIGNED, T, m) \
-    }
-#define TEXT(m)                      \
-    {                                \
-        PFZ_AT(COUNTED_STRING, T, m) \
-    }
-/* A count of `bytes` bytes, then the array. */
-#define LIST(m, n, bytes, schema)  \
-    {PFZ_COUNTER(T, n, bytes)},    \
-    {                              \
-        PFZ_ARRAY(T, m, n, schema) \
-    }
+/* clang-format off */
+/* A LIST that is a pfz_strings, and is printed under that member's name. */
 #define STRINGS(m)                                                                              \
     {NULL, PFZ_MEMBER_COUNT, offsetof(T, m) + offsetof(pfz_strings, count), sizeof(size_t), 4}, \
-    {                                                                                           \
-#m, PFZ_MEMBER_ARRAY, offsetof(T, m) + offsetof(pfz_strings, items),                    \
-            .count_at = offsetof(T, m) + offsetof(pfz_strings, count), .element = &text         \
-    }
+    {#m, PFZ_MEMBER_ARRAY, offsetof(T, m) + offsetof(pfz_strings, items),                       \
+     .count_at = offsetof(T, m) + offsetof(pfz_strings, count), .element = &text}
 
-/* clang-format off */
 PFZ_SCHEMA(text, const char *, {NULL, PFZ_MEMBER_COUNTED_STRING});
 PFZ_SCHEMA(die_id, int32_t, {NULL, PFZ_MEMBER_SIGNED, .size = 4, .wire = 4});
 
@@ -151,7 +133,7 @@ PFZ_SCHEMA(memory_node, T, UNSIGNED(node), UNSIGNED(size), UNSIGNED(block_count)
 #undef T
 #define T pfz_bpf_program
 PFZ_SCHEMA(bpf_program, T, {PFZ_COUNTER(T, info.size, 4)}, {PFZ_COUNTER(T, data.size, 4)},
-    {PFZ_NUMBER(HEX, T, arrays)}, {PFZ_AT(BYTES, T, info)}, {PFZ_AT(BYTES, T, data)});
+    HEX(arrays), {PFZ_AT(BYTES, T, info)}, {PFZ_AT(BYTES, T, data)});
 #undef T
 #define T pfz_btf
 PFZ_SCHEMA(btf, T, UNSIGNED(id), {PFZ_COUNTER(T, data.size, 4)}, {PFZ_AT(BYTES, T, data)});

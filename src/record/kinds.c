@@ -1,30 +1,12 @@
 /* The schema of every type of record but SAMPLE. */
 #include "record/record.h"
+#include "record/schema_rows.h"
+
+#include <stdlib.h>
 
 enum {
     BUILD_ID_SIZE = 20
 };
-
-#define UNSIGNED(m)                \
-    {                              \
-        PFZ_NUMBER(UNSIGNED, T, m) \
-    }
-#define SIGNED(m)                \
-    {                            \
-        PFZ_NUMBER(SIGNED, T, m) \
-    }
-#define HEX(m)                \
-    {                         \
-        PFZ_NUMBER(HEX, T, m) \
-    }
-#define STRING(m)            \
-    {                        \
-        PFZ_AT(STRING, T, m) \
-    }
-#define FLAG(m, bit)                                           \
-    {                                                          \
-        PFZ_AT(MISC_FLAG, T, m), .wire = PFZ_RECORD_MISC_##bit \
-    }
 
 /* Defines a member's `when`, as a test of `body`. */
 #define CONDITION(name, test)                            \
@@ -145,8 +127,7 @@ PFZ_SCHEMA(cpu_switch, T, SIGNED(next_prev_pid), SIGNED(next_prev_tid), FLAG(out
 PFZ_SCHEMA(namespace_link, T, UNSIGNED(dev), UNSIGNED(inode));
 #undef T
 #define T pfz_namespaces_record
-PFZ_SCHEMA(namespaces, T, SIGNED(pid), SIGNED(tid), {PFZ_COUNTER(T, count, 8)},
-    {PFZ_ARRAY(T, namespaces, count, namespace_link)});
+PFZ_SCHEMA(namespaces, T, SIGNED(pid), SIGNED(tid), LIST(namespaces, count, 8, namespace_link));
 #undef T
 
 #define T pfz_ksymbol_record
@@ -173,8 +154,7 @@ PFZ_SCHEMA(hw_id, T, HEX(hw_id));
 #undef T
 
 #define T pfz_deferred_callchain_record
-PFZ_SCHEMA(deferred_callchain, T, HEX(cookie), {PFZ_COUNTER(T, count, 8)},
-    {PFZ_ARRAY(T, ips, count, pfz_schema_hex64)});
+PFZ_SCHEMA(deferred_callchain, T, HEX(cookie), LIST(ips, count, 8, pfz_schema_hex64));
 #undef T
 
 #define T pfz_attr_record
@@ -205,7 +185,7 @@ PFZ_SCHEMA(id_entry, T, UNSIGNED(id), UNSIGNED(idx), SIGNED(cpu), SIGNED(tid));
 PFZ_SCHEMA(id_guest, T, SIGNED(machine_pid), SIGNED(vcpu));
 #undef T
 #define T pfz_id_index_record
-PFZ_SCHEMA(id_index, T, {PFZ_COUNTER(T, count, 8)}, {PFZ_ARRAY(T, entries, count, id_entry)},
+PFZ_SCHEMA(id_index, T, LIST(entries, count, 8, id_entry),
     {PFZ_AT(MORE, T, has_guests), .wire = 16}, {PFZ_ARRAY(T, guests, count, id_guest)});
 #undef T
 
@@ -236,7 +216,7 @@ PFZ_SCHEMA(auxtrace_error, T, UNSIGNED(error_type), UNSIGNED(code), SIGNED(cpu),
 PFZ_SCHEMA(thread, T, SIGNED(pid), {PFZ_AT(FIXED_STRING, T, comm), .wire = 16});
 #undef T
 #define T pfz_thread_map_record
-PFZ_SCHEMA(thread_map, T, {PFZ_COUNTER(T, count, 8)}, {PFZ_ARRAY(T, threads, count, thread)});
+PFZ_SCHEMA(thread_map, T, LIST(threads, count, 8, thread));
 #undef T
 
 #define T pfz_cpu_map
@@ -266,7 +246,7 @@ PFZ_SCHEMA(cpu_map, T, UNSIGNED(kind),
 PFZ_SCHEMA(stat_term, T, UNSIGNED(tag), UNSIGNED(value));
 #undef T
 #define T pfz_stat_config_record
-PFZ_SCHEMA(stat_config, T, {PFZ_COUNTER(T, count, 8)}, {PFZ_ARRAY(T, terms, count, stat_term)});
+PFZ_SCHEMA(stat_config, T, LIST(terms, count, 8, stat_term));
 #undef T
 
 #define T pfz_stat_record
@@ -317,12 +297,12 @@ PFZ_SCHEMA(symbol, T, HEX(addr), UNSIGNED(len), UNSIGNED(dso_id), STRING(name));
 PFZ_SCHEMA(event_id, T, UNSIGNED(event_index), UNSIGNED(id));
 #undef T
 #define T pfz_event_id_record
-PFZ_SCHEMA(event_ids, T, {PFZ_COUNTER(T, count, 8)}, {PFZ_ARRAY(T, ids, count, event_id)});
+PFZ_SCHEMA(event_ids, T, LIST(ids, count, 8, event_id));
 #undef T
 
 #define T pfz_unwound_record
 PFZ_SCHEMA(unwound, T, SIGNED(pid), SIGNED(tid), UNSIGNED(chain_type), UNSIGNED(time),
-    {PFZ_COUNTER(T, count, 8)}, {PFZ_ARRAY(T, ips, count, pfz_schema_hex64)},
+    LIST(ips, count, 8, pfz_schema_hex64),
     {PFZ_ARRAY(T, sps, count, pfz_schema_hex64)});
 #undef T
 
@@ -390,21 +370,20 @@ const pfz_record_kind pfz_record_kinds[] = {
 
 const size_t pfz_record_kind_count = PFZ_COUNT(pfz_record_kinds);
 
-/* The kernel's types, which are nearly all that a file holds, need no search. */
+static int compare_type(const void *type, const void *kind)
+{
+    uint32_t wanted = *(const uint32_t *)type;
+    uint32_t found = ((const pfz_record_kind *)kind)->type;
+    return (wanted > found) - (wanted < found);
+}
+
 const pfz_record_kind *pfz_record_kind_of(uint32_t type)
 {
-    size_t low = type - 1 < PFZ_COUNT(pfz_record_kinds) && pfz_record_kinds[type - 1].type == type
-                     ? type - 1
-                     : 0;
-    for (size_t high = PFZ_COUNT(pfz_record_kinds);
-         pfz_record_kinds[low].type != type && high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        if (pfz_record_kinds[middle].type <= type)
-            low = middle;
-        else
-            high = middle;
-    }
-    return pfz_record_kinds[low].type == type ? &pfz_record_kinds[low] : NULL;
+    /* The kernel's types, which are nearly all that a file holds, need no search. */
+    if (type - 1 < PFZ_COUNT(pfz_record_kinds) && pfz_record_kinds[type - 1].type == type)
+        return &pfz_record_kinds[type - 1];
+    return bsearch(&(uint32_t){type}, pfz_record_kinds, PFZ_COUNT(pfz_record_kinds),
+                   sizeof *pfz_record_kinds, compare_type);
 }
 
 const char *pfz_record_type_name(uint32_t type)
