@@ -1,5 +1,5 @@
 /* With all else in order, a parser gets as far as the one thing that is wrong. */
-#include "mutator/container.h"
+#include "data/format.h"
 #include "mutator/state.h"
 
 static uint8_t *make_writable(editor *ed, pfz_bytes *bytes)
@@ -85,10 +85,10 @@ static bool break_by_killing(editor *ed, pfz_buf *out, const pfz_buf *sites)
     pfz_byte_order order = ed->file->order;
     if (ed->file->pipe)
         return false;
-    uint64_t size = pfz_load64(out->data + AT_DATA + 8, order);
-    pfz_store64(out->data + AT_DATA + 8, 0, order);
+    uint64_t size = pfz_load64(out->data + PFZ_AT_DATA + 8, order);
+    pfz_store64(out->data + PFZ_AT_DATA + 8, 0, order);
     size -= pfz_rng_between(ed->rng, 0, PFZ_MIN(size, 8));
-    pfz_buf_truncate(out, (size_t)(pfz_load64(out->data + AT_DATA, order) + size));
+    pfz_buf_truncate(out, (size_t)(pfz_load64(out->data + PFZ_AT_DATA, order) + size));
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* A model to bytes, with every offset and size right. */
-#include "mutator/container.h"
+#include "data/format.h"
+#include "mutator/model.h"
 #include "os/alloc.h"
 
 typedef struct emitter {
@@ -78,8 +79,8 @@ static bool put_record_header(const emitter *e, uint32_t type, size_t body_size)
 static void emit_pipe(const emitter *e)
 {
     const model *file = e->file;
-    pfz_buf_zeros(e->out, PIPE_HEADER_SIZE - AT_HEADER_SIZE);
-    store_size(e, AT_HEADER_SIZE, PIPE_HEADER_SIZE);
+    pfz_buf_zeros(e->out, PFZ_PIPE_HEADER_SIZE - PFZ_AT_HEADER_SIZE);
+    store_size(e, PFZ_AT_HEADER_SIZE, PFZ_PIPE_HEADER_SIZE);
     for (const model_event *event = file->events; event < file->events + file->event_count;
          event++) {
         if (put_record_header(e, PFZ_RECORD_HEADER_ATTR,
@@ -119,36 +120,36 @@ static void put_events(const emitter *e)
     for (const model_event *event = file->events; event < file->events + file->event_count;
          event++) {
         put_attr(e, event->attr, room);
-        pfz_buf_zeros(e->out, SECTION_SIZE);
-        store_size(e, e->out->size - SECTION_SIZE, ids_at);
+        pfz_buf_zeros(e->out, PFZ_EXTENT_SIZE);
+        store_size(e, e->out->size - PFZ_EXTENT_SIZE, ids_at);
         store_size(e, e->out->size - 8, 8 * event->id_count);
         ids_at += 8 * event->id_count;
     }
-    store_size(e, AT_ATTR_SIZE, room + SECTION_SIZE);
-    store_section(e, AT_ATTRS, start);
+    store_size(e, PFZ_AT_ATTR_SIZE, room + PFZ_EXTENT_SIZE);
+    store_section(e, PFZ_AT_ATTRS, start);
 }
 
 static void emit_file(const emitter *e)
 {
     const model *file = e->file;
     pfz_buf *out = e->out;
-    pfz_buf_zeros(out, FILE_HEADER_SIZE - AT_HEADER_SIZE);
-    store_size(e, AT_HEADER_SIZE, FILE_HEADER_SIZE);
-    store_size(e, AT_EVENT_TYPES, 0);
-    store_size(e, AT_EVENT_TYPES + 8, 0);
+    pfz_buf_zeros(out, PFZ_FILE_HEADER_SIZE - PFZ_AT_HEADER_SIZE);
+    store_size(e, PFZ_AT_HEADER_SIZE, PFZ_FILE_HEADER_SIZE);
+    store_size(e, PFZ_AT_EVENT_TYPES, 0);
+    store_size(e, PFZ_AT_EVENT_TYPES + 8, 0);
     put_events(e);
     size_t start = out->size;
     put_records(e);
-    store_section(e, AT_DATA, start);
+    store_section(e, PFZ_AT_DATA, start);
 
     size_t table = out->size;
-    pfz_buf_zeros(out, SECTION_SIZE * file->feature_count);
+    pfz_buf_zeros(out, PFZ_EXTENT_SIZE * file->feature_count);
     for (size_t i = 0; i < file->feature_count; i++) {
         const model_feature *feature = &file->features[i];
         start = out->size;
         pfz_buf_append(out, feature->bytes.data, feature->bytes.size);
-        store_section(e, table + SECTION_SIZE * i, start);
-        ((uint8_t *)out->data)[AT_BITMAP + bitmap_byte(file, feature->id)] |=
+        store_section(e, table + PFZ_EXTENT_SIZE * i, start);
+        ((uint8_t *)out->data)[PFZ_AT_BITMAP + model_bitmap_byte(file, feature->id)] |=
             (uint8_t)(1u << feature->id % 8);
     }
 }
@@ -160,9 +161,9 @@ void model_emit(const model *file, pfz_rng *rng, pfz_buf *out, pfz_buf *sites)
     if (sites)
         pfz_buf_truncate(sites, 0);
     if (file->old_magic)
-        pfz_buf_puts(out, OLD_MAGIC);
+        pfz_buf_puts(out, PFZ_DATA_OLD_MAGIC);
     else
-        pfz_buf_put64(out, MAGIC_NUMBER, file->order);
+        pfz_buf_put64(out, PFZ_DATA_MAGIC, file->order);
     if (file->pipe)
         emit_pipe(&e);
     else

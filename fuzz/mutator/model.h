@@ -100,6 +100,13 @@ void model_take_records(model *file, pfz_cursor *cursor, bool packed);
 /* Appends compressed records that hold `plain`. `open` tells whether a zstd frame is open. */
 void model_pack(const model *file, pfz_bytes plain, bool *open, pfz_rng *rng, pfz_buf *out);
 
+/* Which byte of the bitmap holds a feature's bit. */
+static inline size_t model_bitmap_byte(const model *file, unsigned id)
+{
+    unsigned word_size = file->narrow_bitmap ? 4 : 8;
+    return file->order == PFZ_BIG_ENDIAN ? id / 8 ^ (word_size - 1) : id / 8;
+}
+
 static inline pfz_bytes bytes_of_buf(const pfz_buf *buf)
 {
     return (pfz_bytes){(const uint8_t *)pfz_buf_string(buf), buf->size};

@@ -1,7 +1,7 @@
 /* Parse, mutate, emit, and perhaps break one thing. */
 #include "mutator/mutator.h"
 
-#include "mutator/container.h"
+#include "data/format.h"
 #include "mutator/state.h"
 #include "os/alloc.h"
 #include "target/target.h"
@@ -87,7 +87,7 @@ static size_t drop_something(model *file, pfz_rng *rng, size_t excess, size_t to
 {
     size_t aim = pfz_rng_below(rng, total);
     for (size_t i = 0; i < file->feature_count; i++) {
-        size_t size = file->features[i].bytes.size + SECTION_SIZE;
+        size_t size = file->features[i].bytes.size + PFZ_EXTENT_SIZE;
         if (aim < size || file->record_count == 0) {
             model_remove_feature(file, file->features[i].id);
             return size;

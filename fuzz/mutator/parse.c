@@ -2,7 +2,8 @@
  * Bytes to a model. This is not the library's reader: it keeps what that would refuse, and a bug
  * there must not take the mutator down with it.
  */
-#include "mutator/container.h"
+#include "data/format.h"
+#include "mutator/model.h"
 #include "os/alloc.h"
 
 /* As much of the range as the input holds. */
@@ -97,7 +98,7 @@ static bool take_metadata(model *file, const model_record *record)
 static void parse_pipe(model *file, pfz_bytes input)
 {
     file->pipe = true;
-    take_all_records(file, clamp(file, input, PIPE_HEADER_SIZE, UINT64_MAX));
+    take_all_records(file, clamp(file, input, PFZ_PIPE_HEADER_SIZE, UINT64_MAX));
     size_t opening = 0;
     while (opening < file->record_count && take_metadata(file, &file->records[opening]))
         opening++;
@@ -106,7 +107,7 @@ static void parse_pipe(model *file, pfz_bytes input)
 
 static bool has_feature(const model *file, const uint8_t *bitmap, unsigned id)
 {
-    return bitmap[bitmap_byte(file, id)] >> id % 8 & 1;
+    return bitmap[model_bitmap_byte(file, id)] >> id % 8 & 1;
 }
 
 static void parse_features(model *file, pfz_bytes input, const uint8_t *bitmap, pfz_cursor table)
@@ -116,7 +117,7 @@ static void parse_features(model *file, pfz_bytes input, const uint8_t *bitmap, 
         file->narrow_bitmap = true;
         file->narrow_bitmap = has_feature(file, bitmap, PFZ_FEATURE_HOSTNAME);
     }
-    for (unsigned id = 0; id < PFZ_FEATURE_LIMIT && table.left >= SECTION_SIZE; id++) {
+    for (unsigned id = 0; id < PFZ_FEATURE_LIMIT && table.left >= PFZ_EXTENT_SIZE; id++) {
         if (!has_feature(file, bitmap, id))
             continue;
         pfz_cursor section = take_section(file, input, &table);
@@ -126,20 +127,21 @@ static void parse_features(model *file, pfz_bytes input, const uint8_t *bitmap, 
 
 static void parse_file(model *file, pfz_bytes input)
 {
-    pfz_cursor header = clamp(file, input, AT_ATTR_SIZE, FILE_HEADER_SIZE - AT_ATTR_SIZE);
+    pfz_cursor header =
+        clamp(file, input, PFZ_AT_ATTR_SIZE, PFZ_FILE_HEADER_SIZE - PFZ_AT_ATTR_SIZE);
     uint64_t entry_size = pfz_take64(&header);
     pfz_cursor attrs = take_section(file, input, &header);
-    while (entry_size >= PFZ_ATTR_FIRST_SIZE + SECTION_SIZE && entry_size <= attrs.left &&
+    while (entry_size >= PFZ_ATTR_FIRST_SIZE + PFZ_EXTENT_SIZE && entry_size <= attrs.left &&
            file->event_count < MODEL_MAX_EVENTS) {
-        size_t room = (size_t)entry_size - SECTION_SIZE;
+        size_t room = (size_t)entry_size - PFZ_EXTENT_SIZE;
         const uint8_t *bytes = pfz_take(&attrs, room);
         add_event(file, bytes, room, take_section(file, input, &attrs));
     }
 
     uint64_t offset = pfz_take64(&header);
     uint64_t size = pfz_take64(&header);
-    pfz_take(&header, SECTION_SIZE);
-    const uint8_t *bitmap = pfz_take(&header, FILE_HEADER_SIZE - AT_BITMAP);
+    pfz_take(&header, PFZ_EXTENT_SIZE);
+    const uint8_t *bitmap = pfz_take(&header, PFZ_FILE_HEADER_SIZE - PFZ_AT_BITMAP);
     if (bitmap)
         parse_features(file, input, bitmap, clamp(file, input, offset + size, UINT64_MAX));
     /* No size is a recording that was killed, or one with features and no records. */
@@ -156,15 +158,15 @@ static void parse_file(model *file, pfz_bytes input)
 bool model_parse(model *file, pfz_bytes input)
 {
     model_clear(file);
-    if (input.size < PIPE_HEADER_SIZE)
+    if (input.size < PFZ_PIPE_HEADER_SIZE)
         return false;
-    file->old_magic = memcmp(input.data, OLD_MAGIC, 8) == 0;
-    bool big = file->old_magic ? input.data[AT_HEADER_SIZE] == 0
-                               : pfz_load64(input.data, PFZ_BIG_ENDIAN) == MAGIC_NUMBER;
+    file->old_magic = memcmp(input.data, PFZ_DATA_OLD_MAGIC, 8) == 0;
+    bool big = file->old_magic ? input.data[PFZ_AT_HEADER_SIZE] == 0
+                               : pfz_load64(input.data, PFZ_BIG_ENDIAN) == PFZ_DATA_MAGIC;
     file->order = big ? PFZ_BIG_ENDIAN : PFZ_LITTLE_ENDIAN;
-    if (!file->old_magic && pfz_load64(input.data, file->order) != MAGIC_NUMBER)
+    if (!file->old_magic && pfz_load64(input.data, file->order) != PFZ_DATA_MAGIC)
         return false;
-    if (pfz_load64(input.data + AT_HEADER_SIZE, file->order) == PIPE_HEADER_SIZE)
+    if (pfz_load64(input.data + PFZ_AT_HEADER_SIZE, file->order) == PFZ_PIPE_HEADER_SIZE)
         parse_pipe(file, input);
     else
         parse_file(file, input);

@@ -1,4 +1,5 @@
 /* The places that an event's name can come from. */
+#include "attr/attr.h"
 #include "base/text.h"
 #include "data/events.h"
 #include "data/tracing.h"
@@ -9,7 +10,7 @@
 enum {
     LONGEST_NAME = 4096, /* as callers print it for every sample */
     LONGEST_TRACEPOINT_NAME = 255,
-    SHORTEST_DESC = 64 + 4 + 4,
+    SHORTEST_DESC = PFZ_ATTR_FIRST_SIZE + 4 + 4,
 };
 
 static const char *const hardware_names[] = {
@@ -31,16 +32,17 @@ static const char *const software_names[] = {
     "emulation-faults", "dummy",        "bpf-output",   "cgroup-switches",
 };
 
-void pfz_make_event_name(const pfz_attr *attr, char name[static 48])
+void pfz_make_event_name(const pfz_attr *attr, char name[static PFZ_MADE_UP_NAME_SIZE])
 {
     uint64_t type = pfz_attr_get(attr, PFZ_ATTR_TYPE);
     uint64_t config = pfz_attr_get(attr, PFZ_ATTR_CONFIG);
     if (type == PFZ_TYPE_HARDWARE && (uint32_t)config < PFZ_COUNT(hardware_names))
-        snprintf(name, 48, "%s", hardware_names[(uint32_t)config]);
+        snprintf(name, PFZ_MADE_UP_NAME_SIZE, "%s", hardware_names[(uint32_t)config]);
     else if (type == PFZ_TYPE_SOFTWARE && config < PFZ_COUNT(software_names))
-        snprintf(name, 48, "%s", software_names[config]);
+        snprintf(name, PFZ_MADE_UP_NAME_SIZE, "%s", software_names[config]);
     else
-        snprintf(name, 48, "type-%" PRIu32 "/config=0x%" PRIx64 "/", (uint32_t)type, config);
+        snprintf(name, PFZ_MADE_UP_NAME_SIZE, "type-%" PRIu32 "/config=0x%" PRIx64 "/",
+                 (uint32_t)type, config);
 }
 
 void pfz_events_rename(pfz_events *events, pfz_event_entry *entry, pfz_name_source source,
@@ -86,7 +88,7 @@ static void apply_desc(pfz_events *events, size_t index)
 
 void pfz_events_describe(pfz_events *events, pfz_event_entry *entry)
 {
-    char name[48];
+    char name[PFZ_MADE_UP_NAME_SIZE];
     pfz_make_event_name(entry->event.attr, name);
     pfz_events_rename(events, entry, PFZ_NAME_MADE_UP, name, strlen(name));
     find_tracepoint(events, entry);

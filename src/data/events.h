@@ -69,7 +69,11 @@ void pfz_events_describe(pfz_events *events, pfz_event_entry *entry);
 /* Copies the name. Accepts a NULL entry. */
 void pfz_events_rename(pfz_events *events, pfz_event_entry *entry, pfz_name_source source,
                        const char *name, size_t size);
+enum {
+    PFZ_MADE_UP_NAME_SIZE = 48
+};
+
 /* As perf names the generic events. */
-void pfz_make_event_name(const pfz_attr *attr, char name[static 48]);
+void pfz_make_event_name(const pfz_attr *attr, char name[static PFZ_MADE_UP_NAME_SIZE]);
 
 #endif

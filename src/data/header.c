@@ -8,7 +8,6 @@ enum {
 };
 
 typedef struct file_header {
-    uint64_t size;
     uint64_t attr_entry_size;
     pfz_extent attrs, data, event_types;
     uint64_t features[PFZ_FEATURE_LIMIT / 64];
@@ -92,14 +91,14 @@ static bool read_events(loader *file, const file_header *header)
         return true;
     if (size < PFZ_ATTR_FIRST_SIZE + PFZ_EXTENT_SIZE ||
         size > PFZ_ATTR_MAX_LENGTH + PFZ_EXTENT_SIZE) {
-        pfz_fail(&reader->failure, PFZ_ERR_INVALID, 16,
+        pfz_fail(&reader->failure, PFZ_ERR_INVALID, PFZ_AT_ATTR_SIZE,
                  "the header gives %" PRIu64 " bytes as the size of an attr's entry", size);
         return false;
     }
     pfz_cursor table;
     file->budget = file->input->size;
     if (!is_inside(file, header->attrs)) {
-        pfz_fail(&reader->failure, PFZ_ERR_TRUNCATED, 24,
+        pfz_fail(&reader->failure, PFZ_ERR_TRUNCATED, PFZ_AT_ATTRS,
                  "the attrs, %" PRIu64 " bytes at offset %" PRIu64 ", lie past the end of the file",
                  header->attrs.size, header->attrs.offset);
         return false;
@@ -214,7 +213,7 @@ static void read_data_and_features(loader *file, const file_header *header)
     pfz_extent data = header->data;
     uint64_t available = file->input->size - PFZ_MIN(data.offset, file->input->size);
     if (was_killed(file, header)) {
-        pfz_reader_warn(reader, PFZ_ERR_TRUNCATED, 48,
+        pfz_reader_warn(reader, PFZ_ERR_TRUNCATED, PFZ_AT_DATA + 8,
                         "the recording was never finished; reading its records to the end of the "
                         "file, without features");
         data.size = available;
@@ -243,9 +242,9 @@ static void read_file_form(loader *file, uint64_t header_size)
                  "the file ends inside its header");
         return;
     }
-    pfz_cursor cursor = pfz_cursor_over(file->input->at + 8, wanted - 8, file->order);
+    pfz_cursor cursor =
+        pfz_cursor_over(file->input->at + PFZ_AT_ATTR_SIZE, wanted - PFZ_AT_ATTR_SIZE, file->order);
     file_header header;
-    header.size = pfz_take64(&cursor);
     header.attr_entry_size = pfz_take64(&cursor);
     header.attrs = take_extent(&cursor);
     header.data = take_extent(&cursor);
@@ -255,7 +254,7 @@ static void read_file_form(loader *file, uint64_t header_size)
     if (file->order == PFZ_BIG_ENDIAN)
         fix_word_size(&header);
     if (header.data.offset < wanted) {
-        pfz_fail(&reader->failure, PFZ_ERR_INVALID, 40,
+        pfz_fail(&reader->failure, PFZ_ERR_INVALID, PFZ_AT_DATA,
                  "the records start at offset %" PRIu64 ", inside the header", header.data.offset);
     } else if (read_events(file, &header)) {
         read_event_types(file, header.event_types);
@@ -266,8 +265,9 @@ static void read_file_form(loader *file, uint64_t header_size)
 /* The old magic is the same in either order, which only the header's size then shows. */
 static bool find_order(const uint8_t *start, pfz_byte_order *order)
 {
-    if (memcmp(start, "PERFFILE", 8) == 0) {
-        *order = pfz_load32(start + 8, PFZ_LITTLE_ENDIAN) ? PFZ_LITTLE_ENDIAN : PFZ_BIG_ENDIAN;
+    if (memcmp(start, PFZ_DATA_OLD_MAGIC, 8) == 0) {
+        *order = pfz_load32(start + PFZ_AT_HEADER_SIZE, PFZ_LITTLE_ENDIAN) ? PFZ_LITTLE_ENDIAN
+                                                                           : PFZ_BIG_ENDIAN;
         return true;
     }
     *order = start[0] == 'P' ? PFZ_LITTLE_ENDIAN : PFZ_BIG_ENDIAN;
@@ -290,14 +290,15 @@ bool pfz_reader_read_header(pfz_reader *reader)
                  "not a perf.data file: it does not start with PERFILE2");
         return false;
     }
-    uint64_t size = pfz_load64(input->at + 8, reader->info.order);
+    uint64_t size = pfz_load64(input->at + PFZ_AT_HEADER_SIZE, reader->info.order);
     if (size == PFZ_PIPE_HEADER_SIZE) {
         reader->info.form = PFZ_FORM_PIPE;
         pfz_input_skip(input, PFZ_PIPE_HEADER_SIZE);
     } else if (size >= PFZ_OLD_FILE_HEADER_SIZE) {
         read_file_form(&(loader){reader, input, reader->info.order}, size);
     } else {
-        pfz_fail(failure, PFZ_ERR_INVALID, 8, "the header gives its own size as %" PRIu64, size);
+        pfz_fail(failure, PFZ_ERR_INVALID, PFZ_AT_HEADER_SIZE,
+                 "the header gives its own size as %" PRIu64, size);
     }
     reader->info.bytes_total += input->size;
     return pfz_reader_check_memory(reader);

@@ -1,4 +1,5 @@
 /* How the file form and the pipe form each store events and features. */
+#include "attr/attr.h"
 #include "data/events.h"
 #include "data/features.h"
 #include "data/format.h"
@@ -43,7 +44,7 @@ static void keep_event_descs(pfz_writer *writer, size_t most_ids)
     for (size_t i = 0; i < writer->event_count; i++) {
         const pfz_written_event *event = &writer->events[i];
         size_t id_count = PFZ_MIN(event->id_count, most_ids);
-        char made_up[48];
+        char made_up[PFZ_MADE_UP_NAME_SIZE];
         pfz_make_event_name(event->attr, made_up);
         any_name |= event->name != NULL;
         put_padded_attr(writer, &encoding, event->attr);
@@ -60,7 +61,7 @@ static void put_file_header(const pfz_writer *writer, pfz_buf *out)
     pfz_byte_order order = writer->options.order;
     pfz_buf_put64(out, PFZ_DATA_MAGIC, order);
     pfz_buf_put64(out, PFZ_FILE_HEADER_SIZE, order);
-    pfz_buf_put64(out, PFZ_MAX(writer->longest_attr, 64) + PFZ_EXTENT_SIZE, order);
+    pfz_buf_put64(out, PFZ_MAX(writer->longest_attr, PFZ_ATTR_FIRST_SIZE) + PFZ_EXTENT_SIZE, order);
     put_extent(out, writer->attrs, order);
     put_extent(out, writer->data, order);
     put_extent(out, (pfz_extent){0}, order);

@@ -1,3 +1,4 @@
+#include "attr/attr.h"
 #include "record/schema.h"
 
 enum {
@@ -36,14 +37,11 @@ void pfz_put_counted_string(pfz_encoding *encoding, const char *text)
 
 void pfz_put_attr(pfz_encoding *encoding, const pfz_attr *attr)
 {
-    enum {
-        SHORTEST = 64 /* what a size of 0 means */
-    };
     void *to = attr ? pfz_buf_extend(encoding->out, pfz_attr_length(attr)) : NULL;
     if (to)
         pfz_attr_encode(attr, encoding->order, to);
     else
-        pfz_buf_zeros(encoding->out, SHORTEST);
+        pfz_buf_zeros(encoding->out, PFZ_ATTR_FIRST_SIZE); /* what a size of 0 means */
 }
 
 void pfz_put_read_values(pfz_encoding *encoding, const pfz_read_values *values)
