@@ -73,6 +73,8 @@ bool pfz_reader_check_memory(pfz_reader *reader);
 void pfz_reader_warn(pfz_reader *reader, pfz_status status, uint64_t offset, const char *format,
                      ...) PFZ_PRINTF(4, 5);
 
+/* Without a `directory` there is one part, whose input the caller then sets. */
+bool pfz_reader_make_parts(pfz_reader *reader, const char *directory);
 /* Reads the header and all that it points to, and leaves the first part at its records. */
 bool pfz_reader_read_header(pfz_reader *reader);
 /* Reads on past the records that only describe the recording, and keeps them for later. */
@@ -93,8 +95,5 @@ bool pfz_part_next(pfz_part *part, pfz_frame *frame);
 void pfz_part_close(pfz_part *part);
 /* Opens the file of a part that is `unopened`. */
 bool pfz_part_open(pfz_part *part);
-
-/* Copies the caller's options, which may come from an older or a newer header. */
-bool pfz_copy_options(void *to, size_t size, const void *from, pfz_error *error);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "attr/attr.h"
 #include "data/features.h"
-#include "data/reader.h"
+#include "data/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
