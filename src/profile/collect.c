@@ -34,7 +34,7 @@ profile *profile_new(const pfz_reader *reader)
     p->stacks.value_size = sizeof(profile_cost);
     p->counters.value_size = sizeof(uint64_t);
     p->deferred.value_size = sizeof(waiting_list);
-    machine_start(p);
+    tracker_start(p);
     return p;
 }
 
@@ -44,8 +44,7 @@ void profile_free(profile *p)
                               &p->stacks, &p->counters, &p->deferred};
     for (size_t i = 0; i < PFZ_COUNT(tables); i++)
         intern_free(tables[i]);
-    tasks_free(&p->tasks);
-    space_drop(&p->kernel_space);
+    tracker_free(p);
     pfz_buf_free(&p->recorded_kallsyms);
     pfz_buf_free(&p->scratch);
     free(p->totals);
@@ -55,7 +54,7 @@ void profile_free(profile *p)
 static void push_frame(const stack_builder *builder, pfz_buf *to, unsigned mode, uint64_t address,
                        bool is_return)
 {
-    uint32_t number = machine_frame(builder->p, builder->space, mode, address, is_return);
+    uint32_t number = tracker_frame(builder->p, builder->space, mode, address, is_return);
     memcpy(must_have(pfz_buf_extend(to, sizeof number)), &number, sizeof number);
 }
 
@@ -112,7 +111,7 @@ static void build_stack(stack_builder *builder, const pfz_record *record)
 
     pfz_buf_truncate(scratch, 0);
     stack *head = must_have(pfz_buf_extend(scratch, sizeof *head));
-    head->command = machine_command(builder->p, sample);
+    head->command = tracker_command(builder->p, sample);
     if (sample->fields & PFZ_SAMPLE_IP)
         push_frame(builder, scratch, mode, sample->ip, false);
     push_callchain(builder, sample, mode, calls_are_branches);
@@ -172,7 +171,7 @@ static void add_sample(profile *p, const pfz_record *record)
 {
     const pfz_sample *sample = record->sample;
     const pfz_attr *attr = record->event->attr;
-    stack_builder builder = {p, task_of(&p->tasks, sample->pid)->space};
+    stack_builder builder = {p, tracker_space(p, sample->pid)};
     build_stack(&builder, record);
     if (sample->read.count && sample->read.format & PFZ_FORMAT_ID &&
         pfz_reader_event_by_id(p->reader, sample->read.counters[0].id))
@@ -208,11 +207,11 @@ void profile_add(profile *p, const pfz_record *record)
     if (record->type == PFZ_RECORD_SAMPLE) {
         add_sample(p, record);
     } else if (record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
-        stack_builder builder = {p, task_of(&p->tasks, sample->pid)->space};
+        stack_builder builder = {p, tracker_space(p, sample->pid)};
         release_waiting(&builder, intern_value_of(&p->deferred, &sample->tid, sizeof sample->tid),
                         record->deferred_callchain);
     } else {
-        machine_update(p, record);
+        tracker_update(p, record);
     }
 }
 

@@ -8,8 +8,17 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+/* A regular file in memory. A recording may name anything, so no other kind is ever opened. */
+typedef struct mapped_file {
+    void *data;
+    size_t size;
+    struct stat info;
+    uint32_t generation; /* 0 when the file system does not tell */
+} mapped_file;
 
 /* Files of /proc and /sys pass for regular, but mapping some of them touches a device. */
 static bool is_stored_file(const char *path)
@@ -20,7 +29,7 @@ static bool is_stored_file(const char *path)
            system.f_type != PROC_SUPER_MAGIC && system.f_type != SYSFS_MAGIC;
 }
 
-bool mapped_file_open(mapped_file *file, const char *path)
+static bool mapped_file_open(mapped_file *file, const char *path)
 {
     int fd = is_stored_file(path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (fd < 0)
@@ -36,11 +45,6 @@ bool mapped_file_open(mapped_file *file, const char *path)
     }
     close(fd);
     return file->data != MAP_FAILED;
-}
-
-void mapped_file_close(mapped_file *file)
-{
-    munmap(file->data, file->size);
 }
 
 void refuse_symbols(const profile_sources *sources, const char *path, const char *reason)
@@ -59,7 +63,7 @@ static pfz_symbols *parse_file(const profile_sources *sources, const char *path,
         return NULL;
     if (parse(file->data, file->size, &symbols, &error))
         refuse_symbols(sources, path, error.message);
-    mapped_file_close(file);
+    munmap(file->data, file->size);
     return symbols;
 }
 

@@ -6,8 +6,9 @@
 #ifndef PFZ_PROFILE_MODEL_H
 #define PFZ_PROFILE_MODEL_H
 
+#include "profile/address_space.h"
+#include "profile/intern.h"
 #include "profile/profile.h"
-#include "profile/tasks.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 
@@ -101,6 +102,11 @@ static inline uint64_t offset_in(const object *holder, const frame *at)
     return at->place - (at->place >= holder->base ? holder->base : 0);
 }
 
+static inline bool is_guest_mode(unsigned mode)
+{
+    return mode == PFZ_RECORD_MISC_GUEST_KERNEL || mode == PFZ_RECORD_MISC_GUEST_USER;
+}
+
 static inline void cost_add(profile_cost *sum, profile_cost cost)
 {
     sum->samples += cost.samples;
@@ -118,12 +124,16 @@ const char *short_name_of(const char *path);
 /* An id of zeros, which some writers store for a file that has none, is no id. */
 pfz_binary_id binary_id_of(pfz_bytes bytes);
 
-void machine_start(profile *p);
+/* The tracker follows the state of the recorded machine. */
+void tracker_start(profile *p);
+void tracker_free(profile *p);
+/* Valid until the next update. */
+const address_space *tracker_space(profile *p, int32_t pid);
 /* Takes a record that may change what is mapped or what a thread is called. */
-void machine_update(profile *p, const pfz_record *record);
+void tracker_update(profile *p, const pfz_record *record);
 /* The frame of an address that was seen in a CPU mode, a PFZ_RECORD_MISC_ value. */
-uint32_t machine_frame(profile *p, const address_space *space, unsigned mode, uint64_t address,
+uint32_t tracker_frame(profile *p, const address_space *space, unsigned mode, uint64_t address,
                        bool is_return);
-uint32_t machine_command(profile *p, const pfz_sample *sample);
+uint32_t tracker_command(profile *p, const pfz_sample *sample);
 
 #endif

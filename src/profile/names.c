@@ -32,7 +32,7 @@ static void index_recorded_ids(namer *n)
         const pfz_build_id *entry = &features->build_ids[i];
         const char *path = entry->filename;
         unsigned mode = entry->misc & PFZ_RECORD_MISC_CPUMODE_MASK;
-        if (mode == PFZ_RECORD_MISC_GUEST_KERNEL || mode == PFZ_RECORD_MISC_GUEST_USER)
+        if (is_guest_mode(mode))
             continue;
         /* perf lists the kernel under the path of its vmlinux, when it has found one. */
         if (mode == PFZ_RECORD_MISC_KERNEL && strstr(short_name_of(path), "vmlinux"))

@@ -4,19 +4,6 @@
 
 #include "profile/model.h"
 
-#include <sys/stat.h>
-
-/* A regular file in memory. A recording may name anything, so no other kind is ever opened. */
-typedef struct mapped_file {
-    void *data;
-    size_t size;
-    struct stat info;
-    uint32_t generation; /* 0 when the file system does not tell */
-} mapped_file;
-
-bool mapped_file_open(mapped_file *file, const char *path);
-void mapped_file_close(mapped_file *file);
-
 typedef pfz_status symbol_parser(const void *data, size_t size, pfz_symbols **symbols,
                                  pfz_error *error);
 

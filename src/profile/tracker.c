@@ -11,6 +11,22 @@ enum {
 
 _Static_assert(sizeof(object) == offsetof(object, unused) + 3, "an object is a key");
 
+/* A process is the task of its first thread. */
+typedef struct task {
+    address_space *space;
+    bool has_name;
+    uint32_t name;
+    bool exited;
+    bool is_counted;        /* among the other_threads of its process */
+    uint32_t other_threads; /* of a process: those known to run, besides the first */
+} task;
+
+/* Valid until the next call. */
+static task *task_of(profile *p, int32_t id)
+{
+    return intern_value_of(&p->tasks, &id, sizeof id);
+}
+
 static uint32_t add_object(profile *p, object added, const char *path, const char *detail)
 {
     added.path = intern_text(&p->texts, path);
@@ -18,12 +34,25 @@ static uint32_t add_object(profile *p, object added, const char *path, const cha
     return intern(&p->objects, &added, sizeof added);
 }
 
-void machine_start(profile *p)
+void tracker_start(profile *p)
 {
-    p->tasks = TASK_TABLE;
+    p->tasks.value_size = sizeof(task);
     p->unknown = add_object(p, (object){.kind = OBJECT_UNKNOWN}, "[unknown]", "");
     p->guest = add_object(p, (object){.kind = OBJECT_UNKNOWN}, "[guest]", "");
     p->kernel = add_object(p, (object){.kind = OBJECT_KERNEL}, KERNEL_PATH, "");
+}
+
+void tracker_free(profile *p)
+{
+    for (uint32_t i = 0; i < p->tasks.count; i++)
+        space_drop(&((task *)intern_value(&p->tasks, i))->space);
+    intern_free(&p->tasks);
+    space_drop(&p->kernel_space);
+}
+
+const address_space *tracker_space(profile *p, int32_t pid)
+{
+    return task_of(p, pid)->space;
 }
 
 pfz_binary_id binary_id_of(pfz_bytes bytes)
@@ -80,7 +109,7 @@ static void map_in_process(profile *p, const pfz_mmap_record *map)
         added.object = add_object(p, file, map->filename, "");
         added.bias = map->addr - map->pgoff;
     }
-    space_map(&task_of(&p->tasks, map->pid)->space, added);
+    space_map(&task_of(p, map->pid)->space, added);
 }
 
 static void map_generated_code(profile *p, const pfz_ksymbol_record *symbol)
@@ -95,12 +124,12 @@ static void map_generated_code(profile *p, const pfz_ksymbol_record *symbol)
 
 static void count_thread(profile *p, int32_t pid, int32_t tid, bool runs)
 {
-    task *thread = task_of(&p->tasks, tid);
+    task *thread = task_of(p, tid);
     thread->exited = !runs;
     if (tid == pid || thread->is_counted == runs)
         return;
     thread->is_counted = runs;
-    task *process = task_of(&p->tasks, pid);
+    task *process = task_of(p, pid);
     if (runs)
         process->other_threads++;
     else if (process->other_threads)
@@ -115,23 +144,23 @@ static bool has_ended(const task *process)
 static void exit_task(profile *p, const pfz_task_record *gone)
 {
     count_thread(p, gone->pid, gone->tid, false);
-    if (!has_ended(task_of(&p->tasks, gone->pid)))
+    if (!has_ended(task_of(p, gone->pid)))
         return;
     int32_t *slot = &p->ended[p->ended_count % ENDED_PROCESSES_KEPT];
-    if (p->ended_count++ >= ENDED_PROCESSES_KEPT && has_ended(task_of(&p->tasks, *slot)))
-        space_drop(&task_of(&p->tasks, *slot)->space);
+    if (p->ended_count++ >= ENDED_PROCESSES_KEPT && has_ended(task_of(p, *slot)))
+        space_drop(&task_of(p, *slot)->space);
     *slot = gone->pid;
 }
 
 static void rename_thread(profile *p, const pfz_comm_record *comm)
 {
     if (comm->exec) {
-        task *process = task_of(&p->tasks, comm->pid);
+        task *process = task_of(p, comm->pid);
         space_drop(&process->space);
         process->other_threads = 0;
     }
     count_thread(p, comm->pid, comm->tid, true);
-    task *thread = task_of(&p->tasks, comm->tid);
+    task *thread = task_of(p, comm->tid);
     thread->has_name = true;
     thread->name = intern_text(&p->texts, comm->name);
 }
@@ -141,25 +170,24 @@ static void fork_task(profile *p, const pfz_task_record *fork, bool inherits_map
 {
     if (fork->tid == fork->ptid)
         return;
-    const task *parent = task_of(&p->tasks, fork->ptid);
+    const task *parent = task_of(p, fork->ptid);
     task child = {.has_name = parent->has_name, .name = parent->name};
     bool is_process = fork->pid != fork->ppid && fork->pid == fork->tid;
-    child.space =
-        is_process && inherits_maps ? space_share(task_of(&p->tasks, fork->ppid)->space) : NULL;
-    task *slot = task_of(&p->tasks, fork->tid);
+    child.space = is_process && inherits_maps ? space_share(task_of(p, fork->ppid)->space) : NULL;
+    task *slot = task_of(p, fork->tid);
     space_drop(&slot->space);
     *slot = child;
     count_thread(p, fork->pid, fork->tid, true);
 }
 
-void machine_update(profile *p, const pfz_record *record)
+void tracker_update(profile *p, const pfz_record *record)
 {
     unsigned mode = record->misc & PFZ_RECORD_MISC_CPUMODE_MASK;
     if (record->type == PFZ_RECORD_SIMPLEPERF_KERNEL_SYMBOL) {
         pfz_buf_truncate(&p->recorded_kallsyms, 0);
         pfz_buf_append(&p->recorded_kallsyms, record->blob->data.data, record->blob->data.size);
     }
-    if (mode == PFZ_RECORD_MISC_GUEST_KERNEL || mode == PFZ_RECORD_MISC_GUEST_USER)
+    if (is_guest_mode(mode))
         return;
     switch (record->type) {
     case PFZ_RECORD_MMAP:
@@ -187,7 +215,7 @@ void machine_update(profile *p, const pfz_record *record)
     }
 }
 
-uint32_t machine_frame(profile *p, const address_space *space, unsigned mode, uint64_t address,
+uint32_t tracker_frame(profile *p, const address_space *space, unsigned mode, uint64_t address,
                        bool is_return)
 {
     frame found = {address, p->unknown, is_return};
@@ -195,7 +223,7 @@ uint32_t machine_frame(profile *p, const address_space *space, unsigned mode, ui
     if (mode == PFZ_RECORD_MISC_KERNEL) {
         found.object = p->kernel;
         map = space_find(p->kernel_space, address - is_return);
-    } else if (mode == PFZ_RECORD_MISC_GUEST_KERNEL || mode == PFZ_RECORD_MISC_GUEST_USER) {
+    } else if (is_guest_mode(mode)) {
         found.object = p->guest;
     } else if (mode != PFZ_RECORD_MISC_HYPERVISOR) {
         map = space_find(space, address - is_return);
@@ -207,11 +235,11 @@ uint32_t machine_frame(profile *p, const address_space *space, unsigned mode, ui
     return intern(&p->frames, &found, sizeof found);
 }
 
-uint32_t machine_command(profile *p, const pfz_sample *sample)
+uint32_t tracker_command(profile *p, const pfz_sample *sample)
 {
     if (!(sample->fields & PFZ_SAMPLE_TID))
         return intern_text(&p->texts, "[unknown]");
-    task *thread = task_of(&p->tasks, sample->tid);
+    task *thread = task_of(p, sample->tid);
     if (thread->has_name)
         return thread->name;
     char number[16];

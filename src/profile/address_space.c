@@ -1,4 +1,4 @@
-#include "profile/tasks.h"
+#include "profile/address_space.h"
 
 #include "os/alloc.h"
 
@@ -137,16 +137,4 @@ void space_map(address_space **space, mapping added)
     halves at_end = split(at_start.above, added.end);
     space_drop(&at_end.below);
     *space = join(at_start.below, new_node(added), at_end.above);
-}
-
-task *task_of(intern_table *tasks, int32_t id)
-{
-    return intern_value_of(tasks, &id, sizeof id);
-}
-
-void tasks_free(intern_table *tasks)
-{
-    for (uint32_t i = 0; i < tasks->count; i++)
-        space_drop(&((task *)intern_value(tasks, i))->space);
-    intern_free(tasks);
 }
