@@ -39,12 +39,13 @@ uint64_t value_event_id(editor *ed, const model_event *event);
 size_t value_count(editor *ed);
 /* Mostly small words, which make sense as counts and offsets. */
 pfz_bytes value_bytes(editor *ed, size_t size);
+
+/* changes.c: blind changes to a number or to bytes. */
+
 uint64_t value_mutated(editor *ed, uint64_t value, unsigned bytes);
 /* A changed copy, which may differ in length. */
 pfz_bytes bytes_mutated(editor *ed, pfz_bytes bytes);
-/* A value that a size, an offset or a count should not have. Never the one that it has. */
-uint64_t value_broken(pfz_rng *rng, uint64_t value, unsigned bytes, uint64_t file_size);
-/* Breaks the number of `bytes` bytes that lies there. */
+/* Gives the size, offset or count of `bytes` bytes that lies there a value it should not have. */
 void break_number(pfz_rng *rng, uint8_t *at, unsigned bytes, pfz_byte_order order,
                   uint64_t file_size);
 
