@@ -54,10 +54,10 @@ function(pfz_harness name)
 endfunction()
 
 # The scripts read their list of harnesses from these lines.
-pfz_harness(reader PERF_DATA SOURCES recording.c records.c USES data)
-pfz_harness(rewrite PERF_DATA SOURCES recording.c records.c storage.c USES data)
+pfz_harness(reader PERF_DATA SOURCES digests.c recording.c USES data)
+pfz_harness(rewrite PERF_DATA SOURCES digests.c recording.c storage.c USES data)
 pfz_harness(profile PERF_DATA USES profile)
-pfz_harness(record SOURCES records.c USES record)
+pfz_harness(record SOURCES digests.c USES record)
 pfz_harness(attr USES attr)
 pfz_harness(zstd USES zstd)
 pfz_harness(symbols USES symbols)

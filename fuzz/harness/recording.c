@@ -2,7 +2,7 @@
 
 #include "data/features.h"
 #include "data/reader.h"
-#include "harness/records.h"
+#include "harness/digests.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 /* Read, write, read: the same events, features and records, in any form and either byte order. */
 #include "data/features.h"
 #include "data/reader.h"
-#include "harness/records.h"
+#include "harness/digests.h"
 #include "harness/storage.h"
 #include "os/alloc.h"
 

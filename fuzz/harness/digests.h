@@ -1,8 +1,8 @@
 /* Digests of decoded values. They read every field, and do not depend on the byte order. */
-#ifndef PFZ_HARNESS_RECORDS_H
-#define PFZ_HARNESS_RECORDS_H
+#ifndef PFZ_HARNESS_DIGESTS_H
+#define PFZ_HARNESS_DIGESTS_H
 
-#include "record/print.h"
+#include "record/record.h"
 
 /* The `size` field and the zeros at the end are left out, as writers pad attrs. */
 uint64_t digest_attr(uint64_t digest, const pfz_attr *attr);

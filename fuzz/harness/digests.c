@@ -1,4 +1,4 @@
-#include "harness/records.h"
+#include "harness/digests.h"
 
 #include "attr/attr.h"
 #include "harness/harness.h"
