@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "blackbox/findings.h"
-#include "blackbox/spawn.h"
 #include "blackbox/worker.h"
 #include "os/alloc.h"
 #include "os/clock.h"

@@ -4,12 +4,9 @@
 #include "os/file.h"
 #include "profile/profile.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     CALLGRIND,
