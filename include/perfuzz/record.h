@@ -165,10 +165,10 @@ PFZ_API void pfz_decoder_free(pfz_decoder *decoder);
 
 /*
  * Decodes the record at the start of `bytes`, which need no alignment; the next one starts
- * bytes.size + payload.size further on. The result points into `bytes` and the decoder, and is
- * valid until the next call. `attr` may be NULL for a tool's record. Returns NULL with
- * PFZ_ERR_TRUNCATED when the record is longer than `size`, and PFZ_ERR_INVALID when its fields do
- * not fit in it.
+ * bytes.size + payload.size further on. The result points into `bytes` and the decoder and to
+ * `attr`, and is valid until the next call. `attr` may be NULL for a tool's record. Returns NULL
+ * with PFZ_ERR_TRUNCATED when the record is longer than `size`, and PFZ_ERR_INVALID when its fields
+ * do not fit in it.
  */
 PFZ_API const pfz_record *pfz_decoder_decode(pfz_decoder *decoder, const pfz_attr *attr,
                                              const void *bytes, size_t size, pfz_byte_order order,
