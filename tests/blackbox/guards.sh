@@ -48,7 +48,7 @@ until grep -qs '"accepted":[1-9]' endless/summary.json; do
     kill -0 $! || fail "it ended by itself"
     sleep 0.1
 done
-kill -TERM $!
+kill -TERM $! || fail "it ended by itself"
 wait $! || fail "exit code $? after SIGTERM"
 expect_text stdout "Nothing found."
 
