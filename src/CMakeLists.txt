@@ -23,6 +23,7 @@ set(tool_modules
   os
   target
   prog
+  ops
   gen
   report
   check

@@ -72,6 +72,18 @@ static inline bool pfz_field_is_mask(pfz_attr_field field)
     return pfz_field_known_bits(field) != pfz_low_bits(pfz_fields[field].width);
 }
 
+/* A generic event, whose config holds its PMU's number above PFZ_PMU_TYPE_SHIFT. */
+static inline bool pfz_type_is_generic(uint64_t type)
+{
+    return type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE;
+}
+
+/* One that the CPU's own PMU serves. */
+static inline bool pfz_type_is_of_core(uint64_t type)
+{
+    return pfz_type_is_generic(type) || type == PFZ_TYPE_RAW;
+}
+
 /* Marks each bit that belongs to a field. */
 void pfz_attr_known_bytes(uint8_t mask[PFZ_ATTR_KNOWN_SIZE]);
 /* The least size that a kernel has had and that holds `length` bytes, or else `length`. */

@@ -64,7 +64,7 @@ static bool make_portable(op *open, const pfz_event *event, const pfz_features *
         bool on_code = GET(open, BP_TYPE) == PFZ_BREAKPOINT_X;
         open->arg[ARG_SITE] = on_code ? SITE_CALL : SITE_DATA;
         SET(open, BP_ADDR, on_code ? 0 : GET(open, BP_ADDR) % SITE_BYTES);
-    } else if ((type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE) && core_type) {
+    } else if (pfz_type_is_generic(type) && core_type) {
         op_set_text(open, ARG_PMU, pmu_name_of(features, core_type));
         SET(open, CONFIG, GET(open, CONFIG) & UINT32_MAX);
     }

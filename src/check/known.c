@@ -82,8 +82,7 @@ const char *known_ring_fault(const model *m, const event *writer, pfz_bytes reco
 static bool is_in_software_context(const event *leader)
 {
     uint64_t type = FIELD(leader, TYPE);
-    return type != PFZ_TYPE_HARDWARE && type != PFZ_TYPE_HW_CACHE && type != PFZ_TYPE_RAW &&
-           !(leader->call.unit && leader->call.unit->is_core);
+    return !pfz_type_is_of_core(type) && !(leader->call.unit && leader->call.unit->is_core);
 }
 
 /* The group moves to that event's PMU, and each member starts anew from its attr's `disabled`. */

@@ -91,7 +91,8 @@ static void find_races(model *m)
             m->blind_at = PFZ_MIN(m->blind_at, i);
         race_start = m->raced[i] ? race_start : i + 1;
         m->raced_ring_ops += m->raced[i] && ops[i].kind == OP_CONSUME;
-        if ((m->raced[i] && is_structural(&ops[i])) || m->results[i].status == STATUS_NOT_RUN)
+        if ((m->raced[i] && is_structural(&ops[i])) || m->results[i].status == STATUS_NOT_RUN ||
+            prog_ops[ops[i].kind].effect == EFFECT_UNKNOWN)
             m->blind_at = PFZ_MIN(m->blind_at, PFZ_MIN(race_start, i));
     }
 }
@@ -121,7 +122,7 @@ static pfz_attr *attr_as_seen(const op *open, const pmu *named)
     if (size < attr->length)
         pfz_attr_set_length(attr, (size_t)size);
     uint64_t type = pfz_attr_get(attr, PFZ_ATTR_TYPE);
-    if (named && type != PFZ_TYPE_HARDWARE && type != PFZ_TYPE_HW_CACHE)
+    if (named && !pfz_type_is_generic(type))
         pfz_attr_set(attr, PFZ_ATTR_TYPE, named->type);
     return attr;
 }

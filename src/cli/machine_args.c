@@ -6,13 +6,12 @@
 #include <string.h>
 
 enum {
-    MAX_OPTIONS = 32,
-    NOBODY = 65534
+    MAX_OPTIONS = 32
 };
 
 static uint32_t parse_user(const cli_command *command, const char *user)
 {
-    uint64_t uid = NOBODY;
+    uint64_t uid = PROG_NOBODY;
     if (strcmp(user, "root") == 0)
         return 0;
     if (strcmp(user, "nobody") != 0 &&

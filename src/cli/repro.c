@@ -42,9 +42,7 @@ static bool is_hindered(int32_t status)
 static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
 {
     const char *unit = op_text(open, ARG_PMU), *what = NULL, *name = "";
-    uint64_t type = pfz_attr_get(open->attr, PFZ_ATTR_TYPE);
-    bool is_of_core =
-        type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE || type == PFZ_TYPE_RAW;
+    bool is_of_core = pfz_type_is_of_core(pfz_attr_get(open->attr, PFZ_ATTR_TYPE));
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     if (status == STATUS_MISSING) {
         bool lacks_pmu = unit && !target_find_pmu(kernel, unit);

@@ -57,7 +57,7 @@ static bool is_replaced(const op *step, pfz_attr_field field)
 {
     uint64_t type = pfz_attr_get(step->attr, PFZ_ATTR_TYPE);
     if (field == PFZ_ATTR_TYPE)
-        return op_text(step, ARG_PMU) && type != PFZ_TYPE_HARDWARE && type != PFZ_TYPE_HW_CACHE;
+        return op_text(step, ARG_PMU) && !pfz_type_is_generic(type);
     if (field == PFZ_ATTR_CONFIG)
         return op_text(step, ARG_TRACEPOINT);
     return field == PFZ_ATTR_CONFIG1 &&

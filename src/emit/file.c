@@ -27,6 +27,7 @@ static bool may_fault(const prog *program)
 {
     for (size_t i = 0; i < program->count; i++) {
         if (program->ops[i].arg[ARG_ACCESS] != ACCESS_RW ||
+            prog_ops[program->ops[i].kind].effect == EFFECT_UNKNOWN ||
             (program->ops[i].kind == OP_MMAP && program->ops[i].arg[ARG_OFFSET]))
             return true;
     }

@@ -1,4 +1,4 @@
-/* Picks from pieces/, and from the constant tables, just what a piece of code refers to. */
+/* Picks from pieces/, src/ops and the constant tables, just what a piece of code refers to. */
 #include "emit/emitter.h"
 #include "os/alloc.h"
 
@@ -12,7 +12,11 @@
 __asm__(".pushsection .rodata\n"
         "embedded_helpers:\n"
         ".irp name, basics, rings, tasks, work, bpf, leaks\n"
-        ".incbin \"" PIECES "/\\name\\().inc\"\n"
+        ".incbin \"" SOURCES "/emit/pieces/\\name\\().inc\"\n"
+        ".endr\n"
+        ".irp name, " OP_FUNCTIONS "\n"
+        ".ascii \"\\012//@ \\name\\():\\012\"\n"
+        ".incbin \"" SOURCES "/ops/\\name\\().h\"\n"
         ".endr\n"
         ".byte 0\n"
         ".popsection\n");
@@ -52,6 +56,17 @@ bool code_mentions(const pfz_buf *code, const char *word)
     return mentions(pfz_span_of_buf(code), pfz_span_of(word));
 }
 
+/* A file of src/ops names its headers as C does, and not in its mark. */
+static void take_include_lines(helper *piece)
+{
+    const char *start = piece->text.data;
+    for (pfz_span rest = piece->text, line; pfz_span_consume(&rest, "#include ");) {
+        pfz_span_cut(&rest, '\n', &line);
+        piece->includes = (pfz_span){start, (size_t)(line.data + line.size - start)};
+        piece->text = rest;
+    }
+}
+
 static size_t split_helpers(helper **all)
 {
     size_t count = 0;
@@ -62,6 +77,7 @@ static size_t split_helpers(helper **all)
         added->text = (pfz_span){at, next ? (size_t)(next - at) : strlen(at)};
         pfz_span_cut(&added->text, '\n', &added->includes);
         pfz_span_cut(&added->includes, ':', &added->names);
+        take_include_lines(added);
         added->text = pfz_span_trim(added->text);
     }
     return count;
@@ -87,8 +103,12 @@ static void print_includes(const helper *all, size_t count, pfz_buf *out)
     size_t name_count = 0;
     for (size_t i = 0; i < count; i++) {
         for (pfz_span rest = all[i].includes, name;
-             all[i].is_used && pfz_span_next_word(&rest, &name);)
-            *XPUSH(names, name_count) = xspandup(name);
+             all[i].is_used && pfz_span_next_word(&rest, &name);) {
+            if (pfz_span_consume(&name, "<"))
+                name.size--;
+            if (!pfz_span_equals(name, "#include"))
+                *XPUSH(names, name_count) = xspandup(name);
+        }
     }
     if (names)
         qsort(names, name_count, sizeof *names, compare_texts);

@@ -78,6 +78,24 @@ static void print_attr(const emitter *e, size_t index, pfz_buf *out)
                   step->attr->length < stated && stated <= PAGE_BYTES, out);
 }
 
+static void print_word(const op *step, arg_id id, pfz_buf *out)
+{
+    const arg_info *info = &prog_args[id];
+    if (arg_names_event(id))
+        print_event(step->arg[id], out);
+    else if (id == ARG_BPF && step->arg[id] == BPF_NONE)
+        pfz_buf_puts(out, "-1");
+    else if (id == ARG_CPU)
+        pfz_buf_printf(out, "%" PRId32, (int32_t)step->arg[id]);
+    else if (id == ARG_ON || id == ARG_CGROUP || info->type == ARG_IS_NUMBER ||
+             info->type == ARG_IS_SIGNED)
+        emit_number(step->arg[id], out);
+    else if (id == ARG_FLAGS)
+        pfz_constants_print_c(pfz_constants(PFZ_CONSTANTS_OPEN_FLAGS), step->arg[id], out);
+    else
+        pfz_buf_puts(out, info->words[step->arg[id]]);
+}
+
 static void print_ioctl_argument(const emitter *e, size_t index, pfz_buf *out)
 {
     const op *step = &e->program->ops[index];
@@ -93,42 +111,24 @@ static void print_ioctl_argument(const emitter *e, size_t index, pfz_buf *out)
         emit_string(filter, &data);
         print_pointer(step, pfz_buf_string(&data), strlen(filter) + 1, false, out);
     } else if (by_pointer) {
-        pfz_buf_puts(&data, request == IOC_PERIOD || request == IOC_ID ? "&(uint64_t){"
-                                                                       : "(uint64_t[22]){");
+        bool is_word = request == IOC_PERIOD || request == IOC_ID;
+        if (is_word)
+            pfz_buf_puts(&data, "&(uint64_t){");
+        else
+            pfz_buf_printf(&data, "(uint64_t[%d]){", PFZ_ATTR_KNOWN_SIZE / 8);
         emit_number(value, &data);
         pfz_buf_putc(&data, '}');
-        print_pointer(step, pfz_buf_string(&data),
-                      request == IOC_PERIOD || request == IOC_ID ? 8 : 176, false, out);
+        print_pointer(step, pfz_buf_string(&data), is_word ? 8 : PFZ_ATTR_KNOWN_SIZE, false, out);
     } else if (request == IOC_SET_OUTPUT) {
         print_event(step->arg[ARG_TO], out);
     } else if (request == IOC_SET_BPF) {
-        pfz_buf_puts(out, step->arg[ARG_BPF] == BPF_NONE
-                              ? "-1"
-                              : prog_args[ARG_BPF].words[step->arg[ARG_BPF]]);
+        print_word(step, ARG_BPF, out);
     } else if (takes_group_flag && value == 1) {
         pfz_buf_puts(out, "PERF_IOC_FLAG_GROUP");
     } else {
         emit_number(value, out);
     }
     pfz_buf_free(&data);
-}
-
-static void print_word(const op *step, arg_id id, pfz_buf *out)
-{
-    const arg_info *info = &prog_args[id];
-    if (id == ARG_EVENT || id == ARG_GROUP)
-        print_event(step->arg[id], out);
-    else if (id == ARG_BPF && step->arg[id] == BPF_NONE)
-        pfz_buf_puts(out, "-1");
-    else if (id == ARG_CPU)
-        pfz_buf_printf(out, "%" PRId32, (int32_t)step->arg[id]);
-    else if (id == ARG_ON || id == ARG_CGROUP || info->type == ARG_IS_NUMBER ||
-             info->type == ARG_IS_SIGNED)
-        emit_number(step->arg[id], out);
-    else if (id == ARG_FLAGS)
-        pfz_constants_print_c(pfz_constants(PFZ_CONSTANTS_OPEN_FLAGS), step->arg[id], out);
-    else
-        pfz_buf_puts(out, info->words[step->arg[id]]);
 }
 
 /* $NAME in a template is the argument of that name, or one of the few below. */
@@ -282,19 +282,57 @@ static void emit_touch(const emitter *e, size_t index, pfz_buf *out)
     guarded_statement(e, index, templates[e->program->ops[index].arg[ARG_HOW]], out);
 }
 
+static void print_call_argument(const op *step, pfz_span name, bool is_int, pfz_buf *out)
+{
+    FOR_EACH_ARG (id) {
+        if (!pfz_span_is(name, prog_args[id].name))
+            continue;
+        if (!is_int)
+            emit_number(step->arg[id], out);
+        else if (arg_names_event(id) || id == ARG_BPF)
+            print_word(step, id, out);
+        else
+            pfz_buf_printf(out, "%" PRId32, (int32_t)step->arg[id]);
+    }
+}
+
+/* The call of a CALL row, with values in place of INT(), U64() and RING. */
+static void emit_call(const emitter *e, size_t index, pfz_buf *out)
+{
+    const op *step = &e->program->ops[index];
+    pfz_buf call = {0};
+    for (pfz_span rest = pfz_span_of(prog_ops[step->kind].call), name; rest.size;) {
+        bool is_int = pfz_span_consume(&rest, "INT(");
+        if (is_int || pfz_span_consume(&rest, "U64(")) {
+            pfz_span_cut(&rest, ')', &name);
+            print_call_argument(step, name, is_int, &call);
+        } else if (pfz_span_consume(&rest, "RING.")) {
+            pfz_buf_puts(&call, "$ring.");
+        } else {
+            pfz_buf_putc(&call, rest.data[0]);
+            rest = pfz_span_skip(rest, 1);
+        }
+    }
+    if (op_takes(step->kind, ARG_RING)) {
+        expand(e, index, "    if ($ring.start)\n    ", out);
+        guarded_statement(e, index, pfz_buf_string(&call), out);
+    } else {
+        pfz_buf_putc(&call, ';');
+        statement(e, index, pfz_buf_string(&call), out);
+    }
+    pfz_buf_free(&call);
+}
+
 static const char *template_of(const op *step)
 {
     static const char *const templates[OP_LIMIT] = {
         [OP_POLL] = "poll(&(struct pollfd){$event, POLLIN, 0}, 1, (int)$value);",
-        [OP_NOTIFY] = "ask_for_sigio($event, $on);",
         [OP_IOCTL] = "ioctl($event, PERF_EVENT_IOC_$request, $argument);",
         [OP_MUNMAP] = "unmap_ring(&$ring, $offset, $pages);",
         [OP_MREMAP] = "move_ring(&$ring, $pages);",
-        [OP_AFFINITY] = "run_on_cpu($cpu);",
         [OP_DROP] = "limit_locked_memory($size);\n    become(65534);",
         [OP_HOTPLUG] = "set_cpu_online($cpu, $on);",
         [OP_SYSCTL] = "set_setting(\"$setting\", (long long)$value);",
-        [OP_LINK] = "link_bpf($event, $bpf);",
         [OP_PANIC] = "write_file(\"/proc/sysrq-trigger\", \"c\");",
     };
     static const char *const cgroup_actions[] = {
@@ -324,8 +362,8 @@ void emit_op(const emitter *e, size_t index, pfz_buf *out)
     const op *step = &e->program->ops[index];
     if (special[step->kind])
         special[step->kind](e, index, out);
-    else if (step->kind == OP_SCRIBBLE)
-        guarded_statement(e, index, "scribble(&$ring, $offset, $value)", out);
+    else if (prog_ops[step->kind].call)
+        emit_call(e, index, out);
     else if (template_of(step))
         statement(e, index, template_of(step), out);
 }

@@ -22,7 +22,7 @@ foreach(part perfuzz-executor ${executor_parts})
       COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${PERFUZZ_ARM64_CC} -std=c11 -fno-pie
         "$<TARGET_PROPERTY:${part},COMPILE_OPTIONS>"
         "-D$<JOIN:$<TARGET_PROPERTY:${part},COMPILE_DEFINITIONS>,;-D>"
-        -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+        -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_BINARY_DIR}/generated
         -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${folder}/${object}.o)
   endforeach()
 endforeach()

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    NOBODY = 65534,
     MOST_CPUS = 16,
     MOST_SLOTS = 17,
     RETRY_US = 50000
@@ -61,7 +60,7 @@ static uint64_t locked_memory(uint32_t uid)
     int event = open_on_cpu(
         &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, 0);
     uint64_t kb = overflow_of(uid, event, (pages + 1) * page);
-    kb += uid ? 0 : overflow_of(NOBODY, event, (pages + 1) * page);
+    kb += uid ? 0 : overflow_of(PROG_NOBODY, event, (pages + 1) * page);
     close(event);
     setting_write(SETTING_MLOCK_KB, strtoll(allowance, NULL, 10));
     return kb;
@@ -115,7 +114,7 @@ static holdings measure(uint32_t uid)
 holdings audit_start(uint32_t uid)
 {
     /* A user's account, and any leak in it, vanishes unless something refers to it: this file. */
-    if (geteuid() == 0 && syscall(SYS_setresuid, uid ? uid : NOBODY, -1, -1) == 0) {
+    if (geteuid() == 0 && syscall(SYS_setresuid, uid ? uid : PROG_NOBODY, -1, -1) == 0) {
         open("/", O_RDONLY | O_CLOEXEC);
         syscall(SYS_setresuid, 0, -1, -1);
     }

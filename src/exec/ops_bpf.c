@@ -77,15 +77,3 @@ int run_bpf(const op_call *call)
         self.fds.bpfs[call->arg[ARG_BPF]] = fd;
     return status_of(fd);
 }
-
-int run_link(const op_call *call)
-{
-    const uint32_t attach_to_perf_event = 41; /* BPF_PERF_EVENT, which older headers lack */
-    uint64_t slot = call->arg[ARG_BPF];
-    union bpf_attr arguments;
-    memset(&arguments, 0, sizeof arguments);
-    arguments.link_create.prog_fd = (uint32_t)(slot == BPF_NONE ? -1 : self.fds.bpfs[slot]);
-    arguments.link_create.target_fd = (uint32_t)event_fd(call->arg[ARG_EVENT]);
-    arguments.link_create.attach_type = attach_to_perf_event;
-    return status_of(bpf(BPF_LINK_CREATE, &arguments));
-}

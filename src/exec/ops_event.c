@@ -27,6 +27,11 @@ int event_fd(uint64_t word)
     return word == FD_NONE ? -1 : self.fds.events[word];
 }
 
+int bpf_fd(uint64_t word)
+{
+    return word == BPF_NONE ? -1 : self.fds.bpfs[word];
+}
+
 /* Memory to hand to the kernel, as the `pointer` argument asks for it. */
 typedef struct user_buffer {
     void *pointer;
@@ -182,14 +187,6 @@ int run_poll(const op_call *call)
     return status;
 }
 
-int run_notify(const op_call *call)
-{
-    int fd = event_fd(call->arg[ARG_EVENT]);
-    if (fcntl(fd, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) != 0)
-        return errno;
-    return status_of(fcntl(fd, F_SETFL, call->arg[ARG_ON] ? O_ASYNC : 0));
-}
-
 /* For the requests that take a pointer: what it points at. */
 static user_buffer offer_ioctl_data(const op_call *call, uint8_t scratch[PFZ_ATTR_KNOWN_SIZE])
 {
@@ -236,8 +233,7 @@ int run_ioctl(const op_call *call)
     else if (request == IOC_SET_OUTPUT)
         data.pointer = (void *)(intptr_t)event_fd(arg[ARG_TO]);
     else if (request == IOC_SET_BPF)
-        data.pointer =
-            (void *)(intptr_t)(arg[ARG_BPF] == BPF_NONE ? -1 : self.fds.bpfs[arg[ARG_BPF]]);
+        data.pointer = (void *)(intptr_t)bpf_fd(arg[ARG_BPF]);
     int status =
         status_of(syscall(SYS_ioctl, event_fd(arg[ARG_EVENT]), numbers[request], data.pointer));
     withdraw(&data);

@@ -17,12 +17,6 @@ static size_t bytes_of(uint64_t pages)
     return (size_t)(pages * self.page_size);
 }
 
-/* Runs the function if the ring is mapped. */
-static int with_ring(const op_call *call, void (*function)(const void *call))
-{
-    return ring_of(call)->start ? guarded(function, call) : ENXIO;
-}
-
 /*
  * Takes pages from a ring and leaves inaccessible ones there. If the addresses were free, something
  * else could get them and be written to as a ring.
@@ -141,7 +135,7 @@ static void consume(const void *context)
 
 int run_consume(const op_call *call)
 {
-    int status = with_ring(call, consume);
+    int status = ring_of(call)->start ? guarded(consume, call) : ENXIO;
     /* The tail of a read-only ring cannot be written, which is no failure. */
     return status == EFAULT && call->state->result.value ? 0 : status;
 }
@@ -197,16 +191,4 @@ int run_touch(const op_call *call)
     default:
         return guarded(touch_pages, call);
     }
-}
-
-static void scribble(const void *context)
-{
-    const op_call *call = context;
-    volatile uint64_t *words = (volatile uint64_t *)ring_of(call)->start;
-    words[call->arg[ARG_OFFSET] % self.page_size / sizeof *words] = call->arg[ARG_VALUE];
-}
-
-int run_scribble(const op_call *call)
-{
-    return with_ring(call, scribble);
 }

@@ -3,10 +3,8 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -15,7 +13,6 @@
 
 enum {
     THREAD_STACK_BYTES = 256 << 10,
-    NOBODY = 65534,
     CHILD_START_WAITS = 10
 };
 
@@ -114,16 +111,6 @@ int run_exit(const op_call *call)
     return status_of(syscall(whole_process ? SYS_exit_group : SYS_exit, 0));
 }
 
-int run_affinity(const op_call *call)
-{
-    cpu_set_t cpus;
-    uint64_t cpu = call->arg[ARG_CPU];
-    memset(&cpus, cpu == UINT64_MAX ? 0xff : 0, sizeof cpus);
-    if (cpu < CPU_SETSIZE)
-        CPU_SET(cpu, &cpus);
-    return status_of(sched_setaffinity(0, sizeof cpus, &cpus));
-}
-
 int run_prctl(const op_call *call)
 {
     return status_of(
@@ -133,7 +120,7 @@ int run_prctl(const op_call *call)
 int run_drop(const op_call *call)
 {
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){call->arg[ARG_SIZE], call->arg[ARG_SIZE]});
-    return task_become(NOBODY);
+    return task_become(PROG_NOBODY);
 }
 
 int run_fail(const op_call *call)

@@ -114,6 +114,7 @@ int guarded(void (*function)(const void *context), const void *context);
 /* ops_event.c */
 
 int event_fd(uint64_t word);
+int bpf_fd(uint64_t word);
 
 /* sites.c: the code and data that probes and breakpoints are set on. */
 

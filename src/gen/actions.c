@@ -334,6 +334,42 @@ static void act_on_task(builder *b, int event)
         EMIT(b, AFFINITY, WITH(CPU, CHANCE(b, 25) ? UINT64_MAX : builder_pick_cpu(b)));
 }
 
+enum {
+    CALL_WEIGHTS = 0
+#define OP(...)
+#define CALL(id, name, needs, allows, effect, weight, call) +(weight) /* NOLINT: a sum */
+#include "prog/ops.def"
+};
+
+static uint64_t any_value(builder *b, arg_id id, int event, int ring)
+{
+    if (id == ARG_EVENT || id == ARG_RING)
+        return (uint64_t)(id == ARG_EVENT ? event : ring);
+    if (arg_names_event(id))
+        return pick_descriptor(b);
+    if (id == ARG_CPU)
+        return builder_pick_cpu(b);
+    if (prog_args[id].type == ARG_IS_WORD)
+        return BELOW(b, prog_args[id].word_count);
+    return CHANCE(b, 70) ? BELOW(b, 9) : pfz_rng_boundary(b->rng, 64);
+}
+
+/* A CALL row needs no code here: its arguments' types say enough. */
+static void act_call(builder *b, int event)
+{
+    op step = op_make((op_kind)(PFZ_RNG_PICK_WEIGHTED(b->rng, prog_ops) - prog_ops), b->task);
+    int ring = builder_pick(b, builder_held_rings(b));
+    if (op_takes(step.kind, ARG_RING) && ring == NO_RING && (ring = emit_mmap(b, event)) == NO_RING)
+        return;
+    for (arg_id id = 0; id < ARG_FIRST_TEXT; id++) {
+        if ((prog_ops[step.kind].needs >> id & 1) || (op_takes(step.kind, id) && CHANCE(b, 50)))
+            step.arg[id] = any_value(b, id, event, ring);
+    }
+    builder_emit(b, step);
+    if (CHANCE(b, 60))
+        emit_trigger(b, event);
+}
+
 void emit_action(builder *b)
 {
     static const struct {
@@ -341,11 +377,13 @@ void emit_action(builder *b)
         bool needs_event;
         void (*act)(builder *b, int event);
     } actions[] = {
-        {50, true, act_ioctl},    {32, true, emit_trigger}, {16, true, emit_collect},
-        {10, true, act_read},     {6, true, act_poll},      {8, true, act_mmap},
-        {22, true, act_on_ring},  {14, true, act_close},    {3, true, act_notify},
-        {1, true, act_link},      {36, false, act_open},    {8, false, act_work},
-        {14, false, act_on_task},
+        {50, true, act_ioctl},    {32, true, emit_trigger},
+        {16, true, emit_collect}, {10, true, act_read},
+        {6, true, act_poll},      {8, true, act_mmap},
+        {22, true, act_on_ring},  {14, true, act_close},
+        {3, true, act_notify},    {1, true, act_link},
+        {36, false, act_open},    {8, false, act_work},
+        {14, false, act_on_task}, {CALL_WEIGHTS, true, act_call},
     };
     if (builder_live_tasks(b) && CHANCE(b, 30))
         b->task = (unsigned)builder_pick(b, builder_live_tasks(b));

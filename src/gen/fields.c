@@ -65,7 +65,7 @@ uint64_t plausible_period(builder *b, const pfz_attr *attr)
         return BETWEEN(b, 1, PFZ_MIN(b->kernel->max_sample_rate, 8000));
     if (type == PFZ_TYPE_SOFTWARE && GET(attr, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
         return 10000 * BETWEEN(b, CHANCE(b, 10) ? 1 : 10, 60); /* nanoseconds */
-    if (type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE)
+    if (pfz_type_is_generic(type))
         return 1000 * BETWEEN(b, 10, 1000);
     return CHANCE(b, 55) ? 1 : BETWEEN(b, 2, CHANCE(b, 85) ? 8 : 100000);
 }

@@ -90,16 +90,15 @@ static void swap_ops(mutation *m)
 /* Half of the time the partner's events get numbers of their own; else it acts on ours. */
 static void splice(mutation *m)
 {
-    static const arg_id event_args[] = {ARG_EVENT, ARG_GROUP, ARG_TO};
     const prog *partner = m->source->partner;
     bool apart = pfz_rng_one_in(m->rng, 2);
     size_t first = apart ? 0 : pfz_rng_below(m->rng, partner->count);
     size_t at = pfz_rng_below(m->rng, m->program->count + 1);
     for (size_t i = first; i < partner->count; i++) {
         op *step = prog_insert(m->program, at, op_clone(&partner->ops[i]));
-        for (size_t arg = 0; apart && arg < PFZ_COUNT(event_args); arg++) {
-            uint64_t *event = &step->arg[event_args[arg]];
-            *event = *event < PROG_EVENTS ? PROG_EVENTS - 1 - *event : *event;
+        for (arg_id id = 0; apart && id < ARG_FIRST_TEXT; id++) {
+            if (arg_names_event(id) && step->arg[id] < PROG_EVENTS)
+                step->arg[id] = PROG_EVENTS - 1 - step->arg[id];
         }
         at += at + 1 < m->program->count && pfz_rng_one_in(m->rng, 3) ? 2 : 1;
     }
@@ -135,7 +134,7 @@ static void change_argument(mutation *m)
         step->arg[id] ^= PFZ_BIT(pfz_rng_below(m->rng, 4));
     else if (info->type != ARG_IS_WORD)
         step->arg[id] = nearby_number(step->arg[id], 32, m->rng);
-    else if (info->word_count > PROG_EVENTS && id != ARG_KIND && !pfz_rng_one_in(m->rng, 4))
+    else if (arg_names_event(id) && !pfz_rng_one_in(m->rng, 4))
         step->arg[id] = any_op(m)->arg[ARG_EVENT];
     else
         step->arg[id] = pfz_rng_below(m->rng, info->word_count);

@@ -12,7 +12,8 @@ enum {
     PROG_EVENTS = 16,
     PROG_RINGS = 4,
     PROG_CGROUPS = 4,
-    PROG_BPFS = 2
+    PROG_BPFS = 2,
+    PROG_NOBODY = 65534 /* the user that `drop` becomes */
 };
 
 /* In the order in which they print. */
@@ -173,6 +174,11 @@ typedef enum bpf_body {
     DOES_WORDS(WORD_ID) DOES_LIMIT
 } bpf_body;
 #undef WORD_ID
+
+static inline bool arg_names_event(arg_id id)
+{
+    return id == ARG_EVENT || id == ARG_GROUP || id == ARG_TO;
+}
 
 static inline bool pid_is_cgroup(uint64_t pid)
 {

@@ -14,7 +14,7 @@ static void add(pfz_attr *attr, pfz_attr_field field, uint64_t amount)
 void bind_attr(pfz_attr *attr, const binding *numbers)
 {
     uint64_t type = pfz_attr_get(attr, PFZ_ATTR_TYPE);
-    if (numbers->pmu_name && (type == PFZ_TYPE_HARDWARE || type == PFZ_TYPE_HW_CACHE))
+    if (numbers->pmu_name && pfz_type_is_generic(type))
         add(attr, PFZ_ATTR_CONFIG, numbers->pmu_type << PFZ_PMU_TYPE_SHIFT);
     else if (numbers->pmu_name)
         pfz_attr_set(attr, PFZ_ATTR_TYPE, numbers->pmu_type);

@@ -7,6 +7,8 @@
 
 const op_info prog_ops[OP_LIMIT] = {
 #define OP(id, name, needs, allows, attr) {#name, needs, allows, attr},
+#define CALL(id, name, needs, allows, effect, weight, call) \
+    {#name, needs, allows, ATTR_NEVER, effect, weight, #call},
 #include "prog/ops.def"
 };
 

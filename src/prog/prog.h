@@ -29,6 +29,14 @@ typedef struct op_info {
         ATTR_OPTIONAL,
         ATTR_NEEDED
     } attr;
+
+    /* Of a CALL row alone. */
+    enum {
+        EFFECT_KNOWN,  /* it changes nothing that is checked, or src/check/model.c follows it */
+        EFFECT_UNKNOWN /* the rest of its program is not checked */
+    } effect;
+    unsigned weight;  /* among the generator's actions; 0 if that has code for it */
+    const char *call; /* as written in the row */
 } op_info;
 
 extern const op_info prog_ops[OP_LIMIT];

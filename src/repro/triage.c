@@ -17,7 +17,6 @@
 #include <unistd.h>
 
 enum {
-    NOBODY = 65534,
     QUICK_RUNS = 3,
     SURE_RUNS = 5, /* that many hits in a row end the measuring */
     RATE_RUNS = 20,
@@ -186,7 +185,7 @@ static const char *find_privilege(triage *g, const prog_list *programs)
                        (!g->conditions.uid || levels[i].paranoid > g->conditions.paranoid);
          i++) {
         machine_options lowered = g->conditions;
-        lowered.uid = NOBODY;
+        lowered.uid = PROG_NOBODY;
         lowered.paranoid = levels[i].paranoid;
         replayer_set_conditions(g->t.r, &lowered);
         if (runs_until_hit(g, programs, g->attempts)) {

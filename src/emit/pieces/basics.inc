@@ -209,17 +209,6 @@ static void limit_locked_memory(rlim_t bytes)
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){bytes, bytes});
 }
 
-//@ run_on_cpu: sched.h
-static void run_on_cpu(int cpu)
-{
-    cpu_set_t cpus;
-
-    memset(&cpus, cpu == -1 ? 0xff : 0, sizeof cpus);
-    if (cpu >= 0 && cpu < CPU_SETSIZE)
-        CPU_SET(cpu, &cpus);
-    sched_setaffinity(0, sizeof cpus, &cpus);
-}
-
 //@ catch_signals:
 /* Delivering an overflow's signal can cause the next overflow, so this has a brake. */
 static void on_signal(int number)
@@ -243,13 +232,6 @@ static void catch_signals(void)
     signal(SIGUSR1, on_signal);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
-//@ ask_for_sigio:
-static void ask_for_sigio(int event, int on)
-{
-    fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, syscall(SYS_gettid)});
-    fcntl(event, F_SETFL, on ? O_ASYNC : 0);
 }
 
 //@ IGNORING_FAULTS: setjmp.h

@@ -73,11 +73,3 @@ static int load_bpf_stack(int type, int event)
     (void)event;
     return load_bpf(type, code, sizeof code);
 }
-
-//@ link_bpf:
-static void link_bpf(int event, int program)
-{
-    uint32_t request[] = {program, event, 41 /* BPF_PERF_EVENT */, 0};
-
-    syscall(SYS_bpf, 28 /* BPF_LINK_CREATE */, request, sizeof request);
-}

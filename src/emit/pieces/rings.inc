@@ -70,13 +70,6 @@ static void read_counter_directly(struct ring *ring)
     }
 }
 
-//@ scribble:
-static void scribble(struct ring *ring, uint64_t offset, uint64_t value)
-{
-    if (ring->start)
-        ((volatile uint64_t *)ring->start)[offset % PAGE / 8] = value;
-}
-
 //@ consume:
 static void consume(struct ring *ring)
 {
