@@ -8,11 +8,9 @@
 #include "os/signals.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 enum {
@@ -39,24 +37,6 @@ void campaign_fail(campaign *c, const pfz_error *error)
         c->failure = error->status;
     }
     c->stopping = true;
-}
-
-int campaign_lock_folder(const char *folder, pfz_error *error)
-{
-    if (folder_create(folder, error) != PFZ_OK)
-        return -1;
-    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0) {
-        pfz_fail_errno(error, "%s", folder);
-    } else if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        pfz_fail(
-            error, PFZ_ERR_IO, PFZ_NO_OFFSET,
-            "%s: another campaign is running here; give each its own --out, and the same --corpus",
-            folder);
-        close(fd);
-        fd = -1;
-    }
-    return fd;
 }
 
 static pfz_status open_journal(campaign *c, pfz_error *error)
@@ -102,14 +82,19 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     const campaign_options *options = c->options;
     c->corpus_folder =
         options->corpus ? xstrdup(options->corpus) : xprintf("%s/corpus", options->folder);
-    if (folder_create(c->corpus_folder, error) != PFZ_OK || open_findings(c, error) != PFZ_OK ||
+    if (open_findings(c, error) != PFZ_OK ||
         stats_load(&c->totals, options->folder, error) != PFZ_OK)
         return PFZ_ERR_IO;
     c->earlier_ms = c->totals.milliseconds;
     c->earlier_programs = c->totals.programs;
     c->earlier_opens_ok = c->totals.opens.accepted;
     c->earlier_in_focus = c->totals.in_focus;
-    c->guide = guide_new(&c->gen, options->seed, !options->unguided, c->corpus_folder, &c->totals);
+    folder_sweep(options->folder);
+    folder_sweep(c->found.folder);
+    if (store_open(&c->saved, options->folder, c->corpus_folder, error) != PFZ_OK ||
+        (options->seeds && store_add_folder(&c->saved, options->seeds, error) != PFZ_OK))
+        return PFZ_ERR_IO;
+    c->guide = guide_new(&c->gen, options->seed, !options->unguided, &c->saved, &c->totals);
     import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
 }
@@ -240,8 +225,7 @@ verdict campaign_run(const campaign_options *options)
     wanted.wanted_functions = functions.data;
 
     if ((c->from = launcher_open(&wanted, &error)) &&
-        (folder_fd = campaign_lock_folder(options->folder, &error)) >= 0 &&
-        open_folder(c, &error) == PFZ_OK)
+        (folder_fd = folder_lock(options->folder, &error)) >= 0 && open_folder(c, &error) == PFZ_OK)
         supervise(c);
     else
         campaign_fail(c, &error);
@@ -249,6 +233,7 @@ verdict campaign_run(const campaign_options *options)
 
     journal_close(&c->journal);
     guide_free(c->guide);
+    store_close(&c->saved);
     findings_close(&c->found);
     findings_close(&c->ignored);
     ignore_clear(&c->ignore);

@@ -28,6 +28,7 @@ typedef struct campaign_options {
     machine_options machine;
     const char *folder;
     const char *corpus; /* NULL for FOLDER/corpus */
+    const char *seeds;  /* a folder of programs to add to it; may be NULL */
     const char *focus;  /* may be NULL */
     uint64_t seconds;   /* 0 for no end */
     uint64_t seed;
@@ -49,10 +50,6 @@ typedef struct campaign_options {
 
 /* Runs until the time is up or signals_stop_requested(). It tells on_message about any failure. */
 verdict campaign_run(const campaign_options *options);
-
-/* Creates and locks it. The lock goes with the descriptor, so a killed run leaves none. -1 on
- * failure. */
-int campaign_lock_folder(const char *folder, pfz_error *error);
 
 pfz_status summary_save(const campaign_options *options, const progress *now, pfz_error *error);
 

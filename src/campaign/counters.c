@@ -1,5 +1,4 @@
 /* A campaign's counters on disk: a version line, then "name number" a line. */
-#include "base/error.h"
 #include "campaign/stats.h"
 #include "os/alloc.h"
 #include "os/file.h"
@@ -9,10 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define VERSION_LINE "perfuzz-counters 1"
+static const file_format format = {"counters", 1};
 
 enum {
-    MAX_FILE_BYTES = 1 << 20,
     NAME_SIZE = 160
 };
 
@@ -82,51 +80,32 @@ static void visit_all(walk *w, stats *totals)
     stats_visit_attr_bits(totals, visit_attr_bit, w);
 }
 
-static pfz_status parse(stats *totals, pfz_span text, const char *path, pfz_error *error)
+static bool take_counter(void *totals, pfz_span name, pfz_span value)
 {
-    pfz_lines lines = {text};
-    bool versioned = false;
-    for (pfz_span line, pmu_name; pfz_lines_next(&lines, &line);) {
-        walk w = {0};
-        pfz_span rest = line;
-        if (!pfz_span_next_word(&rest, &w.name))
-            continue;
-        if (versioned ? !pfz_parse_uint(pfz_span_trim(rest), &w.value)
-                      : !pfz_span_is(pfz_span_trim(line), VERSION_LINE)) {
-            return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: line %zu: expected %s",
-                            path, lines.number,
-                            versioned ? "a name and a number"
-                                      : "'" VERSION_LINE "'; is it from a newer perfuzz?");
-        }
-        versioned = true;
-        rest = w.name;
-        if (pfz_span_consume(&rest, "pmu/") && pfz_span_cut(&rest, '/', &pmu_name))
-            stats_pmu(totals, pmu_name);
-        visit_all(&w, totals);
-    }
-    return PFZ_OK;
+    walk w = {.name = name};
+    pfz_span pmu_name;
+    if (!pfz_parse_uint(value, &w.value))
+        return false;
+    if (pfz_span_consume(&name, "pmu/") && pfz_span_cut(&name, '/', &pmu_name))
+        stats_pmu(totals, pmu_name);
+    visit_all(&w, totals);
+    return true;
 }
 
 pfz_status stats_load(stats *totals, const char *folder, pfz_error *error)
 {
-    char *path = xprintf("%s/counters.txt", folder);
-    pfz_buf text = {0};
-    pfz_status status = file_read(path, MAX_FILE_BYTES, &text, error);
-    if (status == PFZ_OK)
-        status = parse(totals, pfz_span_of_buf(&text), path, error);
-    else if (status == PFZ_ERR_IO && error->os_errno == ENOENT)
-        status = PFZ_OK;
-    pfz_buf_free(&text);
+    char *path = xprintf("%s/" STATS_FILE, folder);
+    pfz_status status = keyed_read(path, &format, take_counter, totals, error);
     free(path);
-    return status;
+    return status == PFZ_ERR_IO && error->os_errno == ENOENT ? PFZ_OK : status;
 }
 
 pfz_status stats_save(stats *totals, const char *folder, pfz_error *error)
 {
     pfz_buf text = {0};
-    pfz_buf_puts(&text, VERSION_LINE "\n");
+    format_print_version(&format, &text);
     visit_all(&(walk){.out = &text}, totals);
-    pfz_status status = file_replace_in(folder, "counters.txt", &text, error);
+    pfz_status status = file_replace_in(folder, STATS_FILE, &text, error);
     pfz_buf_free(&text);
     return status;
 }

@@ -4,7 +4,6 @@
 #include "campaign/focus.h"
 #include "gen/mutate.h"
 #include "os/alloc.h"
-#include "prog/corpus.h"
 #include "repro/likeness.h"
 
 #include <stdlib.h>
@@ -36,8 +35,9 @@ typedef struct entry {
     prog *program;
     feature_list claimed; /* what it alone brought to the corpus */
     stage stage;
-    size_t untried; /* while shrinking: how many of the first operations may yet go */
-    size_t stride;  /* and how many to remove at once */
+    corpus_name draft; /* while shrinking */
+    size_t untried;    /* while shrinking: how many of the first operations may yet go */
+    size_t stride;     /* and how many to remove at once */
     hint hints[MOST_HINTS];
     size_t hint_count;
     uint32_t mutations;
@@ -54,12 +54,11 @@ struct guide {
     const generator *gen;
     uint64_t seed;
     bool guided;
-    const char *folder;
+    store *saved;
     stats *totals;
     pfz_rng rng;
     feature_table features;
-    feature_table files; /* the hashes of the names seen in the folder */
-    entry *made;         /* all entries, which jobs may point at */
+    entry *made; /* all entries, which jobs may point at */
     entry **corpus;
     entry **focused;
     size_t focused_count;
@@ -76,6 +75,13 @@ static void enqueue(entry_queue *waiting, entry *item)
     waiting->last = item;
 }
 
+static void enqueue_first(entry_queue *waiting, entry *item)
+{
+    item->next_waiting = waiting->first;
+    waiting->last = waiting->first ? waiting->last : item;
+    waiting->first = item;
+}
+
 static entry *dequeue(entry_queue *waiting)
 {
     entry *item = waiting->first;
@@ -83,11 +89,10 @@ static entry *dequeue(entry_queue *waiting)
     return item;
 }
 
-guide *guide_new(const generator *gen, uint64_t seed, bool guided, const char *corpus_folder,
-                 stats *totals)
+guide *guide_new(const generator *gen, uint64_t seed, bool guided, store *saved, stats *totals)
 {
     guide *g = xcalloc(1, sizeof *g);
-    *g = (guide){gen, seed, guided, corpus_folder, totals, pfz_rng_seeded(~seed, totals->sequence)};
+    *g = (guide){gen, seed, guided, saved, totals, pfz_rng_seeded(~seed, totals->sequence)};
     return g;
 }
 
@@ -108,7 +113,6 @@ void guide_free(guide *g)
         free(item);
     }
     feature_table_clear(&g->features);
-    feature_table_clear(&g->files);
     feature_table_clear(&g->avoided_titles);
     prog_list_clear(&g->avoided);
     free(g->corpus);
@@ -125,28 +129,13 @@ static entry *add_entry(guide *g, prog *program, stage first_stage)
     return item;
 }
 
-/* True the first time that a name is given. */
-static bool note_file(guide *g, const char *name)
-{
-    feature_state *file =
-        feature_table_get(&g->files, pfz_hash(PFZ_HASH_START, name, strlen(name)) | 1);
-    return file && file->hits++ == 0;
-}
-
 pfz_status guide_import(guide *g, pfz_error *error)
 {
-    name_list names;
-    pfz_status status = corpus_list(g->folder, &names, error);
-    for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
-        if (!note_file(g, names.names[i]))
-            continue;
-        prog *program = corpus_load(g->folder, names.names[i], error);
-        if (program)
-            add_entry(g, program, IMPORTING);
-        else
-            status = PFZ_ERR_INVALID;
-    }
-    name_list_free(&names);
+    prog_list unseen = {0};
+    pfz_status status = store_load_unseen(g->saved, &unseen, error);
+    for (size_t i = 0; i < unseen.count; i++)
+        add_entry(g, unseen.items[i], IMPORTING);
+    free(unseen.items);
     return status;
 }
 
@@ -308,14 +297,6 @@ static void admit(guide *g, entry *item, bool in_focus)
         *XPUSH(g->focused, g->focused_count) = item;
 }
 
-static pfz_status save(guide *g, const entry *item, pfz_error *error)
-{
-    corpus_name name;
-    pfz_status status = corpus_save(g->folder, item->program, &name, NULL, error);
-    note_file(g, name.text);
-    return status;
-}
-
 static void finish_shrinking(guide *g, entry *item)
 {
     item->stage = g->gen->kernel->has_kcov ? COMPARING : SETTLED;
@@ -326,15 +307,17 @@ static void finish_shrinking(guide *g, entry *item)
 /* Works from the last operation to the first, and takes longer strides while they succeed. */
 static pfz_status continue_shrinking(guide *g, entry *item, pfz_error *error)
 {
+    /* One at a time, so that the campaigns that share the corpus get programs all along. */
+    void (*queue_up)(entry_queue *, entry *) = item->stage == SHRINKING ? enqueue_first : enqueue;
     item->stage = SHRINKING;
     item->untried = PFZ_MIN(item->untried, item->program->count);
     item->stride = PFZ_MIN(item->stride, PFZ_MIN(item->untried, item->program->count - 1));
     if (item->stride) {
-        enqueue(&g->leisurely, item);
+        queue_up(&g->leisurely, item);
         return PFZ_OK;
     }
     finish_shrinking(g, item);
-    return save(g, item, error);
+    return store_save(g->saved, item->program, &item->draft, error);
 }
 
 static void judge_candidate(entry *item, const prog *candidate, const feature_list *seen,
@@ -365,8 +348,10 @@ static pfz_status advance(guide *g, entry *item, const job *work, const feature_
         return PFZ_OK;
     }
     admit(g, item, in_focus);
-    if (item->stage == CONFIRMING)
-        return continue_shrinking(g, item, error);
+    if (item->stage == CONFIRMING) {
+        pfz_status status = store_save_draft(g->saved, item->program, &item->draft, error);
+        return status == PFZ_OK ? continue_shrinking(g, item, error) : status;
+    }
     finish_shrinking(g, item);
     return PFZ_OK;
 }
@@ -404,7 +389,7 @@ pfz_status guide_flush(guide *g, pfz_error *error)
     pfz_status status = PFZ_OK;
     for (size_t i = 0; i < g->sizes.programs && status == PFZ_OK; i++) {
         if (g->corpus[i]->stage == SHRINKING)
-            status = save(g, g->corpus[i], error);
+            status = store_save(g->saved, g->corpus[i]->program, &g->corpus[i]->draft, error);
     }
     return status;
 }

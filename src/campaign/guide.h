@@ -6,6 +6,7 @@
 #define PFZ_CAMPAIGN_GUIDE_H
 
 #include "campaign/stats.h"
+#include "campaign/store.h"
 #include "runner/machine.h"
 
 typedef struct guide guide;
@@ -15,8 +16,7 @@ typedef struct guide_sizes {
 } guide_sizes;
 
 /* An unguided one only generates, after it has replayed the corpus. */
-guide *guide_new(const generator *gen, uint64_t seed, bool guided, const char *corpus_folder,
-                 stats *totals);
+guide *guide_new(const generator *gen, uint64_t seed, bool guided, store *saved, stats *totals);
 void guide_free(guide *g);
 
 /* Queues the programs in the corpus folder that it has not seen. It stops at one that is malformed.

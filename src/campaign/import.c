@@ -1,6 +1,6 @@
 #include "campaign/import.h"
 
-#include "gen/mutate.h"
+#include "gen/gen.h"
 #include "os/alloc.h"
 
 #include <stdlib.h>

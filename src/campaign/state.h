@@ -19,6 +19,7 @@ typedef struct campaign {
     pthread_mutex_t lock; /* guards all that follows */
     target *kernel;
     generator gen;
+    store saved;
     guide *guide;
     stats totals;
     findings found, ignored;

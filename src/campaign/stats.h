@@ -44,7 +44,9 @@ typedef void attr_bit_visitor(void *context, const char *name, tally *counts);
 /* Visits each flag and field as "inherit", and each bit of a mask as "sample_type.IP". */
 void stats_visit_attr_bits(stats *totals, attr_bit_visitor *visit, void *context);
 
-/* These two use the file counters.txt in a campaign's folder. A missing one reads as all zero. */
+#define STATS_FILE "counters.txt"
+
+/* These two use that file in a campaign's folder. A missing one reads as all zero. */
 pfz_status stats_load(stats *totals, const char *folder, pfz_error *error);
 pfz_status stats_save(stats *totals, const char *folder, pfz_error *error);
 

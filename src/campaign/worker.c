@@ -17,8 +17,6 @@
 
 enum {
     BOOT_ATTEMPTS = 3,
-    LOSSES_IN_A_ROW = 5,
-    GCOV_EVERY_MS = 10000,
     AUDIT_EVERY = 16 /* programs */
 };
 
@@ -165,9 +163,7 @@ static bool recover(worker *w, const outcome *failure)
         sighting seen = sighting_of(w, failure, NULL);
         if (loss_save(c->options->folder, ++c->totals.lost, &seen, &error) != PFZ_OK)
             campaign_fail(c, &error);
-        pfz_fail(&error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
-                 failure->title);
-        if (++w->losses >= LOSSES_IN_A_ROW)
+        if (machine_count_loss(&w->losses, failure, &error) != PFZ_OK)
             campaign_fail(c, &error);
         else
             campaign_say(c, "%s; starting it again (see %s/lost/%" PRIu64 ")", failure->title,
@@ -227,7 +223,7 @@ static pfz_status learn_target(worker *w, pfz_error *error)
     if (options->gcov && !c->kernel->has_gcov) {
         return pfz_fail(
             error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
-            "--gcov needs a kernel with CONFIG_GCOV_KERNEL, such as scripts/build-kernel makes");
+            "--gcov needs a kernel with CONFIG_GCOV_KERNEL; 'perfuzz doctor' says how to get one");
     }
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;

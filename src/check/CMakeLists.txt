@@ -1,3 +1,3 @@
 pfz_module(check LINUX
-  SOURCES check.c counts.c known.c model.c opens.c records.c rings.c
+  SOURCES check.c counts.c known.c model.c names.c opens.c records.c rings.c
   USES prog record target)

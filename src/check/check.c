@@ -1,4 +1,3 @@
-#include "base/error.h"
 #include "check/model.h"
 #include "os/alloc.h"
 
@@ -12,28 +11,6 @@ enum {
     TABLE_MAJOR = 7,
     TABLE_MINOR = 0
 };
-
-#define CHECK_NAME(id, name) name,
-const char *const check_names[CHECK_LIMIT] = {CHECKS(CHECK_NAME)};
-
-pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error)
-{
-    for (pfz_span rest = pfz_span_of(list), name; rest.size;) {
-        pfz_span_cut(&rest, ',', &name);
-        pfz_nearest nearest = {name = pfz_span_trim(name)};
-        uint32_t named = pfz_span_is(name, "all") ? (uint32_t)pfz_low_bits(CHECK_LIMIT) : 0;
-        for (check_id check = 0; check < CHECK_LIMIT; check++) {
-            named |= (uint32_t)pfz_span_is(name, check_names[check]) << check;
-            pfz_nearest_offer(&nearest, check_names[check]);
-        }
-        if (!named && name.size)
-            return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET,
-                            "there is no check '%.*s'%s%s%s; docs/checks.md lists them",
-                            PFZ_SPAN_ARGS(name), PFZ_NEAREST_ARGS(nearest));
-        *mask |= named;
-    }
-    return PFZ_OK;
-}
 
 pfz_bytes check_evidence(const model *m, size_t least)
 {

@@ -36,6 +36,10 @@ enum {
 
 /* Reads "NAME,..." or "all" into a mask. */
 pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error);
+/* CHECK_LIMIT for a title that is no check's. */
+check_id check_of_title(const char *title);
+bool title_is_of_check(const char *title);
+bool title_is_of_leak(const char *title);
 
 typedef struct violation {
     check_id check;

@@ -90,8 +90,9 @@ static void explore(comparer *c)
 {
     char *corpus = xprintf("%s/corpus", c->options->folder);
     stats totals = {0};
-    guide *steering = guide_new(&c->gens[PATCHED], c->options->seed, true, corpus, &totals);
-    if ((c->p.status = folder_create(corpus, &c->p.error)) == PFZ_OK)
+    store saved;
+    guide *steering = guide_new(&c->gens[PATCHED], c->options->seed, true, &saved, &totals);
+    if ((c->p.status = store_open(&saved, c->options->folder, corpus, &c->p.error)) == PFZ_OK)
         c->p.status = guide_import(steering, &c->p.error);
     prog_list sweep = gen_sweep(&c->gens[PATCHED]);
     uint64_t progress_at = c->started_at + PROGRESS_EVERY_MS;
@@ -122,7 +123,10 @@ static void explore(comparer *c)
                                " of the attr's %zu flags and fields; give it more time",
                                round, sweep.count);
     prog_list_clear(&sweep);
+    if (c->p.status == PFZ_OK)
+        c->p.status = guide_flush(steering, &c->p.error);
     guide_free(steering);
+    store_close(&saved);
     stats_clear(&totals);
     free(corpus);
 }
@@ -211,7 +215,7 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     machine_options guest = options->machine;
     guest.wanted_formats = formats.data;
     guest.wanted_functions = options->changes ? options->changes->functions.data : NULL;
-    int lock = campaign_lock_folder(options->folder, &c->p.error);
+    int lock = folder_lock(options->folder, &c->p.error);
     c->p.status = lock < 0 ? PFZ_ERR_IO : PFZ_OK;
     c->run = name_run(options->folder);
     for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)

@@ -11,8 +11,9 @@
 
 enum {
     RECORD_TYPES = 64,
-    ROOMY_BYTES = 2048, /* half of the smallest ring */
-    MOST_WORDS = 63,    /* of a record whose size is compared */
+    DYNAMIC_TYPE_LIMIT = 1024, /* PMUs are numbered upwards from the fixed types */
+    ROOMY_BYTES = 2048,        /* half of the smallest ring */
+    MOST_WORDS = 63,           /* of a record whose size is compared */
     /* What these hold depends on where a sample fell, or on who is still in the group. */
     VARYING_FIELDS = PFZ_SAMPLE_READ | PFZ_SAMPLE_CALLCHAIN | PFZ_SAMPLE_RAW |
                      PFZ_SAMPLE_BRANCH_STACK | PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER |
@@ -65,10 +66,20 @@ static difference find_in_findings(const outcome results[SIDES])
     return found;
 }
 
-/* Whether a kprobe's place exists, and starts an instruction, is up to the compiler. */
+static bool is_dynamic_type(uint64_t type)
+{
+    return type > PFZ_TYPE_BREAKPOINT && type < DYNAMIC_TYPE_LIMIT;
+}
+
+/* Which PMU has a number, and whether a kprobe's place starts an instruction, is up to the build.
+ */
 static bool depends_on_build(const op *step, int32_t status)
 {
     const char *unit = op_text(step, ARG_PMU);
+    if (step->kind == OP_OPEN && !unit)
+        return is_dynamic_type(pfz_attr_get(step->attr, PFZ_ATTR_TYPE)) ||
+               (pfz_type_is_generic(pfz_attr_get(step->attr, PFZ_ATTR_TYPE)) &&
+                is_dynamic_type(pfz_attr_get(step->attr, PFZ_ATTR_CONFIG) >> PFZ_PMU_TYPE_SHIFT));
     return unit && strcmp(unit, "kprobe") == 0 &&
            (!op_text(step, ARG_SYMBOL) || pfz_attr_get(step->attr, PFZ_ATTR_PROBE_OFFSET) ||
             status == ENOENT || status == EADDRNOTAVAIL);

@@ -1,18 +1,11 @@
 #include "compare/pair.h"
 
-#include "base/error.h"
 #include "campaign/gcov.h"
 #include "os/alloc.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-enum {
-    GCOV_EVERY_MS = 10000,
-    LOSSES_IN_A_ROW = 5
-};
 
 void pair_save_gcov(pair *p)
 {
@@ -52,9 +45,8 @@ static void take_result(pair *p, side which)
         /* What has leaked would spoil the next run. */
         p->sides[which].is_up &= !(CHECK_LEAKS >> wrong->check & 1);
     }
-    if (result->kind == OUTCOME_LOST && ++p->losses >= LOSSES_IN_A_ROW)
-        p->status = pfz_fail(&p->error, PFZ_ERR_IO, PFZ_NO_OFFSET, "giving up: %s, again and again",
-                             result->title);
+    if (result->kind == OUTCOME_LOST && p->status == PFZ_OK)
+        p->status = machine_count_loss(&p->losses, result, &p->error);
 }
 
 bool pair_run(pair *p, unsigned mask, const prog *program, trace_kind trace)
@@ -96,11 +88,7 @@ void pair_settle(pair *p, side which)
 
 bool pair_has_seen(const pair *p, side which, const char *title)
 {
-    for (size_t i = 0; i < p->seen[which].count; i++) {
-        if (strcmp(p->seen[which].items[i].title, title) == 0)
-            return true;
-    }
-    return false;
+    return findings_find(&p->seen[which], title) != NULL;
 }
 
 void pair_close(pair *p)

@@ -24,6 +24,7 @@ enum {
     QUEUE_DEPTH = 16,
     QUEUE_BULK_BYTES = 8 << 20,
     TRACE_WORDS = 16384,
+    BINARY_STUCK_FACTOR = 10, /* a binary gets so many times as long as an operation */
 };
 
 typedef enum executor_state {
@@ -39,7 +40,8 @@ typedef enum trace_kind {
 } trace_kind;
 
 typedef struct queue_answer {
-    uint32_t stuck; /* the program was killed */
+    uint64_t sequence; /* the slot's, which tells an answer from garbage or an earlier one */
+    uint32_t stuck;    /* the program was killed */
     uint32_t milliseconds;
     uint32_t trace_count;
     int32_t exit_status; /* of a binary */
@@ -81,6 +83,7 @@ typedef struct queue {
     _Atomic uint32_t state;
     _Atomic uint32_t finished;
     _Atomic uint32_t heartbeat; /* moves while the kernel makes progress */
+    _Atomic uint32_t turn;      /* how far the running program has come, when that is slow */
     _Atomic uint32_t gcov_answered;
     uint32_t bulk_size;
     char failure[256];

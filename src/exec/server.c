@@ -24,7 +24,6 @@ enum {
     WATCH_NS = 250 * 1000 * 1000,
     RESTORE_RETRY_MS = 10,
     OPEN_FILES = 4096,
-    BINARY_STUCK_FACTOR = 10,
     /* What a BPF map holds is released in the background. */
     AUDIT_PATIENCE_MS = 500,
     AUDIT_PATIENCE_AFTER_BPF_MS = 5000,
@@ -88,7 +87,7 @@ static bool supervise(server *s, pid_t first_task, queue_slot *slot)
         waited_ms += PFZ_MIN(now - before, 2 * WATCH_NS / 1000000);
         before = now;
         if (turn != s->run->turn) {
-            turn = s->run->turn;
+            s->shared->turn = turn = s->run->turn;
             waited_ms = 0;
             s->shared->heartbeat++;
         }
@@ -214,6 +213,8 @@ static void run_slot(server *s, queue_slot *slot)
             &s->held, s->run->uid, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS);
         s->used_bpf = false;
     }
+    slot->answer.sequence = slot->sequence;
+    s->shared->turn = 0;
     mark_kernel_log(s, slot->sequence);
 }
 

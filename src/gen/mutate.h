@@ -26,8 +26,4 @@ prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *sour
 size_t gen_find_hints(const prog *program, const uint64_t *pairs, size_t pair_count, pfz_rng *rng,
                       hint *hints, size_t capacity);
 
-/* A program that opens an event with a copy of the attr, as recorded elsewhere, and makes it fire.
- */
-prog *gen_program_around(const generator *gen, pfz_rng *rng, op open);
-
 #endif

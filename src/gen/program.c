@@ -28,3 +28,19 @@ prog *gen_program(const generator *gen, pfz_rng *rng)
         prog_free(b.program);
     }
 }
+
+prog *gen_program_around(const generator *gen, pfz_rng *rng, op open)
+{
+    builder b = builder_start(gen, rng);
+    open.arg[ARG_EVENT] = 0;
+    bool sampling = GET(open.attr, SAMPLE_PERIOD) != 0;
+    if (builder_emit(&b, open)) {
+        EMIT(&b, MMAP, WITH(RING, 0), WITH(EVENT, 0), WITH(PAGES, sampling ? 33 : 2));
+        EMIT(&b, IOCTL, WITH(EVENT, 0), WITH(REQUEST, IOC_ENABLE));
+        emit_trigger(&b, 0);
+        EMIT(&b, CONSUME, WITH(RING, 0));
+        EMIT(&b, READ, WITH(EVENT, 0));
+    }
+    gen_tame(b.program, gen->kernel);
+    return b.program;
+}

@@ -4,15 +4,12 @@
 #include "base/path.h"
 #include "os/alloc.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error)
@@ -69,15 +66,10 @@ static bool write_and_close(int fd, const void *data, size_t size)
     return false;
 }
 
-/* Machines that share a folder may have processes with the same id. */
 static int create_beside(const char *path, char **hidden)
 {
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash - path) + 1 : 0;
     for (;;) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        *hidden = xprintf("%.*s.partial-%ld-%ld", folder_length, path, (long)getpid(), now.tv_nsec);
+        *hidden = partial_path_beside(path);
         int fd = open(*hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | sync_flag, 0666);
         if (fd >= 0 || errno != EEXIST)
             return fd;
@@ -109,6 +101,13 @@ pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *
     return status;
 }
 
+void file_remove_in(const char *folder, const char *name)
+{
+    char *path = xprintf("%s/%s", folder, name);
+    unlink(path);
+    free(path);
+}
+
 pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error)
 {
     struct stat info;
@@ -133,83 +132,4 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
 bool file_write_text(const char *path, const char *text)
 {
     return write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, strlen(text));
-}
-
-bool folder_exists(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-pfz_status folder_create(const char *path, pfz_error *error)
-{
-    char *prefix = xstrdup(path);
-    pfz_status status = PFZ_OK;
-    for (size_t end = 0, length = strlen(path); end <= length && status == PFZ_OK; end++) {
-        if (end < length && (path[end] != '/' || end == 0))
-            continue;
-        prefix[end] = '\0';
-        int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
-        if (cause && !folder_exists(prefix)) {
-            errno = cause == EEXIST ? ENOTDIR : cause;
-            status = pfz_fail_errno(error, "cannot create the folder %s", prefix);
-        }
-        prefix[end] = path[end];
-    }
-    free(prefix);
-    return status;
-}
-
-char *folder_create_scratch(pfz_error *error)
-{
-    const char *parent = getenv("TMPDIR");
-    char *path = xprintf("%s/perfuzz-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
-    if (mkdtemp(path))
-        return path;
-    pfz_fail_errno(error, "cannot create the folder %s", path);
-    free(path);
-    return NULL;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
-{
-    (void)info;
-    (void)type;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
-void folder_remove(const char *path)
-{
-    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-pfz_status folder_list(const char *path, name_list *list, pfz_error *error)
-{
-    *list = (name_list){0};
-    DIR *folder = opendir(path);
-    if (!folder)
-        return pfz_fail_errno(error, "%s", path);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (entry->d_name[0] != '.')
-            *XPUSH(list->names, list->count) = xstrdup(entry->d_name);
-    }
-    closedir(folder);
-    if (list->count)
-        qsort(list->names, list->count, sizeof *list->names, compare_names);
-    return PFZ_OK;
-}
-
-void name_list_free(name_list *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->names[i]);
-    free(list->names);
-    *list = (name_list){0};
 }

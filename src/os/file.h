@@ -1,8 +1,9 @@
-/* Whole files and folders. Every error message names the path. */
+/* Whole files. Every error message names the path. */
 #ifndef PFZ_OS_FILE_H
 #define PFZ_OS_FILE_H
 
 #include "base/buf.h"
+#include "os/folder.h"
 
 /* Appends the file to `contents`. A file of more than `limit` bytes is PFZ_ERR_LIMIT. */
 pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error);
@@ -17,6 +18,8 @@ void file_sync_from_now_on(void);
 pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
                            pfz_error *error);
 
+void file_remove_in(const char *folder, const char *name);
+
 /* For a path that the user names: follows a link, and writes to a device, a FIFO or /dev/stdout. */
 pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error);
 
@@ -25,22 +28,5 @@ bool file_write_text(const char *path, const char *text);
 
 /* False with errno on failure. */
 bool fd_write_all(int fd, const void *data, size_t size);
-
-/* Creates the folder and any missing parents. */
-pfz_status folder_create(const char *path, pfz_error *error);
-/* A new, private folder under $TMPDIR. NULL on failure. Free the path. */
-char *folder_create_scratch(pfz_error *error);
-/* With all that it holds, as far as that can be removed. */
-void folder_remove(const char *path);
-bool folder_exists(const char *path);
-
-typedef struct name_list {
-    char **names;
-    size_t count;
-} name_list;
-
-/* The entries that do not start with a dot, sorted bytewise. Empty on failure. */
-pfz_status folder_list(const char *path, name_list *list, pfz_error *error);
-void name_list_free(name_list *list);
 
 #endif

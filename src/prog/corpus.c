@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 bool is_program_name(const char *name)
 {
@@ -16,14 +15,8 @@ bool is_program_name(const char *name)
 
 char *corpus_locate(const char *path)
 {
-    char *summary = xprintf("%s/summary.json", path);
-    char *inner = xprintf("%s/corpus", path);
-    bool is_campaign = access(summary, F_OK) == 0 && folder_exists(inner);
-    free(summary);
-    if (is_campaign)
-        return inner;
-    free(inner);
-    return xstrdup(path);
+    bool is_campaign = folder_has(path, "summary.json") && folder_has(path, "corpus/.");
+    return xprintf("%s%s", path, is_campaign ? "/corpus" : "");
 }
 
 pfz_status corpus_save(const char *folder, const prog *program, corpus_name *name, bool *is_new,
@@ -34,14 +27,12 @@ pfz_status corpus_save(const char *folder, const prog *program, corpus_name *nam
     prog_print(program, &text);
     snprintf(hashed.text, sizeof hashed.text, "%016" PRIx64 PROG_SUFFIX,
              pfz_hash(PFZ_HASH_START, text.data, text.size));
-    char *path = xprintf("%s/%s", folder, hashed.text);
-    bool missing = access(path, F_OK) != 0;
+    bool missing = !folder_has(folder, hashed.text);
     pfz_status status = missing ? file_replace_in(folder, hashed.text, &text, error) : PFZ_OK;
     if (name)
         *name = hashed;
     if (is_new)
         *is_new = missing;
-    free(path);
     pfz_buf_free(&text);
     return status;
 }

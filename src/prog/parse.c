@@ -4,7 +4,6 @@
 #include "os/file.h"
 #include "prog/prog.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define INVALID(error, ...) pfz_fail((error), PFZ_ERR_INVALID, PFZ_NO_OFFSET, __VA_ARGS__)
@@ -17,9 +16,13 @@ static pfz_status parse_word(const char *const *words, size_t count, pfz_span te
             return PFZ_OK;
     }
     pfz_buf known = {0};
-    for (size_t i = 0; i < count; i++)
+    pfz_nearest nearest = {text};
+    for (size_t i = 0; i < count; i++) {
         pfz_buf_printf(&known, "%s%s", i ? ", " : "", words[i]);
-    INVALID(error, "'%.*s' is not one of %s", PFZ_SPAN_ARGS(text), pfz_buf_string(&known));
+        pfz_nearest_offer(&nearest, words[i]);
+    }
+    INVALID(error, "'%.*s'%s%s%s is not one of %s", PFZ_SPAN_ARGS(text), PFZ_NEAREST_ARGS(nearest),
+            pfz_buf_string(&known));
     pfz_buf_free(&known);
     return PFZ_ERR_INVALID;
 }
@@ -130,23 +133,6 @@ static pfz_status parse_op(op *step, pfz_span line, pfz_error *error)
                    PFZ_NEAREST_ARGS(nearest));
 }
 
-static pfz_status parse_version(pfz_span line, pfz_error *error)
-{
-    pfz_span word;
-    uint64_t version;
-    pfz_span_next_word(&line, &word);
-    if (!pfz_span_is(word, "perfuzz-program") || !pfz_parse_uint(pfz_span_trim(line), &version) ||
-        version == 0)
-        return INVALID(error, "not a program: it must start with 'perfuzz-program %d'",
-                       PROG_VERSION);
-    if (version > PROG_VERSION) {
-        return pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
-                        "format version %" PRIu64 " needs a newer perfuzz; this one reads up to %d",
-                        version, PROG_VERSION);
-    }
-    return PFZ_OK;
-}
-
 /* A comment starts at a word that starts with #. */
 static pfz_span without_comment(pfz_span line)
 {
@@ -184,7 +170,7 @@ prog *prog_parse(pfz_span text, pfz_error *error)
             continue;
         pfz_status status = memchr(line.data, '\0', line.size) ? INVALID(error, "holds a NUL byte")
                             : versioned ? append_op(program, &checker, line, error)
-                                        : parse_version(line, error);
+                                        : format_check_version(&prog_format, line, error);
         if (status != PFZ_OK) {
             pfz_error_prefix(error, "line %zu", lines.number);
             prog_free(program);

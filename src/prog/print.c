@@ -53,7 +53,7 @@ void op_print(const op *step, pfz_buf *out)
 
 void prog_print(const prog *program, pfz_buf *out)
 {
-    pfz_buf_printf(out, "perfuzz-program %d\n", PROG_VERSION);
+    format_print_version(&prog_format, out);
     for (size_t i = 0; i < program->count; i++) {
         op_print(&program->ops[i], out);
         pfz_buf_putc(out, '\n');

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+const file_format prog_format = {"program", 1};
+
 const op_info prog_ops[OP_LIMIT] = {
 #define OP(id, name, needs, allows, attr) {#name, needs, allows, attr},
 #define CALL(id, name, needs, allows, effect, weight, call) \

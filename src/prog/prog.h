@@ -3,16 +3,18 @@
 #define PFZ_PROG_PROG_H
 
 #include "attr/attr.h"
+#include "os/keyed.h"
 #include "prog/args.h"
 
 enum {
-    PROG_VERSION = 1,
     PROG_MAX_OPS = 256,
     PROG_MAX_PAYLOAD = 96 << 10, /* bytes of all attrs and texts together */
     PROG_MAX_FILE = 1 << 20,
 };
 
 #define PROG_SUFFIX ".prog"
+
+extern const file_format prog_format;
 
 typedef enum op_kind {
 #define OP(id, ...) OP_##id,

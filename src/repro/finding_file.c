@@ -10,11 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VERSION_LINE "perfuzz-finding 1"
-
-enum {
-    MAX_FILE_BYTES = 1 << 16
-};
+static const file_format format = {"finding", 1};
 
 const char *const repro_state_names[REPRO_STATE_LIMIT] = {"pending", "minimized", "failed"};
 
@@ -46,27 +42,6 @@ static const struct key {
     {"runs", NUMBER, offsetof(finding, repro.runs)},
     {"c", NUMBER, offsetof(finding, repro.has_c)},
 };
-
-check_id check_of_title(const char *title)
-{
-    pfz_span rest = pfz_span_of(title), name;
-    if (!pfz_span_consume(&rest, CHECK_TITLE_PREFIX) || !pfz_span_cut(&rest, ':', &name))
-        return CHECK_LIMIT;
-    check_id check = 0;
-    while (check < CHECK_LIMIT && !pfz_span_equals(name, check_names[check]))
-        check++;
-    return check;
-}
-
-bool title_is_of_check(const char *title)
-{
-    return check_of_title(title) != CHECK_LIMIT;
-}
-
-bool title_is_of_leak(const char *title)
-{
-    return CHECK_LEAKS >> check_of_title(title) & 1;
-}
 
 void repro_facts_print(const repro_facts *facts, pfz_buf *out)
 {
@@ -103,7 +78,7 @@ static bool parse_value(const struct key *key, pfz_span value, void *place)
     return true;
 }
 
-static bool parse_field(finding *found, pfz_span name, pfz_span value)
+static bool parse_field(void *found, pfz_span name, pfz_span value)
 {
     for (size_t i = 0; i < PFZ_COUNT(keys); i++) {
         if (pfz_span_is(name, keys[i].name))
@@ -112,39 +87,15 @@ static bool parse_field(finding *found, pfz_span name, pfz_span value)
     return true;
 }
 
-static pfz_status parse(finding *found, pfz_span text, const char *path, pfz_error *error)
-{
-    pfz_lines lines = {text};
-    bool versioned = false;
-    for (pfz_span line, key; pfz_lines_next(&lines, &line);) {
-        pfz_span value = line = pfz_span_trim(line);
-        if (!pfz_span_next_word(&value, &key))
-            continue;
-        if (versioned ? !parse_field(found, key, pfz_span_trim(value))
-                      : !pfz_span_is(line, VERSION_LINE)) {
-            return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: line %zu: expected %s",
-                            path, lines.number,
-                            versioned ? "a number"
-                                      : "'" VERSION_LINE "'; is it from a newer perfuzz?");
-        }
-        versioned = true;
-    }
-    return found->title
-               ? PFZ_OK
-               : pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: no title line", path);
-}
-
 pfz_status finding_load(const char *folder, finding *found, pfz_error *error)
 {
     char *path = xprintf("%s/" FINDING_FILE, folder);
-    pfz_buf text = {0};
     *found = (finding){.count = 1, .paranoid = 2};
-    pfz_status status = file_read(path, MAX_FILE_BYTES, &text, error);
-    if (status == PFZ_OK)
-        status = parse(found, pfz_span_of_buf(&text), path, error);
+    pfz_status status = keyed_read(path, &format, parse_field, found, error);
+    if (status == PFZ_OK && !found->title)
+        status = pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: no title line", path);
     if (status != PFZ_OK)
         finding_clear(found);
-    pfz_buf_free(&text);
     free(path);
     return status;
 }
@@ -162,7 +113,7 @@ void finding_clear(finding *found)
 pfz_status finding_save(const char *folder, const finding *found, pfz_error *error)
 {
     pfz_buf text = {0};
-    pfz_buf_puts(&text, VERSION_LINE "\n");
+    format_print_version(&format, &text);
     for (const struct key *key = keys; key < keys + PFZ_COUNT(keys); key++) {
         const void *place = (const char *)found + key->offset;
         if (key->type == TEXT && *(char *const *)place)
@@ -190,6 +141,11 @@ static char *minimal_path(const char *folder, size_t number)
 pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error)
 {
     pfz_status status = PFZ_OK;
+    /* Without the last program the others are not read, so a kill leaves no mix of old and new. */
+    char *last = minimal_path(folder, 0);
+    if (programs->count > 1)
+        unlink(last);
+    free(last);
     for (size_t i = 0; i < programs->count && status == PFZ_OK; i++) {
         pfz_buf text = {0};
         char *path = minimal_path(folder, (i + 1) % programs->count);

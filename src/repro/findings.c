@@ -11,12 +11,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     LONGEST_SLUG = 64,
     KEPT_IN_SERIES = 4,
-    PROGRAMS_IN_SERIES = 32
+    PROGRAMS_IN_SERIES = 32,
+    MOST_TITLES = 1024 /* a console full of garbage must not fill the disk */
 };
 
 static char *printable_copy(pfz_span text)
@@ -35,14 +35,12 @@ pfz_status findings_open(findings *list, const char *campaign, const char *kind,
         folder_exists(list->folder) ? folder_list(list->folder, &names, error) : PFZ_OK;
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
         char *folder = xprintf("%s/%s", list->folder, names.names[i]);
-        char *description = xprintf("%s/" FINDING_FILE, folder);
         finding found;
-        if (access(description, F_OK) == 0 &&
+        if (folder_has(folder, FINDING_FILE) &&
             (status = finding_load(folder, &found, error)) == PFZ_OK) {
             found.name = xstrdup(names.names[i]);
             *XPUSH(list->items, list->count) = found;
         }
-        free(description);
         free(folder);
     }
     name_list_free(&names);
@@ -77,7 +75,7 @@ pfz_status findings_move(findings *from, size_t index, findings *to, pfz_error *
 }
 
 /* Readable, safe in any shell, and unique through the hash. */
-static char *folder_name(const char *title)
+char *finding_folder_name(const char *title)
 {
     char slug[LONGEST_SLUG + 1];
     size_t length = 0;
@@ -152,9 +150,9 @@ static pfz_status save_report(const sighting *seen, const finding *found, const 
 static pfz_status save_new(const char *parent, const char *name, size_t programs,
                            const sighting *seen, const finding *found, pfz_error *error)
 {
-    char *partial = xprintf("%s/.partial", parent);
     char *final = xprintf("%s/%s", parent, name);
-    folder_remove(partial);
+    char *partial = partial_path_beside(final);
+    folder_sweep(parent);
     pfz_status status = save_programs(seen->m, programs, partial, error);
     if (status == PFZ_OK)
         status = save_console(seen->m, found, partial, error);
@@ -164,6 +162,8 @@ static pfz_status save_new(const char *parent, const char *name, size_t programs
         status = finding_save(partial, found, error);
     if (status == PFZ_OK && rename(partial, final) != 0)
         status = pfz_fail_errno(error, "cannot create %s", final);
+    if (status != PFZ_OK)
+        folder_remove(partial);
     free(partial);
     free(final);
     return status;
@@ -193,7 +193,7 @@ static finding describe(const sighting *seen)
     const machine_options *options = &seen->from->options;
     return (finding){
         .title = xstrdup(seen->title),
-        .name = folder_name(seen->title),
+        .name = finding_folder_name(seen->title),
         .count = 1,
         .first_seconds = seen->seconds,
         .detail = seen->detail ? printable_copy(pfz_span_of(seen->detail)) : NULL,
@@ -231,15 +231,28 @@ static pfz_status add_repeat(const findings *list, finding *known, const sightin
     return status;
 }
 
+finding *findings_find(const findings *list, const char *title)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].title, title) == 0)
+            return &list->items[i];
+    }
+    return NULL;
+}
+
 finding *findings_add(findings *list, const sighting *seen, pfz_error *error)
 {
+    finding *known = findings_find(list, seen->title);
+    if (!known && list->count >= MOST_TITLES) {
+        pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "%s: past the limit of %d titles",
+                 list->folder, MOST_TITLES);
+        return NULL;
+    }
     finding found = describe(seen);
-    for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->items[i].title, seen->title) != 0)
-            continue;
-        pfz_status status = add_repeat(list, &list->items[i], seen, &found, error);
+    if (known) {
+        pfz_status status = add_repeat(list, known, seen, &found, error);
         finding_clear(&found);
-        return status == PFZ_OK ? &list->items[i] : NULL;
+        return status == PFZ_OK ? known : NULL;
     }
     if (save_new(list->folder, found.name, MACHINE_HISTORY, seen, &found, error) != PFZ_OK) {
         finding_clear(&found);

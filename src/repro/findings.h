@@ -60,14 +60,11 @@ typedef struct findings {
     size_t count;
 } findings;
 
-/* CHECK_LIMIT for a title that is no check's. */
-check_id check_of_title(const char *title);
-bool title_is_of_check(const char *title);
-bool title_is_of_leak(const char *title);
-
 pfz_status finding_load(const char *folder, finding *found, pfz_error *error);
 pfz_status finding_save(const char *folder, const finding *found, pfz_error *error);
 void finding_clear(finding *found);
+/* Free it. */
+char *finding_folder_name(const char *title);
 
 /* repro.prog, after before-1.prog and so on if it takes several. There may be none. */
 pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error);
@@ -76,6 +73,8 @@ pfz_status finding_load_minimal(const char *folder, prog_list *programs, pfz_err
 /* Opens CAMPAIGN/KIND, which is made when the first is added. */
 pfz_status findings_open(findings *list, const char *campaign, const char *kind, pfz_error *error);
 void findings_close(findings *list);
+/* NULL if there is none. */
+finding *findings_find(const findings *list, const char *title);
 /* Moves one to the other list, unless that has its title already. */
 pfz_status findings_move(findings *from, size_t index, findings *to, pfz_error *error);
 /* Counts and saves it. NULL when that fails. The result is good until the next call. */

@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     DEEPEST_FOLDER = 8
@@ -49,10 +48,7 @@ static pfz_status add_path(case_list *cases, const char *path, unsigned depth, p
         bool wanted = depth == 0 || is_program_name(path);
         return wanted ? add_program(new_case(cases, path), prog_load(path, error)) : PFZ_OK;
     }
-    char *description = xprintf("%s/" FINDING_FILE, path);
-    bool is_finding = access(description, F_OK) == 0;
-    free(description);
-    if (is_finding)
+    if (folder_has(path, FINDING_FILE))
         return add_finding(cases, path, error);
 
     name_list names;

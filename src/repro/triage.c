@@ -5,7 +5,7 @@
 #include "os/alloc.h"
 #include "os/clock.h"
 #include "os/file.h"
-#include "os/process.h"
+#include "repro/compile.h"
 #include "repro/shrink.h"
 #include "repro/trial.h"
 #include "repro/writeup.h"
@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     QUICK_RUNS = 3,
@@ -25,7 +24,6 @@ enum {
     PATIENCE_HALF_LIFE_MS = 60000,
     PROMPT_SETTLE_MS = 20,
     LATE_SETTLE_MS = 1500,
-    MOST_BINARY_BYTES = QUEUE_BULK_BYTES,
 };
 
 typedef struct triage {
@@ -198,34 +196,6 @@ static const char *find_privilege(triage *g, const prog_list *programs)
     return words;
 }
 
-static bool compile(triage *g, const pfz_buf *source, pfz_buf *binary)
-{
-    pfz_error error;
-    pfz_buf unused = {0};
-    char *scratch = folder_create_scratch(&error);
-    arch_id arch = g->t.r->from->arch;
-    const char *compiler = arch == ARCH_NATIVE ? getenv("CC") : architectures[arch].compiler;
-    char *words[] = {xstrdup(compiler && *compiler ? compiler : "cc"),
-                     xstrdup("-static"),
-                     xstrdup("-pthread"),
-                     xstrdup("-o"),
-                     xprintf("%s/repro", scratch ? scratch : ""),
-                     xprintf("%s/repro.c", scratch ? scratch : ""),
-                     NULL};
-    bool compiled = scratch && file_replace_in(scratch, "repro.c", source, &error) == PFZ_OK &&
-                    process_capture(words, &unused, &error) == PFZ_OK &&
-                    file_read(words[4], MOST_BINARY_BYTES, binary, &error) == PFZ_OK;
-    if (!compiled)
-        snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
-    if (scratch)
-        folder_remove(scratch);
-    for (size_t i = 0; words[i]; i++)
-        free(words[i]);
-    pfz_buf_free(&unused);
-    free(scratch);
-    return compiled;
-}
-
 /* A file that has to repeat itself is longer, so that is tried second unless the rate asks for it.
  */
 static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate,
@@ -253,20 +223,16 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
         pfz_buf_truncate(source, 0);
         emit_c(&request, source);
         g->t.r->is_up = false;
-        compiled = compile(g, source, &binary);
+        pfz_error error;
+        compiled = compile_static(g->t.r->from->arch, source, &binary, &error) == PFZ_OK;
+        if (!compiled)
+            snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
         confirmed = compiled && trial_run_binary(&g->t, pfz_span_of_buf(&binary),
                                                  programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
         request.rounds = PFZ_MIN(request.rounds * 30, 2000);
         pfz_buf_free(&binary);
     }
     return confirmed;
-}
-
-static void remove_from(const char *folder, const char *name)
-{
-    char *path = xprintf("%s/%s", folder, name);
-    unlink(path);
-    free(path);
 }
 
 static pfz_status finish(triage *g, const prog_list *programs, repro_facts *facts, pfz_error *error)
@@ -295,9 +261,10 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
     pfz_status status = g->t.status;
     /* One that never hit keeps the report that it was saved with, and so its trace. */
     if (status == PFZ_OK && facts->hits) {
-        remove_from(folder, facts->has_c ? FINDING_UNCONFIRMED_C : FINDING_C);
         status = file_replace_in(folder, facts->has_c ? FINDING_C : FINDING_UNCONFIRMED_C, &source,
                                  error);
+        if (status == PFZ_OK)
+            file_remove_in(folder, facts->has_c ? FINDING_UNCONFIRMED_C : FINDING_C);
         status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;
     }
     pfz_buf_free(&source);

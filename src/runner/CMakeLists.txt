@@ -1,5 +1,6 @@
 pfz_module(runner LINUX
-  SOURCES arch.c console.c executor_image.c initramfs.c kernel_image.c launcher.c machine.c
+  SOURCES arch.c boot.c console.c executor_image.c initramfs.c kernel_image.c launcher.c machine.c
+          process.c
   USES check prog report)
 
 # The executors are embedded in the command, which so needs no other file wherever it is installed.

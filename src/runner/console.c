@@ -1,5 +1,6 @@
 #include "runner/console.h"
 
+#include "exec/protocol.h"
 #include "report/report.h"
 
 #include <errno.h>
@@ -33,6 +34,7 @@ static void scan_whole_lines(console *log)
     pfz_span rest = pfz_span_skip(pfz_span_of_buf(&log->text), log->scanned);
     for (pfz_span line; pfz_span_cut(&rest, '\n', &line) || line.size > LONGEST_LINE;) {
         log->scanned = log->text.size - rest.size;
+        log->works = log->works || pfz_span_find(line, EXECUTOR_CONSOLE_MARK) != SIZE_MAX;
         if (log->has_report)
             log->has_mark |= pfz_span_find(line, REPORT_PROGRAM_MARK) != SIZE_MAX;
         else
@@ -40,13 +42,19 @@ static void scan_whole_lines(console *log)
     }
 }
 
+bool console_is_full(const console *log)
+{
+    return log->text.size > MOST_WITH_REPORT;
+}
+
 void console_add(console *log, pfz_span text)
 {
-    if (log->text.size > MOST_WITH_REPORT)
+    if (console_is_full(log))
         return;
     pfz_buf_append(&log->text, text.data, text.size);
     scan_whole_lines(log);
-    if (!log->has_report && log->text.size > MOST_WITHOUT_REPORT)
+    /* A boot may have any number of reports, and must leave room for those that count. */
+    if (!(log->has_report && log->is_watched) && log->text.size > MOST_WITHOUT_REPORT)
         drop_middle(log);
 }
 
@@ -92,6 +100,7 @@ size_t console_read(console *log, int fd, bool is_kmsg)
 void console_watch_from_here(console *log)
 {
     log->watched = log->scanned;
+    log->is_watched = true;
     log->has_report = log->has_mark = false;
 }
 

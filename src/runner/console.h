@@ -6,8 +6,10 @@
 
 typedef struct console {
     pfz_buf text;
-    size_t scanned; /* the lines before this have been looked at */
-    size_t watched; /* reports count from here on */
+    size_t scanned;  /* the lines before this have been looked at */
+    size_t watched;  /* reports count from here on */
+    bool works;      /* the executor's test message has come */
+    bool is_watched; /* the boot is over */
     bool has_report;
     bool has_mark; /* the executor has marked a program's end since the report started */
 } console;
@@ -17,6 +19,8 @@ void console_add(console *log, pfz_span text);
 void console_add_kmsg(console *log, pfz_span record);
 /* Adds what can be read at once, up to a limit. Returns how many bytes that was. */
 size_t console_read(console *log, int fd, bool is_kmsg);
+/* It takes no more, so that the report stays whole. */
+bool console_is_full(const console *log);
 /* Forgets any report so far. */
 void console_watch_from_here(console *log);
 pfz_span console_watched_text(const console *log);

@@ -75,6 +75,9 @@ outcome machine_settle(machine *m, uint64_t milliseconds);
 /* The jobs of this boot that have come out, 0 being the newest. NULL past the oldest kept. */
 const job *machine_history(const machine *m, size_t age);
 
+/* Counts one of several losses in a row, and fails once it is time to give up. */
+pfz_status machine_count_loss(unsigned *losses, const outcome *loss, pfz_error *error);
+
 /* The kernel's gcov counters, as bulk_file records. False if the machine fails first. */
 bool machine_fetch_gcov(machine *m, pfz_buf *files);
 

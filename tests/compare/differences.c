@@ -57,6 +57,9 @@ TEST(each_difference_is_named_and_noise_is_not)
         {"", CLOCK, {{.value = 70}, {.value = 71}}},
         {"open: ok -> never ends", CLOCK, {{0}, {STATUS_NOT_RUN}}},
         {"", CLOCK, {{STATUS_MISSING}, {0}}},
+        {"", OPEN "attr type=7", {{EFAULT}, {ENOENT}}},
+        {"", OPEN "attr type=HARDWARE config=0x700000000", {{EINVAL}, {ENOENT}}},
+        {"open: ENOENT -> ok", OPEN "attr type=0x7fffffff", {{ENOENT}, {0}}},
         {"", KPROBE, {{0}, {ENOENT}}},
         {"", KPROBE "config2=3", {{EILSEQ}, {0}}},
         /* clang-format on */

@@ -15,6 +15,8 @@ TEST(a_report_survives_floods_before_and_after_it)
     console log = {0};
     report found;
     console_add(&log, pfz_span_of("Linux version 6\n"));
+    flood(&log, "BUG: one of very many while booting\n");
+    console_watch_from_here(&log);
     flood(&log, "the same line, again and again\n");
     flood(&log, "and text that never ends a line ");
     CHECK(!log.has_report);

@@ -1,0 +1,31 @@
+/*
+ * A campaign's programs on disk. The corpus, which others may share, only ever gains programs.
+ * Shrinking one takes minutes, so until then a draft of it lies in the campaign's own folder.
+ */
+#ifndef PFZ_CAMPAIGN_STORE_H
+#define PFZ_CAMPAIGN_STORE_H
+
+#include "campaign/features.h"
+#include "prog/corpus.h"
+
+typedef struct store {
+    const char *corpus;
+    char *drafts;
+    feature_table seen; /* the hashes of the corpus's names */
+} store;
+
+/* Creates both folders. The drafts that a killed run has left join the corpus as they are. */
+pfz_status store_open(store *s, const char *campaign, const char *corpus, pfz_error *error);
+void store_close(store *s);
+
+/* Copies a folder's programs into the corpus. */
+pfz_status store_add_folder(store *s, const char *folder, pfz_error *error);
+/* Appends those that it has neither loaded nor saved. A malformed one ends it with PFZ_ERR_INVALID.
+ */
+pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error);
+
+pfz_status store_save_draft(store *s, const prog *program, corpus_name *draft, pfz_error *error);
+/* Adds the program to the corpus, and then removes its draft. */
+pfz_status store_save(store *s, const prog *program, const corpus_name *draft, pfz_error *error);
+
+#endif

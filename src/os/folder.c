@@ -1,0 +1,154 @@
+#include "os/folder.h"
+
+#include "base/error.h"
+#include "os/alloc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PARTIAL_PREFIX ".partial"
+
+enum {
+    ABANDONED_AFTER_SECONDS = 3600,
+    OPEN_FOLDERS = 16
+};
+
+bool folder_exists(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+pfz_status folder_create(const char *path, pfz_error *error)
+{
+    char *prefix = xstrdup(path);
+    pfz_status status = PFZ_OK;
+    for (size_t end = 0, length = strlen(path); end <= length && status == PFZ_OK; end++) {
+        if (end < length && (path[end] != '/' || end == 0))
+            continue;
+        prefix[end] = '\0';
+        int cause = mkdir(prefix, 0777) == 0 ? 0 : errno;
+        if (cause && !folder_exists(prefix)) {
+            errno = cause == EEXIST ? ENOTDIR : cause;
+            status = pfz_fail_errno(error, "cannot create the folder %s", prefix);
+        }
+        prefix[end] = path[end];
+    }
+    free(prefix);
+    return status;
+}
+
+char *folder_create_scratch(pfz_error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    char *path = xprintf("%s/perfuzz-XXXXXX", parent && *parent == '/' ? parent : "/tmp");
+    if (mkdtemp(path))
+        return path;
+    pfz_fail_errno(error, "cannot create the folder %s", path);
+    free(path);
+    return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+{
+    (void)info;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+pfz_status folder_list(const char *path, name_list *list, pfz_error *error)
+{
+    *list = (name_list){0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return pfz_fail_errno(error, "%s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (entry->d_name[0] != '.')
+            *XPUSH(list->names, list->count) = xstrdup(entry->d_name);
+    }
+    closedir(folder);
+    if (list->count)
+        qsort(list->names, list->count, sizeof *list->names, compare_names);
+    return PFZ_OK;
+}
+
+void name_list_free(name_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->names[i]);
+    free(list->names);
+    *list = (name_list){0};
+}
+
+bool folder_has(const char *folder, const char *name)
+{
+    char *path = xprintf("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+/* Machines that share a folder may have processes with the same id. */
+char *partial_path_beside(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return xprintf("%.*s" PARTIAL_PREFIX "-%ld-%ld", slash ? (int)(slash - path) + 1 : 0, path,
+                   (long)getpid(), now.tv_nsec);
+}
+
+void folder_sweep(const char *path)
+{
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        struct stat info;
+        if (strncmp(entry->d_name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) != 0)
+            continue;
+        char *partial = xprintf("%s/%s", path, entry->d_name);
+        if (lstat(partial, &info) == 0 && time(NULL) - info.st_mtime > ABANDONED_AFTER_SECONDS)
+            folder_remove(partial);
+        free(partial);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+int folder_lock(const char *path, pfz_error *error)
+{
+    if (folder_create(path, error) != PFZ_OK)
+        return -1;
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) {
+        pfz_fail_errno(error, "%s", path);
+    } else if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        pfz_fail(
+            error, PFZ_ERR_IO, PFZ_NO_OFFSET,
+            "%s: another campaign is running here; give each its own --out, and the same --corpus",
+            path);
+        close(fd);
+        fd = -1;
+    }
+    return fd;
+}
