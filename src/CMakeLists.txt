@@ -36,6 +36,7 @@ set(tool_modules
   patch
   compare
   profile
+  setup
   cli
 )
 
@@ -44,13 +45,23 @@ foreach(module IN LISTS library_modules)
   list(APPEND library_objects $<TARGET_OBJECTS:pfz_${module}>)
 endforeach()
 
-add_library(libperfuzz STATIC ${library_objects})
-add_library(perfuzz::perfuzz ALIAS libperfuzz)
-target_include_directories(libperfuzz PUBLIC ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(libperfuzz PROPERTIES
-  OUTPUT_NAME perfuzz
-  LINKER_LANGUAGE C
-  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# pfz_library(TARGET STATIC|SHARED NAME) makes libperfuzz, which others link as perfuzz::NAME.
+function(pfz_library target kind name)
+  add_library(${target} ${kind} ${library_objects})
+  add_library(perfuzz::${name} ALIAS ${target})
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME perfuzz EXPORT_NAME ${name} LINKER_LANGUAGE C)
+endfunction()
+
+pfz_library(libperfuzz STATIC perfuzz)
+set_target_properties(libperfuzz PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# It stays in this folder, so that -Lbuild -lperfuzz means the static one.
+pfz_library(libperfuzz-shared SHARED shared)
+set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/package/libperfuzz.map)
+set_target_properties(libperfuzz-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${symbols})
+target_link_options(libperfuzz-shared PRIVATE LINKER:--version-script=${symbols})
 
 if(PERFUZZ_TOOL)
   foreach(module IN LISTS tool_modules)

@@ -27,7 +27,3 @@ add_custom_command(OUTPUT ${archive}
   DEPENDS libfuzzer_adapter $<TARGET_OBJECTS:libfuzzer_adapter> ${modules}
   VERBATIM)
 add_custom_target(libfuzzer-mutator ALL DEPENDS ${archive})
-
-include(GNUInstallDirs)
-install(TARGETS afl-mutator LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
-install(FILES ${archive} DESTINATION ${CMAKE_INSTALL_LIBDIR})

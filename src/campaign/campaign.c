@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "campaign/focus.h"
 #include "campaign/state.h"
+#include "campaign/summary.h"
 #include "os/alloc.h"
 #include "os/clock.h"
 #include "os/file.h"

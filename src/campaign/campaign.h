@@ -51,6 +51,4 @@ typedef struct campaign_options {
 /* Runs until the time is up or signals_stop_requested(). It tells on_message about any failure. */
 verdict campaign_run(const campaign_options *options);
 
-pfz_status summary_save(const campaign_options *options, const progress *now, pfz_error *error);
-
 #endif

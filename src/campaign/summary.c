@@ -1,5 +1,5 @@
-/* summary.json, whose keys docs/fuzz-kernel.md lists. */
-#include "campaign/campaign.h"
+#include "campaign/summary.h"
+
 #include "os/alloc.h"
 #include "os/errno_name.h"
 #include "os/file.h"
@@ -26,19 +26,24 @@ static void print_repro(pfz_json *json, const repro_facts *facts)
     pfz_json_end_object(json);
 }
 
+void summary_print_finding(pfz_json *json, const char *kind, const finding *found)
+{
+    char *folder = xprintf("%s/%s", kind, found->name);
+    pfz_json_string(json, "title", found->title);
+    pfz_json_string(json, "dir", folder);
+    pfz_json_uint(json, "count", found->count);
+    pfz_json_uint(json, "first_seconds", found->first_seconds);
+    print_repro(json, &found->repro);
+    free(folder);
+}
+
 static void print_findings(pfz_json *json, const char *kind, const findings *found)
 {
     pfz_json_begin_array(json, kind);
     for (size_t i = 0; i < found->count; i++) {
-        char *folder = xprintf("%s/%s", kind, found->items[i].name);
         pfz_json_begin_object(json, NULL);
-        pfz_json_string(json, "title", found->items[i].title);
-        pfz_json_string(json, "dir", folder);
-        pfz_json_uint(json, "count", found->items[i].count);
-        pfz_json_uint(json, "first_seconds", found->items[i].first_seconds);
-        print_repro(json, &found->items[i].repro);
+        summary_print_finding(json, kind, &found->items[i]);
         pfz_json_end_object(json);
-        free(folder);
     }
     pfz_json_end_array(json);
 }
@@ -101,7 +106,7 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
     print_breakdowns(&json, totals);
     pfz_json_end_object(&json);
     pfz_buf_putc(&text, '\n');
-    pfz_status status = file_replace_in(options->folder, "summary.json", &text, error);
+    pfz_status status = file_replace_in(options->folder, SUMMARY_FILE, &text, error);
     pfz_buf_free(&text);
     return status;
 }

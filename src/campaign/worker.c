@@ -42,13 +42,11 @@ static bool is_stopping(const worker *w)
         pthread_mutex_lock(&(w)->c->lock);   \
     } while (0)
 
-static void fail_boot(worker *w, pfz_error *error)
+static void fail_boot(worker *w, const pfz_error *error)
 {
     campaign *c = w->c;
     pfz_span log = machine_console(w->m);
     char *path = xprintf("%s/boot-failure.log", c->options->folder);
-    if (c->options->machine.kernel && error->status != PFZ_ERR_IO)
-        pfz_error_prefix(error, "%s", c->options->machine.kernel);
     campaign_fail(c, error);
     if (log.size && file_replace(path, log.data, log.size, NULL) == PFZ_OK)
         campaign_say(c, "the console's text is in %s", path);

@@ -17,12 +17,15 @@ add_executable(perfuzz
   data_gen.c
   data_input.c
   data_stats.c
+  doctor.c
+  findings_merge.c
   fuzz.c
   machine_args.c
   main.c
   minimize.c
   options.c
   output.c
+  path.c
   prog_gen.c
   prog_print.c
   repro.c
@@ -30,7 +33,6 @@ add_executable(perfuzz
   status.c
   to_c.c
 )
-target_compile_definitions(perfuzz PRIVATE PERFUZZ_VERSION="${PROJECT_VERSION}")
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
   pfz_blackbox
@@ -41,5 +43,6 @@ target_link_libraries(perfuzz PRIVATE
   pfz_gen
   pfz_os
   pfz_profile
+  pfz_setup
 )
 set_target_properties(perfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

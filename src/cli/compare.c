@@ -202,7 +202,8 @@ static int run(const cli_command *command, int argc, char **argv)
         {"json", .help = "print JSON", .flag = &json},
     };
     machine_args where;
-    if (machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where) > 0)
+    if (machine_args_parse(command, GUEST_REQUIRED, options, PFZ_COUNT(options), argc, argv,
+                           &where) > 0)
         cli_usage_error(command, "unexpected argument '%s'", argv[0]);
     if (!o.patched)
         cli_usage_error(command, "give %s", command->operands);

@@ -81,7 +81,7 @@ static pfz_status set_aside(pruning *p, pfz_buf *out, pfz_error *error)
 static int run(const cli_command *command, int argc, char **argv)
 {
     machine_args where;
-    if (machine_args_parse(command, NULL, 0, argc, argv, &where) != 1)
+    if (machine_args_parse(command, KERNEL_REQUIRED, NULL, 0, argc, argv, &where) != 1)
         cli_usage_error(command, "name one corpus");
     pruning p = {corpus_locate(argv[0])};
     pfz_buf out = {0};

@@ -1,6 +1,9 @@
 #include "cli/machine_args.h"
 #include "cli/status.h"
 #include "os/signals.h"
+#include "setup/shipped.h"
+
+#include <stdlib.h>
 
 #include <time.h>
 #include <unistd.h>
@@ -17,6 +20,7 @@ static int run(const cli_command *command, int argc, char **argv)
     campaign_options o = {
         .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
     unsigned mode = GEN_OTHER;
+    bool seeded = false;
     const cli_option options[] = {
         {"time", "SECONDS", "how long, after the first boot (default: until Ctrl-C)",
          .number = &o.seconds, .min = 1, .max = INT32_MAX},
@@ -26,6 +30,8 @@ static int run(const cli_command *command, int argc, char **argv)
         {"out", "DIR", "the campaign to start or resume (default perfuzz-out)", .text = &o.folder},
         {"corpus", "DIR", "a corpus to share with others (default: corpus in --out)",
          .text = &o.corpus},
+        {"seed-corpus", .help = "first add the programs that come with perfuzz to the corpus",
+         .flag = &seeded},
         {"focus", "NAME,...", "dwell on these PMUs, attr fields or kernel functions",
          .text = &o.focus},
         {"mode", .help = "generate only this kind of open", .choice = &mode,
@@ -43,7 +49,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .flag = &o.journal_to_stdout},
     };
     machine_args where;
-    if (machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &where) > 0)
+    if (machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc, argv,
+                           &where) > 0)
         cli_usage_error(command, "unexpected argument '%s'", argv[0]);
     o.machine = where.options;
     o.mode = (gen_mode)mode;
@@ -52,12 +59,21 @@ static int run(const cli_command *command, int argc, char **argv)
     if (o.machine.kernel && o.journal_to_stdout)
         cli_usage_error(command, "--print-programs goes with --this-kernel");
 
+    pfz_error error;
+    char *seeds = NULL;
+    if (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error))) {
+        cli_message("%s", error.message);
+        return CLI_COULD_NOT_TEST;
+    }
+
     status_display display = {&o, o.journal_to_stdout ? stderr : stdout};
     o.on_message = status_message;
     o.on_progress = status_progress;
     o.context = &display;
     signals_catch_stop();
-    return exit_codes[campaign_run(&o)];
+    verdict result = campaign_run(&o);
+    free(seeds);
+    return exit_codes[result];
 }
 
 const cli_command cmd_fuzz = {

@@ -32,8 +32,8 @@ static unsigned accel_from_environment(const cli_command *command)
     return ACCEL_AUTO;
 }
 
-int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
-                       int argc, char **argv, machine_args *parsed)
+int machine_args_parse(const cli_command *command, kernel_need need, const cli_option *own,
+                       size_t own_count, int argc, char **argv, machine_args *parsed)
 {
     *parsed = (machine_args){{.cpus = 2, .memory_mb = 1024}};
     machine_options *to = &parsed->options;
@@ -73,13 +73,14 @@ int machine_args_parse(const cli_command *command, const cli_option *own, size_t
     memcpy(all, shared, sizeof shared);
     if (own_count)
         memcpy(all + PFZ_COUNT(shared), own, own_count * sizeof *own);
-    bool needs_guest = !strstr(command->operands, "--this-kernel");
+    bool needs_guest = need == GUEST_REQUIRED;
     int operands = cli_parse(command, all + needs_guest,
                              PFZ_COUNT(shared) + own_count - needs_guest, argc, argv);
 
     if (needs_guest && !to->kernel)
         cli_usage_error(command, "give %s", command->operands);
-    if (this_kernel == (to->kernel != NULL))
+    parsed->has_kernel = this_kernel || to->kernel;
+    if ((this_kernel && to->kernel) || (!parsed->has_kernel && need != KERNEL_OPTIONAL))
         cli_usage_error(
             command,
             "give either --kernel IMAGE or, on a machine that may be crashed, --this-kernel");

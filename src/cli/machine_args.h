@@ -8,11 +8,17 @@
 typedef struct machine_args {
     machine_options options;
     chosen_options given;
+    bool has_kernel; /* an image, or --this-kernel */
 } machine_args;
 
-/* As cli_parse, with these options before the command's own. It takes --this-kernel only if the
- * command's operands name it. */
-int machine_args_parse(const cli_command *command, const cli_option *own, size_t own_count,
-                       int argc, char **argv, machine_args *parsed);
+typedef enum kernel_need {
+    KERNEL_REQUIRED,
+    KERNEL_OPTIONAL,
+    GUEST_REQUIRED /* there is no --this-kernel */
+} kernel_need;
+
+/* As cli_parse, with these options before the command's own. */
+int machine_args_parse(const cli_command *command, kernel_need need, const cli_option *own,
+                       size_t own_count, int argc, char **argv, machine_args *parsed);
 
 #endif

@@ -1,6 +1,7 @@
 /* Finds the command that the arguments name, and runs it. */
 #include "base/text.h"
 #include "cli/cli.h"
+#include "perfuzz/version.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,9 +28,10 @@ static void list_commands(FILE *out, const char *group)
     fprintf(out, "Usage: perfuzz COMMAND [OPTION...]\n\nCommands:\n");
     for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
         if (!group || in_group(commands[i], group))
-            fprintf(out, "  %-15s%s\n", commands[i]->name, commands[i]->summary);
+            fprintf(out, "  %-16s%s\n", commands[i]->name, commands[i]->summary);
     }
-    fprintf(out, "\n'perfuzz COMMAND --help' gives a command's options and an example.\n");
+    fprintf(out, "\n'perfuzz COMMAND --help' gives a command's options and an example, and\n"
+                 "'perfuzz --version' the version.\n");
 }
 
 static bool asks_for_help(const char *word)
@@ -49,17 +51,20 @@ int main(int argc, char **argv)
         return argc <= last ? CLI_USAGE : CLI_OK;
     }
     if (strcmp(argv[1], "--version") == 0) {
-        puts("perfuzz " PERFUZZ_VERSION);
+        printf("perfuzz %s\n", pfz_version());
         return CLI_OK;
     }
 
     char name[128];
     snprintf(name, sizeof name, "%s%s%s", group ? group : "", group ? " " : "", argv[last]);
     pfz_nearest nearest = {.typed = pfz_span_of(name)};
+    pfz_nearest_offer(&nearest, "--help");
+    pfz_nearest_offer(&nearest, "--version");
     for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i]->run(commands[i], argc - last - 1, argv + last + 1);
         pfz_nearest_offer(&nearest, commands[i]->name);
     }
-    cli_usage_error(NULL, "unknown command '%s'%s%s%s", name, PFZ_NEAREST_ARGS(nearest));
+    cli_usage_error(NULL, "unknown %s '%s'%s%s%s", name[0] == '-' ? "option" : "command", name,
+                    PFZ_NEAREST_ARGS(nearest));
 }

@@ -137,7 +137,8 @@ static int run(const cli_command *command, int argc, char **argv)
         {"again", .help = "also take findings that are minimized already", .flag = &s.again},
         {"vmlinux", "FILE", "give traces source lines from this", .text = &s.vmlinux},
     };
-    int paths = machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &s.where);
+    int paths = machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc,
+                                   argv, &s.where);
     if (paths == 0)
         cli_usage_error(command, "name a campaign, a finding or a program");
 

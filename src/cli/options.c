@@ -50,6 +50,7 @@ static const cli_option *find_option(const cli_command *command, const cli_optio
     bool is_long = pfz_span_consume(&nearest.typed, "--");
     if (!is_long)
         nearest.typed = pfz_span_skip(typed, 1);
+    pfz_nearest_offer(&nearest, "help");
     for (size_t i = 0; i < count; i++) {
         if (is_long ? pfz_span_equals(nearest.typed, options[i].name)
                     : typed.size == 2 && typed.data[1] == options[i].letter)
@@ -64,7 +65,9 @@ static const cli_option *find_option(const cli_command *command, const cli_optio
 
 static void set_choice(const cli_command *command, const cli_option *option, const char *value)
 {
+    pfz_nearest nearest = {pfz_span_of(value)};
     for (unsigned i = 0; option->choices[i]; i++) {
+        pfz_nearest_offer(&nearest, option->choices[i]);
         if (pfz_span_is(pfz_span_of(value), option->choices[i])) {
             *option->choice = i;
             return;
@@ -72,7 +75,8 @@ static void set_choice(const cli_command *command, const cli_option *option, con
     }
     char choices[160];
     list_choices(option, choices, sizeof choices);
-    cli_usage_error(command, "--%s takes %s, not '%s'", option->name, choices, value);
+    cli_usage_error(command, "--%s takes %s, not '%s'%s%s%s", option->name, choices, value,
+                    PFZ_NEAREST_ARGS(nearest));
 }
 
 static void set_number(const cli_command *command, const cli_option *option, const char *value)

@@ -189,7 +189,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .letter = 'v'},
         {"save-rings", "DIR", "save what the rings held, as perf.data files", .text = &ring_folder},
     };
-    int paths = machine_args_parse(command, options, PFZ_COUNT(options), argc, argv, &s.where);
+    int paths = machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc,
+                                   argv, &s.where);
     if (paths == 0)
         cli_usage_error(command, "name a program, a finding or a folder of them");
     if (s.verbose && (json || format != FORMAT_TEXT))

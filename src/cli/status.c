@@ -116,18 +116,23 @@ static void append_introduction(const status_display *display, const progress *n
                    options->seed, options->seconds ? "" : "; Ctrl-C ends it");
 }
 
-static void append_conclusion(const status_display *display, const progress *now, pfz_buf *text)
+void status_list_findings(const findings *list, pfz_buf *text)
 {
-    for (size_t i = 0; i < now->found->count; i++) {
-        const finding *found = &now->found->items[i];
+    for (size_t i = 0; i < list->count; i++) {
+        const finding *found = &list->items[i];
         pfz_buf_printf(text, "%5" PRIu64 "x %s\n       ", found->count, found->title);
-        append_name(text, now->found->folder);
+        append_name(text, list->folder);
         pfz_buf_putc(text, '/');
         append_name(text, found->name);
         pfz_buf_puts(text, "\n       ");
         repro_facts_print(&found->repro, text);
         pfz_buf_putc(text, '\n');
     }
+}
+
+static void append_conclusion(const status_display *display, const progress *now, pfz_buf *text)
+{
+    status_list_findings(now->found, text);
     for (size_t i = 0; i < now->ignored->count; i++)
         pfz_buf_printf(text, "%5" PRIu64 "x ignored: %s\n", now->ignored->items[i].count,
                        now->ignored->items[i].title);

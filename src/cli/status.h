@@ -18,4 +18,6 @@ typedef struct status_display {
 void status_message(void *display, const char *message);
 void status_progress(void *context, const progress *now);
 
+void status_list_findings(const findings *list, pfz_buf *text);
+
 #endif

@@ -24,12 +24,7 @@ const pmu *gen_pmu_of(const op *open, const target *kernel)
     if (name)
         return target_find_pmu(kernel, name);
     uint64_t type = GET(open->attr, TYPE);
-    if (!pfz_type_is_of_core(type))
-        return target_pmu_of_type(kernel, type);
-    const pmu *unit = target_pmu_of_type(kernel, PFZ_TYPE_RAW);
-    for (size_t i = 0; !unit && i < kernel->pmu_count; i++)
-        unit = kernel->pmus[i].is_core ? &kernel->pmus[i] : NULL;
-    return unit;
+    return pfz_type_is_of_core(type) ? target_core_pmu(kernel) : target_pmu_of_type(kernel, type);
 }
 
 open_call builder_call_of(const builder *b, const op *open)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "os/alloc.h"
+#include "os/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,7 +20,8 @@
 
 enum {
     ABANDONED_AFTER_SECONDS = 3600,
-    OPEN_FOLDERS = 16
+    OPEN_FOLDERS = 16,
+    MOST_COPIED_BYTES = 1 << 30 /* of one file */
 };
 
 bool folder_exists(const char *path)
@@ -99,6 +101,32 @@ void name_list_free(name_list *list)
         free(list->names[i]);
     free(list->names);
     *list = (name_list){0};
+}
+
+pfz_status folder_copy(const char *from, const char *to, pfz_error *error)
+{
+    name_list names;
+    pfz_status status = folder_list(from, &names, error);
+    if (status == PFZ_OK)
+        status = folder_create(to, error);
+    for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
+        char *source = xprintf("%s/%s", from, names.names[i]);
+        char *copy = xprintf("%s/%s", to, names.names[i]);
+        pfz_buf contents = {0};
+        struct stat info;
+        if (lstat(source, &info) != 0)
+            status = pfz_fail_errno(error, "%s", source);
+        else if (S_ISDIR(info.st_mode))
+            status = folder_copy(source, copy, error);
+        else if (S_ISREG(info.st_mode) &&
+                 (status = file_read(source, MOST_COPIED_BYTES, &contents, error)) == PFZ_OK)
+            status = file_replace(copy, contents.data, contents.size, error);
+        pfz_buf_free(&contents);
+        free(source);
+        free(copy);
+    }
+    name_list_free(&names);
+    return status;
 }
 
 bool folder_has(const char *folder, const char *name)

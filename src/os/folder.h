@@ -8,6 +8,8 @@
 pfz_status folder_create(const char *path, pfz_error *error);
 /* A new, private folder under $TMPDIR. NULL on failure. Free the path. */
 char *folder_create_scratch(pfz_error *error);
+/* Its files and folders, but none whose name starts with a dot, and no link. */
+pfz_status folder_copy(const char *from, const char *to, pfz_error *error);
 /* With all that it holds, as far as that can be removed. */
 void folder_remove(const char *path);
 bool folder_exists(const char *path);

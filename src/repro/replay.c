@@ -139,14 +139,18 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted)
     now->skipped_checks = wanted->skipped_checks;
 }
 
-pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error *error)
+pfz_status replayer_boot(replayer *r, pfz_error *error)
 {
     pfz_status status = r->is_up ? PFZ_OK : machine_boot(r->m, error);
-    if (status != PFZ_OK) {
-        if (r->from->options.kernel && status != PFZ_ERR_IO)
-            pfz_error_prefix(error, "%s", r->from->options.kernel);
+    r->is_up = status == PFZ_OK;
+    return status;
+}
+
+pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error *error)
+{
+    pfz_status status = replayer_boot(r, error);
+    if (status != PFZ_OK)
         return status;
-    }
     how.program = prog_clone(program);
     how.sequence = ++r->sequence;
     machine_submit(r->m, how);

@@ -46,6 +46,8 @@ void replayer_close(replayer *r);
  * use. */
 void replayer_set_conditions(replayer *r, const machine_options *wanted);
 
+/* Unless it is up. */
+pfz_status replayer_boot(replayer *r, pfz_error *error);
 /* Boots first if need be. It fails when that does, and after a Ctrl-C. `how` has no program. */
 pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error);

@@ -2,15 +2,23 @@
 #include "base/error.h"
 #include "runner/state.h"
 
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 
 enum {
     KVM_FIRST_OUTPUT_MS = 10000,
     BOOT_MS = 600000,
     CONSOLE_MARK_MS = 5000,
+    RETRIES_AFTER_KILL = 2,
 };
 
 #define BOOT_ERROR(error, ...) pfz_fail((error), PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, __VA_ARGS__)
+
+static bool was_killed(const machine *m)
+{
+    return m->exited && WIFSIGNALED(m->exit_status) && WTERMSIG(m->exit_status) == SIGKILL;
+}
 
 static pfz_status explain_exit_at_boot(const machine *m, pfz_error *error)
 {
@@ -23,6 +31,8 @@ static pfz_status explain_exit_at_boot(const machine *m, pfz_error *error)
         return BOOT_ERROR(error, "the kernel died while booting: %s%s", found.title,
                           no_init ? " (it needs CONFIG_BLK_DEV_INITRD and CONFIG_BINFMT_ELF)" : "");
     }
+    if (was_killed(m))
+        return BOOT_ERROR(error, "killed while booting; is this machine short of memory?");
     if (said.size)
         return BOOT_ERROR(error, "%.*s", (int)PFZ_MIN(said.size, 300), said.data);
     return BOOT_ERROR(error, "%s ended before the executor was ready",
@@ -67,6 +77,8 @@ static pfz_status check_console(machine *m, pfz_error *error)
 {
     uint64_t until = m->watched_ms + CONSOLE_MARK_MS;
     while (!m->log.works) {
+        if (m->exited)
+            return explain_exit_at_boot(m, error);
         if (m->watched_ms > until) {
             return BOOT_ERROR(error,
                               "the kernel's warnings do not reach the serial console (it needs "
@@ -96,6 +108,9 @@ pfz_status boot_executor(machine *m, pfz_error *error)
 {
     accel how = m->from->accel;
     pfz_status status = boot_with(m, how, error);
+    /* A QEMU that someone has killed says nothing of the kernel. */
+    for (unsigned left = RETRIES_AFTER_KILL; left && status != PFZ_OK && was_killed(m); left--)
+        status = boot_with(m, how, error);
     /* /dev/kvm can be there and not work, as inside many virtual machines. */
     if (status != PFZ_OK && how == ACCEL_KVM && m->from->options.accel == ACCEL_AUTO &&
         !process_is_cancelled(m)) {
@@ -105,5 +120,7 @@ pfz_status boot_executor(machine *m, pfz_error *error)
     }
     if (status != PFZ_OK)
         process_stop(m);
+    if (status != PFZ_OK && status != PFZ_ERR_IO && is_guest(m))
+        pfz_error_prefix(error, "%s", m->from->options.kernel);
     return status;
 }

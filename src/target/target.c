@@ -217,6 +217,14 @@ const pmu *target_pmu_of_type(const target *kernel, uint64_t type)
     return NULL;
 }
 
+const pmu *target_core_pmu(const target *kernel)
+{
+    const pmu *unit = target_pmu_of_type(kernel, PFZ_TYPE_RAW);
+    for (size_t i = 0; !unit && i < kernel->pmu_count; i++)
+        unit = kernel->pmus[i].is_core ? &kernel->pmus[i] : NULL;
+    return unit;
+}
+
 static int compare_name_to_tracepoint(const void *name, const void *point)
 {
     return strcmp(name, ((const tracepoint *)point)->name);

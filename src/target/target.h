@@ -65,6 +65,8 @@ void target_free(target *kernel);
 /* These return NULL when there is none. */
 const pmu *target_find_pmu(const target *kernel, const char *name);
 const pmu *target_pmu_of_type(const target *kernel, uint64_t type);
+/* The one that serves hardware, cache and raw events which name no PMU. */
+const pmu *target_core_pmu(const target *kernel);
 const tracepoint *target_find_tracepoint(const target *kernel, const char *name);
 
 bool target_is_x86(const target *kernel);

@@ -1,0 +1,46 @@
+# What is installed, and the packages. No installed file names the prefix, so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/perfuzz)
+install(TARGETS libperfuzz libperfuzz-shared EXPORT perfuzz)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/perfuzz TYPE INCLUDE)
+install(EXPORT perfuzz NAMESPACE perfuzz:: FILE perfuzz-config.cmake DESTINATION ${cmake_folder})
+write_basic_package_version_file(perfuzz-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/perfuzz-config-version.cmake DESTINATION ${cmake_folder})
+
+file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(perfuzz.pc.in perfuzz.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/perfuzz.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+install(FILES ${PROJECT_SOURCE_DIR}/docs/man/libperfuzz.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN man EXCLUDE)
+
+if(PERFUZZ_TOOL)
+  include(tool.cmake)
+endif()
+
+set(CPACK_GENERATOR TGZ)
+find_program(PERFUZZ_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(PERFUZZ_DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6)
+endif()
+set(CPACK_PACKAGE_CONTACT "The perfuzz authors" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION "It fuzzes perf_event_open on test kernels in QEMU, fuzzes parsers of perf.data,
+and turns what it finds into C reproducers. libperfuzz reads and writes perf.data.")
+set(CPACK_PACKAGE_FILE_NAME perfuzz-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, gcc, libc6-dev, binutils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-arm, afl++, clang, bash-completion")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# A source package would take in every build folder. git archive makes a better one.
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)

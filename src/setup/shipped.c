@@ -1,0 +1,51 @@
+#include "setup/shipped.h"
+
+#include "base/error.h"
+#include "os/alloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* From the command's folder: where it is installed, and where a build leaves it. */
+static const char *const data[] = {INSTALLED_DATA, "share", NULL};
+static const char *const libraries[] = {INSTALLED_LIBRARIES, "fuzz", NULL};
+
+static const struct {
+    const char *name;
+    const char *const *folders;
+    const char *path;
+} files[SHIPPED_LIMIT] = {
+    [SHIPPED_CORPUS] = {"corpus", data, "corpus/kernel"},
+    [SHIPPED_DATA_SEEDS] = {"data-seeds", data, "corpus/seeds/reader"},
+    [SHIPPED_KNOWN_BUGS] = {"known-bugs", data, "known-bugs.txt"},
+    [SHIPPED_SCRIPTS] = {"scripts", data, "scripts"},
+    [SHIPPED_AFL_MUTATOR] = {"afl-mutator", libraries, "libperfuzz-afl-mutator.so"},
+    [SHIPPED_LIBFUZZER_MUTATOR] = {"libfuzzer-mutator", libraries,
+                                   "libperfuzz-libfuzzer-mutator.a"},
+};
+
+const char *shipped_name(shipped_id id)
+{
+    return files[id].name;
+}
+
+char *shipped_find(shipped_id id, pfz_error *error)
+{
+    char *home = realpath("/proc/self/exe", NULL), *found = NULL;
+    if (!home) {
+        pfz_fail_errno(error, "cannot tell where perfuzz lies: /proc/self/exe");
+        return NULL;
+    }
+    *strrchr(home, '/') = '\0';
+    for (const char *const *folder = files[id].folders; *folder && !found; folder++) {
+        char *path = xprintf("%s/%s/%s", home, *folder, files[id].path);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    if (!found)
+        pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET,
+                 "%s/%s/%s is missing; install all of perfuzz, and not the command alone", home,
+                 files[id].folders[0], files[id].path);
+    free(home);
+    return found;
+}
