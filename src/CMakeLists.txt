@@ -17,7 +17,6 @@ set(library_modules
   record
   zstd
   data
-  symbols
 )
 set(tool_modules
   os
@@ -63,6 +62,10 @@ set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/package/libperfuzz.map)
 set_target_properties(libperfuzz-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${symbols})
 target_link_options(libperfuzz-shared PRIVATE LINKER:--version-script=${symbols})
 
+# The tool's, but portable, so its tests run wherever the library's do.
+if(PERFUZZ_TOOL OR PERFUZZ_TESTS)
+  add_subdirectory(symbols)
+endif()
 if(PERFUZZ_TOOL)
   foreach(module IN LISTS tool_modules)
     add_subdirectory(${module})

@@ -1,6 +1,7 @@
 #include "blackbox/spawn.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "os/alloc.h"
 #include "os/file.h"
 
@@ -107,7 +108,7 @@ static _Noreturn void become_program(const spawner *self, int messages, int verd
         execvp(self->argv[0], self->argv);
     }
     int cause = errno;
-    fd_write_all(verdict, &cause, sizeof cause);
+    pfz_write_all(verdict, &cause, sizeof cause);
     _exit(127);
 }
 

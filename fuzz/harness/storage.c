@@ -1,5 +1,6 @@
 #include "harness/storage.h"
 
+#include "base/io.h"
 #include "os/alloc.h"
 #include "os/file.h"
 #include "record/record.h"
@@ -88,7 +89,7 @@ static void read_pipe(const trial *t)
 {
     int ends[2];
     pfz_bytes input = {t->input.data, PFZ_MIN(t->input.size, FITS_A_PIPE)};
-    insist(pipe(ends) == 0 && fd_write_all(ends[1], input.data, input.size), "pipe");
+    insist(pipe(ends) == 0 && pfz_write_all(ends[1], input.data, input.size), "pipe");
     close(ends[1]);
     recording summary;
     recording_begin(&summary, true);

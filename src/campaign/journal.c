@@ -1,6 +1,7 @@
 #include "campaign/journal.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "os/alloc.h"
 #include "os/file.h"
 
@@ -56,7 +57,7 @@ static bool write_durably(journal *log, uint64_t sequence, const pfz_buf *text)
         unlinkat(log->folder_fd, name_of(*oldest).text, 0);
     *oldest = sequence;
     int fd = openat(log->folder_fd, ".next", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    bool written = fd >= 0 && fd_write_all(fd, text->data, text->size) && fsync(fd) == 0;
+    bool written = fd >= 0 && pfz_write_all(fd, text->data, text->size) && fsync(fd) == 0;
     if (fd >= 0)
         close(fd);
     return written &&
@@ -70,7 +71,7 @@ pfz_status journal_add(journal *log, const job *work, pfz_error *error)
     pfz_buf_printf(&text, "# program %" PRIu64 "\n", work->sequence);
     prog_print(work->program, &text);
     bool written = log->folder ? write_durably(log, work->sequence, &text)
-                               : fd_write_all(STDOUT_FILENO, text.data, text.size);
+                               : pfz_write_all(STDOUT_FILENO, text.data, text.size);
     pfz_status status = written ? PFZ_OK
                                 : pfz_fail_errno(error, "cannot write to %s",
                                                  log->folder ? log->folder : "standard output");

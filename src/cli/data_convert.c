@@ -1,3 +1,4 @@
+#include "base/io.h"
 #include "cli/data_input.h"
 #include "os/file.h"
 #include "os/signals.h"
@@ -26,7 +27,7 @@ static void defer_interrupt(int number)
     int saved = errno;
     interrupt_deferred = 1;
     sigaction(number, &stop_action, NULL);
-    fd_write_all(STDERR_FILENO, note, sizeof note - 1);
+    pfz_write_all(STDERR_FILENO, note, sizeof note - 1);
     errno = saved;
 }
 

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/io.h"
 #include "cli/cli.h"
 #include "os/alloc.h"
 #include "os/file.h"
@@ -42,7 +43,7 @@ bool cli_flush(pfz_buf *out)
 {
     if (out->failed)
         out_of_memory();
-    bool written = fd_write_all(STDOUT_FILENO, out->data, out->size);
+    bool written = pfz_write_all(STDOUT_FILENO, out->data, out->size);
     if (!written)
         cli_message("cannot write to standard output: %s", strerror(errno));
     pfz_buf_truncate(out, 0);

@@ -1,6 +1,7 @@
 #include "data/input.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "data/output.h"
 
 #include <errno.h>

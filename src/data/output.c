@@ -1,6 +1,7 @@
 #include "data/output.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/path.h"
 
 #include <errno.h>
@@ -14,17 +15,6 @@ enum {
     WRITE_SIZE = 128 << 10,
     NAME_ATTEMPTS = 100,
 };
-
-bool pfz_write_all(int fd, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(fd, (const uint8_t *)data + done, size - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += (size_t)PFZ_MAX(count, 0);
-    }
-    return true;
-}
 
 pfz_status pfz_output_use_fd(pfz_output *output, int fd, bool seeks, pfz_error *error)
 {

@@ -28,7 +28,4 @@ pfz_status pfz_output_drain(pfz_output *output, pfz_error *error);
 pfz_status pfz_output_finish(pfz_output *output, const pfz_buf *head, pfz_error *error);
 void pfz_output_close(pfz_output *output);
 
-/* False with errno on failure. */
-bool pfz_write_all(int fd, const void *data, size_t size);
-
 #endif

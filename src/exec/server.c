@@ -1,4 +1,5 @@
 /* Takes programs from the queue, runs each in fresh processes, and cleans up after it. */
+#include "base/io.h"
 #include "exec/executor.h"
 #include "exec/task.h"
 #include "os/clock.h"
@@ -180,7 +181,7 @@ static _Noreturn void become_binary(int fd)
 static pid_t start_binary(server *s, size_t size)
 {
     int fd = memfd_create("repro", MFD_CLOEXEC);
-    if (fd < 0 || !fd_write_all(fd, s->shared->bulk, PFZ_MIN(size, sizeof s->shared->bulk)))
+    if (fd < 0 || !pfz_write_all(fd, s->shared->bulk, PFZ_MIN(size, sizeof s->shared->bulk)))
         fail(s->shared, "store a reproducer");
     s->run->changed = CHANGED_SETTINGS | CHANGED_CPUS;
     pid_t pid = fork();

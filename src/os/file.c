@@ -1,6 +1,7 @@
 #include "os/file.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/path.h"
 #include "os/alloc.h"
 
@@ -36,17 +37,6 @@ pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_erro
     return status;
 }
 
-bool fd_write_all(int fd, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(fd, (const char *)data + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return true;
-}
-
 static int sync_flag;
 
 void file_sync_from_now_on(void)
@@ -58,7 +48,7 @@ static bool write_and_close(int fd, const void *data, size_t size)
 {
     if (fd < 0)
         return false;
-    if (fd_write_all(fd, data, size))
+    if (pfz_write_all(fd, data, size))
         return close(fd) == 0;
     int cause = errno;
     close(fd);
@@ -118,7 +108,7 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
     int named;
     bool done = pfz_path_follow(path, &target, &named);
     if (done && named >= 0)
-        done = fd_write_all(named, contents->data, contents->size);
+        done = pfz_write_all(named, contents->data, contents->size);
     else if (done && stat(path, &info) == 0 && !S_ISREG(info.st_mode))
         done = write_and_close(open(path, O_WRONLY | O_CLOEXEC), contents->data, contents->size);
     else if (done)

@@ -26,7 +26,4 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
 /* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */
 bool file_write_text(const char *path, const char *text);
 
-/* False with errno on failure. */
-bool fd_write_all(int fd, const void *data, size_t size);
-
 #endif

@@ -1,6 +1,7 @@
 #include "runner/launcher.h"
 
 #include "base/error.h"
+#include "base/io.h"
 #include "exec/protocol.h"
 #include "os/alloc.h"
 #include "os/file.h"
@@ -41,7 +42,7 @@ static const char boot_arguments[] =
 static int memory_file(const char *name, pfz_span contents, pfz_error *error)
 {
     int fd = memfd_create(name, MFD_CLOEXEC);
-    if (fd >= 0 && fd_write_all(fd, contents.data, contents.size))
+    if (fd >= 0 && pfz_write_all(fd, contents.data, contents.size))
         return fd;
     pfz_fail_errno(error, "cannot keep %s in memory", name);
     if (fd >= 0)
@@ -207,7 +208,7 @@ static _Noreturn void become(const command *line, pid_t parent, int output, int 
     if (getppid() == parent)
         execvp(line->words[0], line->words);
     int cause = errno;
-    fd_write_all(report, &cause, sizeof cause);
+    pfz_write_all(report, &cause, sizeof cause);
     _exit(EXIT_FAILURE);
 }
 

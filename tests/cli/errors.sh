@@ -22,8 +22,7 @@ fails 125 'not a Linux kernel image' fuzz --kernel "$PERFUZZ"
 fails 125 'not a regular file' fuzz --kernel .
 [[ ! -e perfuzz-out ]] || fail "a run that could not start left a campaign"
 
-# Enough of the boot protocol's header to pass for a kernel, with a stand-in for QEMU.
-{ head -c 514 /dev/zero && printf HdrS && head -c 48 /dev/zero && printf '\1' && head -c 512 /dev/zero; } >image
+fake_image image
 fails 125 'apt install qemu-system-x86' fuzz --kernel image --qemu no-such-qemu
 cat >qemu <<'SCRIPT'
 #!/bin/sh
@@ -52,3 +51,15 @@ while read -r command; do
     expect_exit 0 "$PERFUZZ" $command --help
     expect_text stdout "perfuzz $command "
 done < <("$PERFUZZ" --help | sed -n 's/^  \([a-z ]*[a-z]\)  .*/\1/p')
+
+fails 2 'did you mean --version?' --verison
+fails 2 'did you mean --help?' fuzz --hlep
+fails 2 'did you mean text?' attr gen --format txet
+fails 2 'did you mean corpus?' path corpsu
+fails 1 'did you mean CALLCHAIN?' attr encode <<<'sample_type=IP|CALLCHAN'
+fails 1 'did you mean ENABLE?' prog print - <<<$'perfuzz-program 1\nt0 sync ioctl event=e0 request=ENABEL'
+
+expect_exit 125 "$PERFUZZ" doctor --qemu no-such-qemu
+expect_text stdout '-> to run any guest: apt install qemu-system-'
+expect_exit 125 "$PERFUZZ" doctor --kernel image --qemu ./qemu
+expect_text stdout 'blocked boot               image: the kernel died while booting'

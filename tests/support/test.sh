@@ -53,3 +53,8 @@ expect_no_text() {
 expect_equal() {
     [[ $1 == "$2" ]] || fail "got '$1', not '$2'"
 }
+
+# fake_image FILE: enough of the boot protocol's header to pass for a kernel, for a stand-in for QEMU.
+fake_image() {
+    { head -c 514 /dev/zero && printf HdrS && head -c 48 /dev/zero && printf '\1' && head -c 512 /dev/zero; } >"$1"
+}

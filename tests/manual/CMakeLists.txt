@@ -1,0 +1,10 @@
+# The manual's commands need the mutator libraries, which a sanitizer build lacks.
+if(NOT TARGET afl-mutator)
+  return()
+endif()
+pfz_script_test(reference tools)
+pfz_script_test(data tools)
+foreach(test extending install kernel lab_machine)
+  pfz_script_test(${test} guest)
+endforeach()
+set_tests_properties(manual.install manual.kernel manual.data PROPERTIES COST 100 TIMEOUT 1200)

@@ -1,0 +1,195 @@
+/*
+ * Stands for QEMU, a kernel and the executor together. It answers programs without running them, so
+ * the host's side meets thousands a second. Words on the kernel's command line make it misbehave:
+ *
+ *   fake.crash            some operations panic
+ *   fake.flood=KIND       text, bytes or reports, without end; or boot, for reports before it is
+ * ready fake.garbage=KIND     everything, answers, facts or heartbeat
+ */
+#include "base/io.h"
+#include "base/rng.h"
+#include "exec/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    BOOT_FLOOD_CHUNKS = 1000,
+    IDLE_US = 200,
+    HONEST_PROGRAMS = 30 /* before all turns to garbage */
+};
+
+static const char facts[] = "release \"6.12.0-fake\"\nmachine \"x86_64\"\nroot \"1\"\nkcov \"1\"\n"
+                            "gcov \"1\"\ncpu/online \"0-1\"\ncpu/possible \"0-1\"\n"
+                            "pmu/software/type \"1\"\npmu/breakpoint/type \"5\"\n"
+                            "pmu/cpu/type \"4\"\npmu/cpu/format/event \"config:0-7\"\n";
+
+static const char *command_line = "";
+static queue *shared;
+
+static bool is_asked(const char *word)
+{
+    return strstr(command_line, word) != NULL;
+}
+
+static void say(const char *text)
+{
+    pfz_write_all(STDOUT_FILENO, text, strlen(text));
+}
+
+static void scramble(pfz_rng *rng, void *memory, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = pfz_rng_next(rng);
+        memcpy((char *)memory + at, &word, PFZ_MIN(sizeof word, size - at));
+    }
+}
+
+static void write_chunk(pfz_rng *rng, const char *line)
+{
+    char chunk[4096];
+    if (!line)
+        scramble(rng, chunk, sizeof chunk);
+    for (size_t at = 0; line && at < sizeof chunk; at++)
+        chunk[at] = line[at % strlen(line)];
+    pfz_write_all(STDOUT_FILENO, chunk, sizeof chunk);
+}
+
+/* Each line divides a chunk. */
+static const char chatter[] = "the same line, again and again.\n";
+static const char report[] = "BUG: \033[2J\"<b>\\ $(false) '*/ in \n";
+
+static void *flood(void *line)
+{
+    for (pfz_rng rng = pfz_rng_seeded(1, 1);;)
+        write_chunk(&rng, line);
+    return NULL;
+}
+
+static void start_flood(void)
+{
+    static const struct {
+        const char *word, *line;
+    } floods[] = {{"flood=text", chatter}, {"flood=bytes", NULL}, {"flood=reports", report}};
+    pthread_t thread;
+    for (size_t i = 0; i < PFZ_COUNT(floods); i++) {
+        if (is_asked(floods[i].word))
+            pthread_create(&thread, NULL, flood, (void *)floods[i].line);
+    }
+}
+
+static void crash_on(const wire_op *step)
+{
+    const char *cause = step->kind == OP_PANIC                      ? "sysrq triggered crash"
+                        : !is_asked("fake.crash")                   ? NULL
+                        : step->kind == OP_MREMAP                   ? "a ring was moved"
+                        : step->kind == OP_EPOLL && step->task != 0 ? "a child has polled"
+                                                                    : NULL;
+    if (!cause)
+        return;
+    say("\nKernel panic - not syncing: ");
+    say(cause);
+    say("\n");
+    _exit(EXIT_SUCCESS);
+}
+
+/* Each pair of neighbouring operations is an edge, so the corpus grows and then levels off. */
+static void answer_honestly(const wire_prog *program, queue_answer *answer)
+{
+    memset(answer, 0, offsetof(queue_answer, seen.bytes));
+    for (size_t i = 0; i < program->count; i++) {
+        const wire_op *step = &program->ops[i];
+        crash_on(step);
+        answer->results[i].status = step->arg[ARG_POINTER] == POINTER_GOOD ? 0 : EFAULT;
+        answer->trace[answer->trace_count++] = 1u << 16 | step->kind << 8 | (i ? step[-1].kind : 0);
+    }
+}
+
+/* Just plausible enough to be taken for an answer, with numbers of every size. */
+static void answer_with_garbage(pfz_rng *rng, const wire_prog *program, queue_answer *answer)
+{
+    scramble(rng, answer, offsetof(queue_answer, seen.bytes));
+    for (size_t at = 0; at < 4096; at += sizeof(uint64_t))
+        memcpy(answer->seen.bytes + at, &(uint64_t){pfz_rng_boundary(rng, 64)}, sizeof(uint64_t));
+    scramble(rng, answer->trace, 64 * sizeof *answer->trace);
+    answer->stuck = answer->seen.leaks = 0;
+    for (size_t i = 0; i < program->count; i++) {
+        op_result *result = &answer->results[i];
+        result->status = pfz_rng_percent(rng, 90) ? 0 : (int32_t)pfz_rng_below(rng, 4098) - 2;
+        result->value = pfz_rng_boundary(rng, 64);
+        result->evidence_at = (uint32_t)pfz_rng_boundary(rng, pfz_rng_percent(rng, 80) ? 10 : 32);
+        result->evidence_size = (uint32_t)pfz_rng_boundary(rng, pfz_rng_percent(rng, 80) ? 12 : 32);
+    }
+}
+
+static _Noreturn void spoil_for_ever(pfz_rng *rng)
+{
+    for (bool everything = is_asked("garbage=everything");; usleep(IDLE_US)) {
+        scramble(rng, shared, everything ? offsetof(queue, bulk) : 0);
+        shared->heartbeat++;
+        shared->turn = (uint32_t)pfz_rng_below(rng, PROG_MAX_OPS);
+    }
+}
+
+static void get_ready(pfz_rng *rng)
+{
+    for (unsigned i = 0; is_asked("flood=boot") && i < BOOT_FLOOD_CHUNKS; i++)
+        write_chunk(rng, report);
+    memcpy(shared->bulk, facts, sizeof facts);
+    shared->bulk_size = sizeof facts - 1;
+    if (is_asked("garbage=facts")) {
+        for (unsigned i = 0; i < 8; i++)
+            scramble(rng, shared->bulk + pfz_rng_below(rng, sizeof facts), 1);
+        scramble(rng, shared->bulk + sizeof facts, sizeof shared->bulk - sizeof facts);
+        shared->bulk_size = UINT32_MAX;
+    }
+    say(EXECUTOR_CONSOLE_MARK "\n");
+    shared->state = EXECUTOR_READY;
+}
+
+static _Noreturn void serve(pfz_rng *rng)
+{
+    for (;; shared->heartbeat++) {
+        shared->gcov_answered = shared->gcov_asked;
+        if (shared->finished == shared->submitted) {
+            usleep(IDLE_US);
+            continue;
+        }
+        if (shared->finished == 0)
+            start_flood();
+        if (shared->finished == HONEST_PROGRAMS &&
+            (is_asked("garbage=everything") || is_asked("garbage=heartbeat")))
+            spoil_for_ever(rng);
+        queue_slot *slot = &shared->slots[shared->finished % QUEUE_DEPTH];
+        if (is_asked("garbage=answers") && shared->finished)
+            answer_with_garbage(rng, &slot->program, &slot->answer);
+        else
+            answer_honestly(&slot->program, &slot->answer);
+        slot->answer.sequence = slot->sequence;
+        shared->finished++;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    int fd = -1;
+    for (int i = 1; i < argc; i++) {
+        const char *path = strstr(argv[i], "mem-path=");
+        fd = path ? open(path + strlen("mem-path="), O_RDWR) : fd;
+        command_line = strcmp(argv[i - 1], "-append") == 0 ? argv[i] : command_line;
+    }
+    shared = mmap(NULL, QUEUE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (shared == MAP_FAILED) {
+        perror("fake_qemu: the queue");
+        return EXIT_FAILURE;
+    }
+    pfz_rng rng = pfz_rng_seeded(1, 0);
+    get_ready(&rng);
+    serve(&rng);
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Odd paths, a read-only working folder, a user who is not root, and campaigns that meet in one folder.
+# shellcheck source=tests/soak/fake.sh
+source "$(dirname "$0")/fake.sh"
+
+# Everything is copied, as that user may not be able to read the build folder.
+odd="$SCRATCH/a b,c=d 'e' %f"
+mkdir "$odd" read-only
+cp "$PERFUZZ" "$FAKE_QEMU" image "$odd"
+chmod a+rx "$SCRATCH" && chmod 555 read-only && chmod 777 "$odd"
+as_user=(env -C read-only "TMPDIR=$odd" sh -c 'exec "$@"' sh)
+((EUID != 0)) || as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups "${as_user[@]}")
+perfuzz=("${as_user[@]}" "$odd/perfuzz")
+guest=(--kernel "$odd/image" --qemu "$odd/fake_qemu" --no-check all)
+
+expect_exit 125 "${perfuzz[@]}" fuzz "${guest[@]}" --time 1
+expect_text stderr 'cannot create the folder perfuzz-out: Permission denied'
+expect_exit 0 "${perfuzz[@]}" doctor "${guest[@]}" --json
+expect_json stdout '.machine."working-folder" | .state == "gap" and (.remedy | test("--out"))'
+expect_json stdout '.machine.corpus.detail | test("not the command alone")'
+expect_exit 1 "${perfuzz[@]}" fuzz "${guest[@]}" --out "$odd/o,1" --corpus "$odd/c 1" --append fake.crash --seed 1 --first
+expect_json "$odd/o,1/summary.json" '.findings[0].repro | .state == "minimized" and .operations <= 2'
+expect_exit 1 "${perfuzz[@]}" repro "$odd/o,1/findings" "${guest[@]}"
+expect_exit 0 "${perfuzz[@]}" findings merge "$odd/m, 1" "$odd/o,1"
+expect_equal "$(ls -A read-only)" ''
+
+# Of two that start at once on one folder, one runs and the other leaves it alone.
+fuzz --out same >first 2>&1 &
+first=$!
+fuzz --out same >second 2>&1 &
+eventually grep -q 'another campaign is running here' first second
+eventually has_run same 100
+expect_exit 125 "$PERFUZZ" minimize same "${FAKE[@]}"
+kill -INT $first $! 2>/dev/null || true
+codes=()
+for pid in $first $!; do wait "$pid" && codes+=(0) || codes+=($?); done
+[[ ${codes[*]} =~ ^(0 125|125 0)$ ]] || fail "exit codes ${codes[*]}"
+expect_json same/summary.json '.boots == 1'
+
+# Two with one corpus pass programs to each other while they run.
+fuzz --out giver --corpus shared >log 2>&1 &
+giver=$!
+eventually compgen -G 'shared/*.prog'
+expect_exit 0 fuzz_until taker '.modes.corpus.opens > 0' --corpus shared --unguided
+kill -INT $giver
+wait $giver

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# scripts/slurm-campaign with a stand-in for sbatch, and the merging of findings by title.
+# shellcheck source=tests/soak/fake.sh
+source "$(dirname "$0")/fake.sh"
+PATH=$SOURCE_DIR/tests/support:$PATH
+submit=("$SOURCE_DIR/scripts/slurm-campaign" --perfuzz "$PERFUZZ" --kernel image --tasks 2 --time 1 --wait)
+
+out='all, 100%a'
+expect_exit 1 "${submit[@]}" --out "$out" --seed 7 --sbatch=--partition=lab -- "${FAKE[@]:2}" --append fake.crash --no-minimize
+expect_text stdout 'panic: a ring was moved'
+expect_equal "$(grep -c -e --partition=lab sbatch.log) $(grep -c -e --dependency=afterany: sbatch.log)" '2 1'
+expect_equal "$(jq -r .seed "$out"/tasks/*/summary.json | xargs)" '0x7 0x8'
+compgen -G "$out/corpus/*.prog" >/dev/null || fail "the shared corpus is empty"
+moved='.findings[] | select(.title == "panic: a ring was moved")'
+sum=$(jq -s "[.[] | $moved | .count] | add" "$out"/tasks/*/summary.json)
+expect_json "$out/summary.json" "[$moved] | length == 1 and .[0].count == $sum and (.[0].campaigns | length) == 2"
+
+# Merging again counts nothing twice, takes a better reproducer, and keeps it.
+expect_exit 1 "$PERFUZZ" minimize "$out"/tasks/2/findings/panic-a-ring-* "${FAKE[@]}"
+expect_exit 0 "$PERFUZZ" findings merge "$out" "$out"/tasks/* "$out/tasks/1/."
+expect_json "$out/summary.json" "$moved | .count == $sum and .repro.state == \"minimized\""
+expect_exit 1 "$PERFUZZ" findings merge "$out" absent "$out/tasks/1"
+expect_text stderr 'absent: not a campaign'
+expect_json "$out/summary.json" "$moved | .repro.state == \"minimized\""
+expect_exit 1 "$PERFUZZ" repro "$out"/findings/panic-a-ring-* "${FAKE[@]}"
+expect_exit 1 "$PERFUZZ" findings merge "$out"/tasks/*
+expect_text stderr 'holds a campaign'
+
+expect_exit 0 "${submit[@]}" --out clean --tasks 1 -- "${FAKE[@]:2}"
+expect_exit 125 "${submit[@]}" --out broken -- --qemu ./absent
+expect_text stdout 'task 2 could not test'
+expect_exit 2 "${submit[@]}" --out never -- --this-kernel
