@@ -50,8 +50,8 @@ counts_samples() {
 is_shared() {
     readelf -d "$1" | grep -F '[libperfuzz.so.0]' >/dev/null
 }
-PKG_CONFIG_PATH=$(echo home/.local/lib*/pkgconfig)
-export PKG_CONFIG_PATH=$SCRATCH/$PKG_CONFIG_PATH LD_LIBRARY_PATH=$SCRATCH/${PKG_CONFIG_PATH%/*}
+libraries=("$HOME"/.local/lib*)
+export PKG_CONFIG_PATH=${libraries[0]}/pkgconfig LD_LIBRARY_PATH=${libraries[0]}
 blocks docs/library.md c | sed '/^}/q' >example.c
 run_page docs/library.md
 counts_samples ./example
