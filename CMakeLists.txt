@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 file(STRINGS include/perfuzz/version.h version REGEX "define PFZ_VERSION ")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/perfuzz/version.h)
 string(REGEX MATCH "[0-9.]+" version "${version}")
 project(perfuzz VERSION ${version} LANGUAGES C
   DESCRIPTION "Fuzzer for Linux's perf interface, and a library for perf.data")
@@ -9,6 +10,11 @@ string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(PERFUZZ_TOOL "Build the perfuzz command, which needs Linux" ${top_level})
 option(PERFUZZ_TESTS "Build the tests" ${top_level})
 option(PERFUZZ_INSTALL "Add the rules to install and to package" ${top_level})
+set(shared ${PERFUZZ_INSTALL})
+if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL ELF OR " ${CMAKE_C_FLAGS} ${CMAKE_SHARED_LINKER_FLAGS} " MATCHES " --?static(-pie)? ")
+  set(shared OFF)
+endif()
+option(PERFUZZ_SHARED "Build and install the shared library too" ${shared})
 option(PERFUZZ_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(PERFUZZ_WERROR "Treat warnings as errors" OFF)
 

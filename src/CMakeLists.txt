@@ -61,6 +61,9 @@ pfz_library(libperfuzz-shared SHARED shared)
 set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/package/libperfuzz.map)
 set_target_properties(libperfuzz-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${symbols})
 target_link_options(libperfuzz-shared PRIVATE LINKER:--version-script=${symbols})
+if(NOT PERFUZZ_SHARED)
+  set_target_properties(libperfuzz-shared PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 
 # The tool's, but portable, so its tests run wherever the library's do.
 if(PERFUZZ_TOOL OR PERFUZZ_TESTS)

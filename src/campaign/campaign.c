@@ -95,6 +95,11 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     if (store_open(&c->saved, options->folder, c->corpus_folder, error) != PFZ_OK ||
         (options->seeds && store_add_folder(&c->saved, options->seeds, error) != PFZ_OK))
         return PFZ_ERR_IO;
+    pfz_status status;
+    while ((status = store_recover_drafts(&c->saved, error)) == PFZ_ERR_INVALID)
+        campaign_say(c, "skipped: %s", error->message);
+    if (status != PFZ_OK)
+        return status;
     c->guide = guide_new(&c->gen, options->seed, !options->unguided, &c->saved, &c->totals);
     import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
@@ -225,8 +230,11 @@ verdict campaign_run(const campaign_options *options)
     wanted.wanted_formats = formats.data;
     wanted.wanted_functions = functions.data;
 
+    static const char if_taken[] =
+        "another campaign is running here; give each its own --out, and the same --corpus";
     if ((c->from = launcher_open(&wanted, &error)) &&
-        (folder_fd = folder_lock(options->folder, &error)) >= 0 && open_folder(c, &error) == PFZ_OK)
+        (folder_fd = folder_lock(options->folder, if_taken, &error)) >= 0 &&
+        open_folder(c, &error) == PFZ_OK)
         supervise(c);
     else
         campaign_fail(c, &error);

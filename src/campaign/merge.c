@@ -5,9 +5,9 @@
 #include "os/alloc.h"
 #include "os/file.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 pfz_status merger_open(merger *m, const char *folder, pfz_error *error)
@@ -16,7 +16,7 @@ pfz_status merger_open(merger *m, const char *folder, pfz_error *error)
     if (folder_has(folder, STATS_FILE))
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                         "%s: holds a campaign; name a folder for the result first", folder);
-    if ((m->lock = folder_lock(folder, error)) < 0)
+    if ((m->lock = folder_lock(folder, "another merge is writing here", error)) < 0)
         return PFZ_ERR_IO;
     pfz_status status = findings_open(&m->merged, folder, "findings", error);
     for (size_t i = 0; i < m->merged.count; i++)
@@ -38,17 +38,13 @@ static bool is_better(const repro_facts *a, const repro_facts *b)
 static pfz_status copy_in(const merger *m, const char *from, const char *name, pfz_error *error)
 {
     char *final = xprintf("%s/%s", m->merged.folder, name);
-    char *partial = partial_path_beside(final), *old = xprintf("%s-old", partial);
+    char *partial = partial_path_beside(final);
     pfz_status status = folder_copy(from, partial, error);
-    if (status == PFZ_OK &&
-        ((folder_exists(final) && rename(final, old) != 0) || rename(partial, final) != 0)) {
-        status = pfz_fail_errno(error, "cannot create %s", final);
-        rename(old, final);
-    }
-    folder_remove(partial);
-    folder_remove(old);
+    if (status == PFZ_OK)
+        status = folder_replace(final, partial, error);
+    else
+        folder_remove(partial);
     free(partial);
-    free(old);
     free(final);
     return status;
 }
@@ -97,27 +93,51 @@ static bool note_campaign(merger *m, const char *campaign)
     return true;
 }
 
-pfz_status merger_add(merger *m, const char *campaign, pfz_error *error)
+static bool is_result(const merger *m, const char *folder)
 {
-    if (!folder_has(campaign, "findings/."))
-        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
-                        "%s: not a campaign: it has no folder findings", campaign);
+    struct stat own, other;
+    return fstat(m->lock, &own) == 0 && stat(folder, &other) == 0 && own.st_dev == other.st_dev &&
+           own.st_ino == other.st_ino;
+}
+
+static pfz_status add_totals(merger *m, const char *campaign, pfz_error *error)
+{
     stats *totals = xcalloc(1, sizeof *totals);
-    findings list;
-    pfz_status status = findings_open(&list, campaign, "findings", error);
-    if (status == PFZ_OK)
-        status = stats_load(totals, campaign, error);
-    if (status == PFZ_OK && note_campaign(m, campaign)) {
+    pfz_status status = stats_load(totals, campaign, error);
+    if (status == PFZ_OK) {
         m->programs += totals->programs;
         m->opens += totals->opens.tried;
         m->opens_ok += totals->opens.accepted;
         m->boots += totals->boots;
-        for (size_t i = 0; i < list.count && status == PFZ_OK; i++)
-            status = take(m, campaign, &list, &list.items[i], error);
     }
-    findings_close(&list);
     stats_clear(totals);
     free(totals);
+    return status;
+}
+
+pfz_status merger_add(merger *m, const char *campaign, pfz_error *error)
+{
+    /* A wildcard names it from the second merge on. */
+    if (is_result(m, campaign))
+        return PFZ_OK;
+    if (!folder_has(campaign, "findings/."))
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                        "%s: not a campaign: it has no folder findings", campaign);
+    if (folder_has(campaign, SUMMARY_FILE) && !folder_has(campaign, STATS_FILE))
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                        "%s: holds an earlier merge; name the campaigns themselves", campaign);
+    if (!note_campaign(m, campaign))
+        return PFZ_OK;
+    findings list;
+    pfz_error later;
+    pfz_status status = findings_open(&list, campaign, "findings", error);
+    for (size_t i = 0; i <= list.count; i++) {
+        pfz_error *cause = status == PFZ_OK ? error : &later;
+        pfz_status step = i < list.count ? take(m, campaign, &list, &list.items[i], cause)
+                                         : add_totals(m, campaign, cause);
+        status = status == PFZ_OK ? step : status;
+    }
+    findings_close(&list);
     return status;
 }
 

@@ -17,7 +17,7 @@ typedef struct merger {
 
 /* Creates and locks the folder, which may hold an earlier merge, but no campaign. */
 pfz_status merger_open(merger *m, const char *folder, pfz_error *error);
-/* Reads the campaign, and changes nothing in it. One that cannot be read adds nothing. */
+/* Changes nothing in the campaign. It takes what it can read, and gives the first error. */
 pfz_status merger_add(merger *m, const char *campaign, pfz_error *error);
 /* Writes the counts and summary.json. */
 pfz_status merger_save(merger *m, pfz_error *error);

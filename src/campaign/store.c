@@ -6,15 +6,29 @@
 #include <string.h>
 #include <unistd.h>
 
+static feature_state *state_of(feature_table *table, const char *name)
+{
+    return feature_table_get(table, pfz_hash(PFZ_HASH_START, name, strlen(name)) | 1);
+}
+
+/* True the first time that a name is given. */
+static bool note_name(feature_table *table, const char *name)
+{
+    feature_state *file = state_of(table, name);
+    if (!file || file->claimed)
+        return false;
+    file->claimed = true;
+    return true;
+}
+
 static pfz_status take_folder(store *s, const char *folder, bool moves, pfz_error *error)
 {
     name_list names;
     pfz_status status = corpus_list(folder, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
-        prog *program = corpus_load(folder, names.names[i], error);
-        /* A power cut can leave an empty draft, which must not stop the campaign. */
-        if (!program && moves)
+        if (moves && !note_name(&s->drafted, names.names[i]))
             continue;
+        prog *program = corpus_load(folder, names.names[i], error);
         status = program ? corpus_save(s->corpus, program, NULL, NULL, error) : PFZ_ERR_INVALID;
         if (status == PFZ_OK && moves)
             file_remove_in(folder, names.names[i]);
@@ -31,7 +45,7 @@ pfz_status store_open(store *s, const char *campaign, const char *corpus, pfz_er
         return PFZ_ERR_IO;
     folder_sweep(corpus);
     folder_sweep(s->drafts);
-    return take_folder(s, s->drafts, true, error);
+    return PFZ_OK;
 }
 
 void store_close(store *s)
@@ -40,6 +54,7 @@ void store_close(store *s)
         rmdir(s->drafts);
     free(s->drafts);
     feature_table_clear(&s->seen);
+    feature_table_clear(&s->drafted);
     *s = (store){0};
 }
 
@@ -48,15 +63,9 @@ pfz_status store_add_folder(store *s, const char *folder, pfz_error *error)
     return take_folder(s, folder, false, error);
 }
 
-/* True the first time that a name is given. */
-static bool note_name(store *s, const char *name)
+pfz_status store_recover_drafts(store *s, pfz_error *error)
 {
-    feature_state *file =
-        feature_table_get(&s->seen, pfz_hash(PFZ_HASH_START, name, strlen(name)) | 1);
-    if (!file || file->claimed)
-        return false;
-    file->claimed = true;
-    return true;
+    return take_folder(s, s->drafts, true, error);
 }
 
 pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error)
@@ -64,7 +73,7 @@ pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error)
     name_list names;
     pfz_status status = corpus_list(s->corpus, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
-        if (!note_name(s, names.names[i]))
+        if (!note_name(&s->seen, names.names[i]))
             continue;
         prog *program = corpus_load(s->corpus, names.names[i], error);
         if (program)
@@ -78,15 +87,20 @@ pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error)
 
 pfz_status store_save_draft(store *s, const prog *program, corpus_name *draft, pfz_error *error)
 {
-    return corpus_save(s->drafts, program, draft, NULL, error);
+    pfz_status status = corpus_save(s->drafts, program, draft, NULL, error);
+    feature_state *file = state_of(&s->drafted, draft->text);
+    if (file)
+        file->hits++;
+    return status;
 }
 
 pfz_status store_save(store *s, const prog *program, const corpus_name *draft, pfz_error *error)
 {
     corpus_name name;
     pfz_status status = corpus_save(s->corpus, program, &name, NULL, error);
-    note_name(s, name.text);
-    if (status == PFZ_OK)
+    note_name(&s->seen, name.text);
+    feature_state *file = state_of(&s->drafted, draft->text);
+    if (status == PFZ_OK && (!file || --file->hits == 0))
         file_remove_in(s->drafts, draft->text);
     return status;
 }

@@ -11,17 +11,22 @@
 typedef struct store {
     const char *corpus;
     char *drafts;
-    feature_table seen; /* the hashes of the corpus's names */
+    feature_table seen;    /* by a name's hash: `claimed` once it was loaded or saved */
+    feature_table drafted; /* the same for drafts, and `hits` counts the entries that share one */
 } store;
 
-/* Creates both folders. The drafts that a killed run has left join the corpus as they are. */
+/* Creates both folders. */
 pfz_status store_open(store *s, const char *campaign, const char *corpus, pfz_error *error);
 void store_close(store *s);
 
 /* Copies a folder's programs into the corpus. */
 pfz_status store_add_folder(store *s, const char *folder, pfz_error *error);
-/* Appends those that it has neither loaded nor saved. A malformed one ends it with PFZ_ERR_INVALID.
- */
+
+/* A malformed program ends these two with PFZ_ERR_INVALID, and the next call goes on after it. */
+
+/* Moves the drafts that a killed run has left to the corpus, as they are. */
+pfz_status store_recover_drafts(store *s, pfz_error *error);
+/* Appends those that it has neither loaded nor saved. */
 pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error);
 
 pfz_status store_save_draft(store *s, const prog *program, corpus_name *draft, pfz_error *error);

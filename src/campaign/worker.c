@@ -156,7 +156,8 @@ static bool recover(worker *w, const outcome *failure)
         record_finding(w, failure, NULL);
         if (c->options->gcov && c->ready)
             save_gcov(w, false);
-    } else if (!is_stopping(w)) {
+    } else if (!signals_stop_requested() && c->failure == PFZ_OK) {
+        /* Whoever has signalled perfuzz may have stopped QEMU too, and that is no loss. */
         pfz_error error;
         sighting seen = sighting_of(w, failure, NULL);
         if (loss_save(c->options->folder, ++c->totals.lost, &seen, &error) != PFZ_OK)
@@ -164,8 +165,9 @@ static bool recover(worker *w, const outcome *failure)
         if (machine_count_loss(&w->losses, failure, &error) != PFZ_OK)
             campaign_fail(c, &error);
         else
-            campaign_say(c, "%s; starting it again (see %s/lost/%" PRIu64 ")", failure->title,
-                         c->options->folder, c->totals.lost);
+            campaign_say(c, "%s%s (see %s/lost/%" PRIu64 ")", failure->title,
+                         c->stopping ? "" : "; starting it again", c->options->folder,
+                         c->totals.lost);
     }
     return boot(w);
 }

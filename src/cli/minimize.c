@@ -120,7 +120,7 @@ static pfz_status add_path(case_list *cases, const char *path, pfz_error *error)
     pfz_status status;
     if (!folder_exists(inner))
         status = cases_add(cases, path, error);
-    else if (folder_lock(path, error) < 0)
+    else if (folder_lock(path, "a campaign is running here, and minimizes by itself", error) < 0)
         status = PFZ_ERR_IO;
     else if ((status = folder_list(inner, &names, error)) == PFZ_OK && names.count)
         status = cases_add(cases, inner, error);

@@ -215,7 +215,8 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     machine_options guest = options->machine;
     guest.wanted_formats = formats.data;
     guest.wanted_functions = options->changes ? options->changes->functions.data : NULL;
-    int lock = folder_lock(options->folder, &c->p.error);
+    int lock = folder_lock(options->folder, "another run is at work here; give each its own --out",
+                           &c->p.error);
     c->p.status = lock < 0 ? PFZ_ERR_IO : PFZ_OK;
     c->run = name_run(options->folder);
     for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)

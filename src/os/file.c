@@ -67,15 +67,27 @@ static int create_beside(const char *path, char **hidden)
     }
 }
 
-pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error)
+static char *give_up(char *hidden, const char *path, pfz_error *error)
+{
+    pfz_fail_errno(error, "cannot write %s", path);
+    unlink(hidden);
+    free(hidden);
+    return NULL;
+}
+
+char *file_write_beside(const char *path, const void *data, size_t size, pfz_error *error)
 {
     char *hidden;
-    pfz_status status = PFZ_OK;
     int fd = create_beside(path, &hidden);
-    if (!write_and_close(fd, data, size) || rename(hidden, path) != 0) {
-        status = pfz_fail_errno(error, "cannot write %s", path);
-        unlink(hidden);
-    }
+    return write_and_close(fd, data, size) ? hidden : give_up(hidden, path, error);
+}
+
+pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error)
+{
+    char *hidden = file_write_beside(path, data, size, error);
+    if (hidden && rename(hidden, path) != 0)
+        hidden = give_up(hidden, path, error);
+    pfz_status status = hidden ? PFZ_OK : PFZ_ERR_IO;
     free(hidden);
     return status;
 }

@@ -8,6 +8,8 @@
 /* Appends the file to `contents`. A file of more than `limit` bytes is PFZ_ERR_LIMIT. */
 pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_error *error);
 
+/* Writes under a hidden name, which it gives, or NULL. Free it. */
+char *file_write_beside(const char *path, const void *data, size_t size, pfz_error *error);
 /* Writes under a hidden name and renames, so that the file is never seen torn. */
 pfz_status file_replace(const char *path, const void *data, size_t size, pfz_error *error);
 

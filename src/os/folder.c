@@ -8,11 +8,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -72,6 +74,30 @@ static int remove_entry(const char *path, const struct stat *info, int type, str
 void folder_remove(const char *path)
 {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+void folder_discard(const char *path)
+{
+    char *hidden = partial_path_beside(path);
+    folder_remove(rename(path, hidden) == 0 ? hidden : path);
+    free(hidden);
+}
+
+pfz_status folder_replace(const char *path, const char *partial, pfz_error *error)
+{
+    pfz_status status = PFZ_OK;
+    /* Where two names cannot be exchanged, as on NFS, the path is missing for a moment. */
+    if (syscall(SYS_renameat2, AT_FDCWD, partial, AT_FDCWD, path, RENAME_EXCHANGE) != 0) {
+        char *old = partial_path_beside(path);
+        if ((folder_exists(path) && rename(path, old) != 0) || rename(partial, path) != 0) {
+            status = pfz_fail_errno(error, "cannot create %s", path);
+            rename(old, path);
+        }
+        folder_remove(old);
+        free(old);
+    }
+    folder_remove(partial);
+    return status;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -147,12 +173,20 @@ char *partial_path_beside(const char *path)
                    (long)getpid(), now.tv_nsec);
 }
 
+/* The folder may be the user's, with names that only start alike. */
+static bool is_partial(const char *name)
+{
+    int length = 0;
+    sscanf(name, PARTIAL_PREFIX "-%*[0123456789]-%*[0123456789]%n", &length);
+    return length && !name[length];
+}
+
 void folder_sweep(const char *path)
 {
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat info;
-        if (strncmp(entry->d_name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) != 0)
+        if (!is_partial(entry->d_name))
             continue;
         char *partial = xprintf("%s/%s", path, entry->d_name);
         if (lstat(partial, &info) == 0 && time(NULL) - info.st_mtime > ABANDONED_AFTER_SECONDS)
@@ -163,7 +197,7 @@ void folder_sweep(const char *path)
         closedir(folder);
 }
 
-int folder_lock(const char *path, pfz_error *error)
+int folder_lock(const char *path, const char *if_taken, pfz_error *error)
 {
     if (folder_create(path, error) != PFZ_OK)
         return -1;
@@ -171,10 +205,7 @@ int folder_lock(const char *path, pfz_error *error)
     if (fd < 0) {
         pfz_fail_errno(error, "%s", path);
     } else if (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        pfz_fail(
-            error, PFZ_ERR_IO, PFZ_NO_OFFSET,
-            "%s: another campaign is running here; give each its own --out, and the same --corpus",
-            path);
+        pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "%s: %s", path, if_taken);
         close(fd);
         fd = -1;
     }

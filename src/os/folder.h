@@ -12,6 +12,10 @@ char *folder_create_scratch(pfz_error *error);
 pfz_status folder_copy(const char *from, const char *to, pfz_error *error);
 /* With all that it holds, as far as that can be removed. */
 void folder_remove(const char *path);
+/* The same, but a kill leaves it whole or without its name. */
+void folder_discard(const char *path);
+/* Gives the partial folder that path, and removes what had it. The partial one is gone after. */
+pfz_status folder_replace(const char *path, const char *partial, pfz_error *error);
 bool folder_exists(const char *path);
 
 typedef struct name_list {
@@ -26,7 +30,7 @@ bool folder_has(const char *folder, const char *name);
 
 /* Creates and locks it, or gives -1. The lock goes with the descriptor, so a killed run leaves
  * none. */
-int folder_lock(const char *path, pfz_error *error);
+int folder_lock(const char *path, const char *if_taken, pfz_error *error);
 
 /* A hidden name in the same folder, for what will be renamed to the path. Free it. */
 char *partial_path_beside(const char *path);

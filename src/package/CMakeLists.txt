@@ -2,7 +2,10 @@
 include(CMakePackageConfigHelpers)
 
 set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/perfuzz)
-install(TARGETS libperfuzz libperfuzz-shared EXPORT perfuzz)
+install(TARGETS libperfuzz EXPORT perfuzz)
+if(PERFUZZ_SHARED)
+  install(TARGETS libperfuzz-shared EXPORT perfuzz)
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/perfuzz TYPE INCLUDE)
 install(EXPORT perfuzz NAMESPACE perfuzz:: FILE perfuzz-config.cmake DESTINATION ${cmake_folder})
 write_basic_package_version_file(perfuzz-config-version.cmake COMPATIBILITY AnyNewerVersion)

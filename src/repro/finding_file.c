@@ -6,6 +6,7 @@
 #include "repro/findings.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -138,27 +139,53 @@ static char *minimal_path(const char *folder, size_t number)
                   : xprintf("%s/repro" PROG_SUFFIX, folder);
 }
 
-pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error)
+static bool has_minimal(const char *folder, size_t number)
 {
-    pfz_status status = PFZ_OK;
-    /* Without the last program the others are not read, so a kill leaves no mix of old and new. */
-    char *last = minimal_path(folder, 0);
-    if (programs->count > 1)
-        unlink(last);
-    free(last);
-    for (size_t i = 0; i < programs->count && status == PFZ_OK; i++) {
-        pfz_buf text = {0};
-        char *path = minimal_path(folder, (i + 1) % programs->count);
-        prog_print(programs->items[i], &text);
-        status = file_replace(path, text.data, text.size, error);
-        pfz_buf_free(&text);
-        free(path);
-    }
-    for (size_t number = programs->count, removed = 1; removed && status == PFZ_OK; number++) {
+    char *path = minimal_path(folder, number);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+static void remove_minimal(const char *folder)
+{
+    for (size_t number = 0, removed = 1; removed || number == 1; number++) {
         char *path = minimal_path(folder, number);
         removed = unlink(path) == 0;
         free(path);
     }
+}
+
+/*
+ * All are written before the old ones go, so a full disk loses none. Without the last program the
+ * others are not read. It goes first and comes last, so a kill leaves no mix of old and new.
+ */
+pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error)
+{
+    pfz_status status = PFZ_OK;
+    name_list partial = {0};
+    char *last = minimal_path(folder, 0);
+    folder_sweep(folder);
+    for (size_t i = 0; i < programs->count && status == PFZ_OK; i++) {
+        pfz_buf text = {0};
+        prog_print(programs->items[i], &text);
+        char *hidden = file_write_beside(last, text.data, text.size, error);
+        status = hidden ? PFZ_OK : PFZ_ERR_IO;
+        if (hidden)
+            *XPUSH(partial.names, partial.count) = hidden;
+        pfz_buf_free(&text);
+    }
+    if (status == PFZ_OK && (programs->count != 1 || has_minimal(folder, 1)))
+        remove_minimal(folder);
+    for (size_t i = 0; i < partial.count; i++) {
+        char *path = minimal_path(folder, (i + 1) % programs->count);
+        if (status == PFZ_OK && rename(partial.names[i], path) != 0)
+            status = pfz_fail_errno(error, "cannot write %s", path);
+        unlink(partial.names[i]);
+        free(path);
+    }
+    name_list_free(&partial);
+    free(last);
     return status;
 }
 
@@ -167,7 +194,7 @@ static bool load_one(const char *folder, size_t number, prog **program, pfz_stat
                      pfz_error *error)
 {
     char *path = minimal_path(folder, number);
-    bool exists = access(path, F_OK) == 0;
+    bool exists = has_minimal(folder, number);
     *program = exists ? prog_load(path, error) : NULL;
     *status = exists && !*program ? PFZ_ERR_INVALID : PFZ_OK;
     free(path);

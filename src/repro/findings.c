@@ -33,13 +33,16 @@ pfz_status findings_open(findings *list, const char *campaign, const char *kind,
     *list = (findings){xprintf("%s/%s", campaign, kind)};
     pfz_status status =
         folder_exists(list->folder) ? folder_list(list->folder, &names, error) : PFZ_OK;
-    for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
+    for (size_t i = 0; i < names.count; i++) {
         char *folder = xprintf("%s/%s", list->folder, names.names[i]);
         finding found;
-        if (folder_has(folder, FINDING_FILE) &&
-            (status = finding_load(folder, &found, error)) == PFZ_OK) {
-            found.name = xstrdup(names.names[i]);
-            *XPUSH(list->items, list->count) = found;
+        if (folder_has(folder, FINDING_FILE)) {
+            pfz_status loaded = finding_load(folder, &found, error);
+            status = loaded == PFZ_OK ? status : loaded;
+            if (loaded == PFZ_OK) {
+                found.name = xstrdup(names.names[i]);
+                *XPUSH(list->items, list->count) = found;
+            }
         }
         free(folder);
     }
@@ -179,7 +182,7 @@ static pfz_status save_in_series(const char *folder, const char *series, uint64_
     /* A run that was killed may have saved this number without counting it. */
     for (uint64_t age = 0; age <= KEPT_IN_SERIES; age += KEPT_IN_SERIES) {
         char *old = xprintf("%s/%" PRIu64, parent, number - age);
-        folder_remove(old);
+        folder_discard(old);
         free(old);
     }
     pfz_status status = save_new(parent, name, PROGRAMS_IN_SERIES, seen, found, error);

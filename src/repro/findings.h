@@ -70,7 +70,8 @@ char *finding_folder_name(const char *title);
 pfz_status finding_save_minimal(const char *folder, const prog_list *programs, pfz_error *error);
 pfz_status finding_load_minimal(const char *folder, prog_list *programs, pfz_error *error);
 
-/* Opens CAMPAIGN/KIND, which is made when the first is added. */
+/* Opens CAMPAIGN/KIND, which is made when the first is added. On failure it lists all that it could
+ * read. */
 pfz_status findings_open(findings *list, const char *campaign, const char *kind, pfz_error *error);
 void findings_close(findings *list);
 /* NULL if there is none. */

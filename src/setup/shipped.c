@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From the command's folder: where it is installed, and where a build leaves it. */
-static const char *const data[] = {INSTALLED_DATA, "share", NULL};
-static const char *const libraries[] = {INSTALLED_LIBRARIES, "fuzz", NULL};
+/* From the command's folder. A build's own come first, as the folder above it may be anyone's. */
+static const char *const data[] = {"share", INSTALLED_DATA, NULL};
+static const char *const libraries[] = {"fuzz", INSTALLED_LIBRARIES, NULL};
 
 static const struct {
     const char *name;
@@ -45,7 +45,7 @@ char *shipped_find(shipped_id id, pfz_error *error)
     if (!found)
         pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET,
                  "%s/%s/%s is missing; install all of perfuzz, and not the command alone", home,
-                 files[id].folders[0], files[id].path);
+                 files[id].folders[1], files[id].path);
     free(home);
     return found;
 }

@@ -1,1 +1,2 @@
 pfz_test(ignoring USES campaign)
+pfz_test(storing USES campaign)

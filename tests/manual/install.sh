@@ -87,4 +87,6 @@ PATH=$SCRATCH/moved/bin:$PATH
 blocks docs/library.md cmake >lines
 with_cmake found "$(head -n 3 lines)" "-DCMAKE_PREFIX_PATH=$SCRATCH/moved"
 with_cmake fetched "$(tail -n +4 lines && sed -n 2,3p lines)" "-DPERFUZZ_URL=file://$SCRATCH/perfuzz.git"
+expect_exit 0 env LDFLAGS=-static cmake -S fetched/build/_deps/perfuzz-src -B all-static -DPERFUZZ_TOOL=OFF -DPERFUZZ_TESTS=OFF
+grep -qx PERFUZZ_SHARED:BOOL=OFF all-static/CMakeCache.txt || fail "a static build would link a shared library"
 [[ -z $(find fetched/build -name perfuzz -type f) ]] || fail "FetchContent built the command too"

@@ -1,10 +1,11 @@
 /*
  * Stands for QEMU, a kernel and the executor together. It answers programs without running them, so
- * the host's side meets thousands a second. Words on the kernel's command line make it misbehave:
+ * the host's side meets thousands a second. Words on the kernel's command line, or in its image,
+ * make it misbehave:
  *
  *   fake.crash            some operations panic
- *   fake.flood=KIND       text, bytes or reports, without end; or boot, for reports before it is
- * ready fake.garbage=KIND     everything, answers, facts or heartbeat
+ *   fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
+ *   fake.garbage=KIND     everything, answers, facts or heartbeat
  */
 #include "base/io.h"
 #include "base/rng.h"
@@ -31,11 +32,24 @@ static const char facts[] = "release \"6.12.0-fake\"\nmachine \"x86_64\"\nroot \
                             "pmu/cpu/type \"4\"\npmu/cpu/format/event \"config:0-7\"\n";
 
 static const char *command_line = "";
+static char image[1 << 16];
 static queue *shared;
 
 static bool is_asked(const char *word)
 {
-    return strstr(command_line, word) != NULL;
+    return strstr(command_line, word) || strstr(image, word);
+}
+
+static void read_image(const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    size_t size = 0;
+    for (int byte; file && size + 1 < sizeof image && (byte = getc(file)) != EOF;) {
+        if (byte)
+            image[size++] = (char)byte;
+    }
+    if (file)
+        fclose(file);
 }
 
 static void say(const char *text)
@@ -183,6 +197,8 @@ int main(int argc, char **argv)
         const char *path = strstr(argv[i], "mem-path=");
         fd = path ? open(path + strlen("mem-path="), O_RDWR) : fd;
         command_line = strcmp(argv[i - 1], "-append") == 0 ? argv[i] : command_line;
+        if (strcmp(argv[i - 1], "-kernel") == 0)
+            read_image(argv[i]);
     }
     shared = mmap(NULL, QUEUE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (shared == MAP_FAILED) {

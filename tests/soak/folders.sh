@@ -24,6 +24,21 @@ expect_exit 1 "${perfuzz[@]}" repro "$odd/o,1/findings" "${guest[@]}"
 expect_exit 0 "${perfuzz[@]}" findings merge "$odd/m, 1" "$odd/o,1"
 expect_equal "$(ls -A read-only)" ''
 
+# What a killed run has left goes, and nothing of the user's with it. A draft that cannot be read stays.
+mkdir -p mine/.partials mine/.partial mine/.partial-1-2 mine/drafts
+touch -d '2 days ago' mine/.partial{s,,-1-2,-1-2.csv,-1-}
+echo 'perfuzz-program 2' >mine/drafts/a.prog
+program mine/drafts/b.prog <<<'open event=e0 attr type=SOFTWARE config=0x77'
+expect_exit 0 fuzz --out mine --unguided --time 1
+expect_equal "$(printf '%s\n' mine/.partial* | LC_ALL=C sort | xargs)" "$(echo mine/.partial{,-1-,-1-2.csv,s})"
+expect_text stderr 'skipped: mine/drafts/a.prog'
+expect_equal "$(ls mine/drafts) $(grep -rl config=0x77 mine/corpus | wc -l)" 'a.prog 1'
+
+# A build folder takes its own files before any that lie above it.
+mkdir -p above/{build/share,share/perfuzz}/scripts
+cp "$PERFUZZ" above/build
+expect_equal "$(above/build/perfuzz path scripts)" "$(realpath above/build/share/scripts)"
+
 # Of two that start at once on one folder, one runs and the other leaves it alone.
 fuzz --out same >first 2>&1 &
 first=$!

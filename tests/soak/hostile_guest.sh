@@ -18,9 +18,9 @@ if grep -rq $'\033' reports stdout stderr; then fail "an escape character came t
 # Garbage is the loss of an executor, and says nothing of the kernel.
 expect_exit 0 fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules
 expect_text stderr 'the memory shared with the executor is corrupt'
-for ((i = 0; i < 31; i++)); do program "many/$i.prog" <<<'open event=e0 attr type=SOFTWARE'; done
-"$PERFUZZ" repro many "${FAKE[@]}" --append fake.garbage=heartbeat --stuck 1 --silence 2 >stdout 2>stderr || true
-expect_text stdout 'seems alive, but finishes nothing'
+# This one shows only after the time is up.
+expect_exit 0 fuzz --append fake.garbage=heartbeat --stuck 1 --silence 2 --time 2 --out stalled
+expect_text stderr 'seems alive, but finishes nothing (see stalled/lost/1)'
 
 # Garbage that looks like answers goes through every check. What they make of it is beside the point.
 expect_exit 1 "$PERFUZZ" fuzz "${FAKE[@]:0:4}" --check-known --append fake.garbage=answers --out answers --time 3 --gcov --no-minimize

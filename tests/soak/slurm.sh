@@ -6,9 +6,10 @@ PATH=$SOURCE_DIR/tests/support:$PATH
 submit=("$SOURCE_DIR/scripts/slurm-campaign" --perfuzz "$PERFUZZ" --kernel image --tasks 2 --time 1 --wait)
 
 out='all, 100%a'
-expect_exit 1 "${submit[@]}" --out "$out" --seed 7 --sbatch=--partition=lab -- "${FAKE[@]:2}" --append fake.crash --no-minimize
+expect_exit 1 "${submit[@]}" --out "$out" --seed 7 --sbatch=--partition=lab --sbatch=--array=1-2 -- "${FAKE[@]:2}" --append fake.crash --no-minimize
 expect_text stdout 'panic: a ring was moved'
 expect_equal "$(grep -c -e --partition=lab sbatch.log) $(grep -c -e --dependency=afterany: sbatch.log)" '2 1'
+expect_equal "$(grep -c -e --array sbatch.log)" 2
 expect_equal "$(jq -r .seed "$out"/tasks/*/summary.json | xargs)" '0x7 0x8'
 compgen -G "$out/corpus/*.prog" >/dev/null || fail "the shared corpus is empty"
 moved='.findings[] | select(.title == "panic: a ring was moved")'
@@ -17,7 +18,7 @@ expect_json "$out/summary.json" "[$moved] | length == 1 and .[0].count == $sum a
 
 # Merging again counts nothing twice, takes a better reproducer, and keeps it.
 expect_exit 1 "$PERFUZZ" minimize "$out"/tasks/2/findings/panic-a-ring-* "${FAKE[@]}"
-expect_exit 0 "$PERFUZZ" findings merge "$out" "$out"/tasks/* "$out/tasks/1/."
+expect_exit 0 "$PERFUZZ" findings merge "$out" "$out"/tasks/* "$out/tasks/1/." "$out/."
 expect_json "$out/summary.json" "$moved | .count == $sum and .repro.state == \"minimized\""
 expect_exit 1 "$PERFUZZ" findings merge "$out" absent "$out/tasks/1"
 expect_text stderr 'absent: not a campaign'
@@ -25,8 +26,17 @@ expect_json "$out/summary.json" "$moved | .repro.state == \"minimized\""
 expect_exit 1 "$PERFUZZ" repro "$out"/findings/panic-a-ring-* "${FAKE[@]}"
 expect_exit 1 "$PERFUZZ" findings merge "$out"/tasks/*
 expect_text stderr 'holds a campaign'
+expect_exit 1 "$PERFUZZ" findings merge again "$out"
+expect_text stderr 'holds an earlier merge'
+mkdir "$out/tasks/1/findings/a" && : >"$out/tasks/1/findings/a/finding.txt"
+expect_exit 1 "$PERFUZZ" findings merge again "$out"/tasks/*
+expect_text stderr findings/a/finding.txt
+expect_json again/summary.json "$moved | .count == $sum"
+expect_equal "$(find "$out" again -name '.partial*')" ''
 
 expect_exit 0 "${submit[@]}" --out clean --tasks 1 -- "${FAKE[@]:2}"
+expect_exit 125 flock clean/runs/.task-1.lock "${submit[@]}" --out clean --tasks 1 -- "${FAKE[@]:2}"
+expect_text clean/runs/2/1.log 'an earlier submission is still at work'
 expect_exit 125 "${submit[@]}" --out broken -- --qemu ./absent
 expect_text stdout 'task 2 could not test'
 expect_exit 2 "${submit[@]}" --out never -- --this-kernel

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# compare tells a crash that a series brings from one that it removes, and from one that both kernels have.
+# shellcheck source=tests/soak/fake.sh
+source "$(dirname "$0")/fake.sh"
+{ cat image && echo fake.crash; } >crashing
+compare=("$PERFUZZ" compare "${FAKE[@]:2}" --seed 1 --json)
+
+expect_exit 1 "${compare[@]}" --kernel image --against crashing --time 300 --first
+expect_json stdout '.differences[0] | .kind == "new-finding" and (.title | startswith("panic: a "))'
+expect_exit 1 "$PERFUZZ" repro "perfuzz-compare/$(jq -r '.differences[0].program' stdout)" --kernel crashing "${FAKE[@]:2}"
+expect_exit 1 "${compare[@]}" --kernel crashing --against image --time 300 --first
+expect_json stdout '.differences[0].kind == "vanished-finding"'
+expect_exit 0 "${compare[@]}" --kernel crashing --against crashing --time 2
+expect_json stdout '.differences == [] and .programs > 0'
