@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "perfuzz/abi.h"
 
+#include <string.h>
+
 /* clang-format off */
 #define VALUE(prefix, name, mask, shift) {#name, prefix##name, mask, shift}
 #define BIT(prefix, name) {#name, prefix##name, prefix##name, 0}
@@ -156,6 +158,11 @@ static const pfz_constant *find_name(const pfz_constant_set *set, pfz_span name,
     for (size_t i = 0; i < set->count; i++) {
         if (pfz_span_is(nearest.typed, set->items[i].name))
             return &set->items[i];
+    }
+    if (set->count && name.size && memchr(name.data, ',', name.size)) {
+        pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "'%.*s' has a comma; join names with |",
+                 PFZ_SPAN_ARGS(name));
+        return NULL;
     }
     for (size_t i = 0; i < set->count; i++)
         pfz_nearest_offer(&nearest, set->items[i].name);

@@ -185,21 +185,26 @@ enum {
     LONGEST_SUGGESTION = 63
 };
 
+/* To swap two neighbours is one edit, like inserting, deleting or replacing a letter. */
 static size_t edit_distance(pfz_span typed, const char *name)
 {
-    size_t row[LONGEST_SUGGESTION + 1];
+    size_t rows[3][LONGEST_SUGGESTION + 1] = {0}, at = 0;
     for (size_t i = 0; i <= typed.size; i++)
-        row[i] = i;
-    for (; *name; name++) {
-        size_t diagonal = row[0]++;
+        rows[0][i] = i;
+    for (; name[at]; at++) {
+        size_t *row = rows[(at + 1) % 3];
+        const size_t *above = rows[at % 3], *two_above = rows[(at + 2) % 3];
+        row[0] = at + 1;
         for (size_t i = 1; i <= typed.size; i++) {
-            size_t replace = diagonal + (lower(typed.data[i - 1]) != lower(*name));
-            size_t insert_or_delete = PFZ_MIN(row[i], row[i - 1]) + 1;
-            diagonal = row[i];
+            size_t replace = above[i - 1] + (lower(typed.data[i - 1]) != lower(name[at]));
+            size_t insert_or_delete = PFZ_MIN(above[i], row[i - 1]) + 1;
             row[i] = PFZ_MIN(replace, insert_or_delete);
+            if (at > 0 && i > 1 && lower(typed.data[i - 1]) == lower(name[at - 1]) &&
+                lower(typed.data[i - 2]) == lower(name[at]))
+                row[i] = PFZ_MIN(row[i], two_above[i - 2] + 1);
         }
     }
-    return row[typed.size];
+    return rows[at % 3][typed.size];
 }
 
 void pfz_nearest_offer(pfz_nearest *nearest, const char *name)

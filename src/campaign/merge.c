@@ -13,10 +13,14 @@
 pfz_status merger_open(merger *m, const char *folder, pfz_error *error)
 {
     *m = (merger){folder, -1};
-    if (folder_has(folder, STATS_FILE))
+    bool is_merge = folder_has(folder, SUMMARY_FILE);
+    if (folder_has(folder, STATS_FILE) || (!is_merge && folder_has(folder, "findings/.")))
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                         "%s: holds a campaign; name a folder for the result first", folder);
     if ((m->lock = folder_lock(folder, "another merge is writing here", error)) < 0)
+        return PFZ_ERR_IO;
+    /* The summary comes first, as it tells a merge's findings from those of a run. */
+    if (!is_merge && merger_save(m, error) != PFZ_OK)
         return PFZ_ERR_IO;
     pfz_status status = findings_open(&m->merged, folder, "findings", error);
     for (size_t i = 0; i < m->merged.count; i++)

@@ -3,6 +3,7 @@
 #include "check/check.h"
 
 #define CHECK_NAME(id, name) name,
+#define CHECK_IN_LIST(id, name) name ", "
 const char *const check_names[CHECK_LIMIT] = {CHECKS(CHECK_NAME)};
 
 pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error)
@@ -17,8 +18,8 @@ pfz_status checks_parse(const char *list, uint32_t *mask, pfz_error *error)
         }
         if (!named && name.size)
             return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET,
-                            "there is no check '%.*s'%s%s%s; the manual's checks.md lists them",
-                            PFZ_SPAN_ARGS(name), PFZ_NEAREST_ARGS(nearest));
+                            "there is no check '%.*s'%s%s%s; give %sor all", PFZ_SPAN_ARGS(name),
+                            PFZ_NEAREST_ARGS(nearest), CHECKS(CHECK_IN_LIST));
         *mask |= named;
     }
     return PFZ_OK;

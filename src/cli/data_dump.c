@@ -22,12 +22,13 @@ typedef struct dump {
 static void choose_types(const cli_command *command, pfz_span list, pfz_buf *types)
 {
     for (bool more = true; more;) {
-        pfz_nearest nearest = {0};
-        more = pfz_span_cut(&list, ',', &nearest.typed);
-        pfz_span name = nearest.typed = pfz_span_trim(nearest.typed);
+        pfz_span name;
+        more = pfz_span_cut(&list, ',', &name);
+        name = pfz_span_trim(name);
         uint64_t type;
         bool found = pfz_parse_uint(name, &type) && type <= UINT32_MAX;
         pfz_span_consume_any_case(&name, "PERF_RECORD_");
+        pfz_nearest nearest = {name};
         for (size_t i = 0; !found && i < pfz_record_kind_count; i++) {
             type = pfz_record_kinds[i].type;
             found = pfz_span_is(name, pfz_record_kinds[i].name);
@@ -49,12 +50,20 @@ static uint64_t choose_fields(const cli_command *command, pfz_span list)
         more = pfz_span_cut(&list, ',', &name);
         name = pfz_span_trim(name);
         uint64_t bits = pfz_span_is(name, "pid") ? PFZ_SAMPLE_TID : 0;
-        for (size_t i = 0; i < PFZ_SAMPLE_FIELD_COUNT; i++)
+        pfz_nearest nearest = {name};
+        pfz_nearest_offer(&nearest, "pid");
+        for (size_t i = 0; i < PFZ_SAMPLE_FIELD_COUNT; i++) {
             bits |= pfz_span_is(name, pfz_sample_fields[i].name) ? pfz_sample_fields[i].bits : 0;
+            pfz_nearest_offer(&nearest, pfz_sample_fields[i].name);
+        }
         pfz_error error;
         if (!bits &&
-            pfz_constants_parse(pfz_constants(PFZ_CONSTANTS_SAMPLE_BITS), name, &bits, &error))
+            pfz_constants_parse(pfz_constants(PFZ_CONSTANTS_SAMPLE_BITS), name, &bits, &error)) {
+            if (nearest.name)
+                cli_usage_error(command, "--fields: no field is called '%.*s'%s%s%s",
+                                PFZ_SPAN_ARGS(name), PFZ_NEAREST_ARGS(nearest));
             cli_usage_error(command, "--fields: %s", error.message);
+        }
         fields |= bits;
     }
     return fields;

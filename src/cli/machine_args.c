@@ -14,10 +14,13 @@ static uint32_t parse_user(const cli_command *command, const char *user)
     uint64_t uid = PROG_NOBODY;
     if (strcmp(user, "root") == 0)
         return 0;
-    if (strcmp(user, "nobody") != 0 &&
-        !(pfz_parse_uint(pfz_span_of(user), &uid) && uid < UINT32_MAX))
-        cli_usage_error(command, "--user takes root, nobody or a number, not '%s'", user);
-    return (uint32_t)uid;
+    pfz_nearest nearest = {pfz_span_of(user)};
+    if (strcmp(user, "nobody") == 0 || (pfz_parse_uint(nearest.typed, &uid) && uid < UINT32_MAX))
+        return (uint32_t)uid;
+    pfz_nearest_offer(&nearest, "root");
+    pfz_nearest_offer(&nearest, "nobody");
+    cli_usage_error(command, "--user takes root, nobody or a number, not '%s'%s%s%s", user,
+                    PFZ_NEAREST_ARGS(nearest));
 }
 
 static unsigned accel_from_environment(const cli_command *command)

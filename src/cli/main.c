@@ -39,8 +39,30 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
+/* Makes "help COMMAND" into "COMMAND --help". */
+static void move_help_last(int argc, char **argv)
+{
+    static char flag[] = "--help";
+    if (argc > 2 && strcmp(argv[1], "help") == 0) {
+        memmove(argv + 1, argv + 2, (size_t)(argc - 2) * sizeof *argv);
+        argv[argc - 1] = flag;
+    }
+}
+
+/* For a command that is typed without its group, such as "dump". */
+static const char *first_with_last_word(const char *word)
+{
+    for (size_t i = 0; i < PFZ_COUNT(commands); i++) {
+        const char *space = strchr(commands[i]->name, ' ');
+        if (space && strcmp(space + 1, word) == 0)
+            return commands[i]->name;
+    }
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
+    move_help_last(argc, argv);
     bool grouped = false;
     for (size_t i = 0; argc > 1 && i < PFZ_COUNT(commands); i++)
         grouped |= in_group(commands[i], argv[1]);
@@ -65,6 +87,8 @@ int main(int argc, char **argv)
             return commands[i]->run(commands[i], argc - last - 1, argv + last + 1);
         pfz_nearest_offer(&nearest, commands[i]->name);
     }
+    const char *grouped_name = first_with_last_word(name);
+    nearest.name = grouped_name ? grouped_name : nearest.name;
     cli_usage_error(NULL, "unknown %s '%s'%s%s%s", name[0] == '-' ? "option" : "command", name,
                     PFZ_NEAREST_ARGS(nearest));
 }

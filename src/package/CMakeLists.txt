@@ -42,8 +42,10 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qemu-system-x86, gcc, libc6-dev, binutils")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "qemu-system-arm, afl++, clang, bash-completion")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# CPack can make these two, but takes the AFL++ module for a library without a version, and warns.
+file(GENERATE OUTPUT shlibs CONTENT "libperfuzz 0 perfuzz (>= ${PROJECT_VERSION})\n")
+file(GENERATE OUTPUT triggers CONTENT "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_BINARY_DIR}/shlibs ${CMAKE_CURRENT_BINARY_DIR}/triggers)
 # A source package would take in every build folder. git archive makes a better one.
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

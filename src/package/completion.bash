@@ -4,6 +4,7 @@
 _perfuzz() {
     local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local program=${COMP_WORDS[0]/#\~/$HOME} commands words='' help command at
+    program=${program//[\\\"\']/}
     commands=$("$program" --help 2>/dev/null | sed -n 's/^  \([a-z][a-z -]*[a-z]\)  .*/\1/p')
     command=("${COMP_WORDS[1]}")
     COMPREPLY=()

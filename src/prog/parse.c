@@ -48,6 +48,8 @@ static pfz_status parse_value(op *step, arg_id id, pfz_span text, pfz_error *err
         return INVALID(error, "needs a value after =, with no space between");
     if (info->type == ARG_IS_TEXT)
         return parse_text(step, id, text, error);
+    if (id == ARG_REQUEST)
+        pfz_span_consume_any_case(&text, "PERF_EVENT_IOC_");
     if (info->type == ARG_IS_WORD)
         return parse_word(info->words, info->word_count, text, &step->arg[id], error);
     if (info->type == ARG_IS_SIGNED && pfz_parse_int(text, &negative)) {

@@ -69,8 +69,8 @@ pfz_status cases_add(case_list *cases, const char *path, pfz_error *error)
     size_t before = cases->count;
     pfz_status status = add_path(cases, path, 0, error);
     if (status == PFZ_OK && cases->count == before)
-        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: holds no *" PROG_SUFFIX " file",
-                        path);
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                        "%s: holds no *" PROG_SUFFIX " file and no finding", path);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BY_SCRIPT(options) ", or use \"$(perfuzz path scripts)\"/build-kernel " options
 #define AS_DEBUG BY_SCRIPT("--profile debug")
@@ -155,6 +156,16 @@ static void probe(examiner *e, diagnosis *out)
     target_free(kernel);
 }
 
+static const char *boot_remedy(const char *image)
+{
+    if (!image)
+        return "run it as root, on a kernel with CONFIG_PERF_EVENTS";
+    if (access(image, R_OK) != 0)
+        return "name an image that you can read, such as arch/x86/boot/bzImage in a built tree";
+    return "it takes QEMU, and a bzImage or an arm64 Image with PERF_EVENTS, BLK_DEV_INITRD, "
+           "BINFMT_ELF, PROC_SYSCTL, SYSFS, SHMEM, PCI, PRINTK and a serial console built in";
+}
+
 void examine_kernel(const machine_options *options, diagnosis *out)
 {
     pfz_buf functions = {0};
@@ -171,14 +182,8 @@ void examine_kernel(const machine_options *options, diagnosis *out)
     if (e.status == PFZ_OK)
         probe(&e, out);
     else
-        diagnosis_add(
-            out, "boot", HEALTH_BLOCKED,
-            options->kernel
-                ? "it takes QEMU, and a bzImage or an arm64 Image with PERF_EVENTS, "
-                  "BLK_DEV_INITRD, BINFMT_ELF, PROC_SYSCTL, SYSFS, SHMEM, PCI, PRINTK and "
-                  "a serial console built in"
-                : "run it as root, on a kernel with CONFIG_PERF_EVENTS",
-            "%s", e.error.message);
+        diagnosis_add(out, "boot", HEALTH_BLOCKED, boot_remedy(options->kernel), "%s",
+                      e.error.message);
     replayer_close(&e.r);
     pfz_buf_free(&functions);
 }

@@ -54,6 +54,19 @@ done < <("$PERFUZZ" --help | sed -n 's/^  \([a-z ]*[a-z]\)  .*/\1/p')
 
 fails 2 'did you mean --version?' --verison
 fails 2 'did you mean --help?' fuzz --hlep
+fails 2 'did you mean --runs?' repro --rnus 1
+fails 2 'did you mean data dump?' dump x
+fails 2 'did you mean nobody?' fuzz --kernel x --user nobdy
+fails 2 'did you mean pid?' data dump --fields pdi x
+fails 2 'did you mean SAMPLE?' data dump --type PERF_RECORD_SAMPEL x
+fails 2 'count-exact, ' fuzz --kernel x --no-check nonsense
+fails 2 'or all' fuzz --kernel x --no-check nonsense
+fails 1 'did you mean TID?' attr encode <<<'sample_type=IP|TDI'
+fails 1 'join names with |' attr encode <<<'sample_type=IP,TID'
+expect_exit 0 "$PERFUZZ" help data dump
+expect_text stdout 'Usage: perfuzz data dump'
+expect_exit 0 "$PERFUZZ" prog print - <<<$'perfuzz-program 1\nt0 sync ioctl event=e0 request=PERF_EVENT_IOC_RESET'
+expect_text stdout request=RESET
 fails 2 'did you mean text?' attr gen --format txet
 fails 2 'did you mean corpus?' path corpsu
 fails 1 'did you mean CALLCHAIN?' attr encode <<<'sample_type=IP|CALLCHAN'

@@ -67,8 +67,8 @@ for header in home/.local/include/perfuzz/*.h; do
         expect_exit 0 $compiler -Wall -Wextra -Wpedantic -Werror -fsyntax-only "${flags[0]}" - <<<"#include <perfuzz/${header##*/}>"
     done
 done
-expect_exit 0 c++ -x c++ - "${flags[@]}" -o from-c++ <<<$'#include <perfuzz/perfuzz.h>\nint main() { return !*pfz_version(); }'
-expect_exit 0 ./from-c++
+expect_exit 0 c++ -std=c++20 -x c++ example.c "${flags[@]}" -o from-c++
+counts_samples ./from-c++
 unset LD_LIBRARY_PATH
 
 # with_cmake FOLDER LINES CMAKE_OPTION: the lines come before the program.

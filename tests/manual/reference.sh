@@ -39,6 +39,8 @@ expect_equal "$(completed fuzz --ke)" --kernel
 expect_equal "$(completed fuzz --accel t)" 'tcg tcg-multi'
 expect_equal "$(completed attr gen --format = j)" json
 expect_equal "$(completed path a)" afl-mutator
+ln -s "$PERFUZZ" 'a b'
+expect_equal "$(PERFUZZ='./a\ b' completed doc)" doctor
 expect_equal "$(completed repro --kernel '')$(completed data fuzz -- perf --)$(completed nonsense '')" ''
 
 cd "$SOURCE_DIR"

@@ -26,6 +26,10 @@ expect_json "$out/summary.json" "$moved | .repro.state == \"minimized\""
 expect_exit 1 "$PERFUZZ" repro "$out"/findings/panic-a-ring-* "${FAKE[@]}"
 expect_exit 1 "$PERFUZZ" findings merge "$out"/tasks/*
 expect_text stderr 'holds a campaign'
+mkdir alone && cp -r "$out/tasks/2/findings" alone
+expect_exit 1 "$PERFUZZ" findings merge alone "$out/tasks/1"
+expect_text stderr 'holds a campaign'
+diff -r alone/findings "$out/tasks/2/findings" || fail "a folder of findings was changed"
 expect_exit 1 "$PERFUZZ" findings merge again "$out"
 expect_text stderr 'holds an earlier merge'
 mkdir "$out/tasks/1/findings/a" && : >"$out/tasks/1/findings/a/finding.txt"
