@@ -121,7 +121,8 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
         const wire_op *step = &program->ops[i];
         crash_on(step);
         answer->results[i].status = step->arg[ARG_POINTER] == POINTER_GOOD ? 0 : EFAULT;
-        answer->trace[answer->trace_count++] = 1u << 16 | step->kind << 8 | (i ? step[-1].kind : 0);
+        answer->trace[answer->trace_count++] =
+            1u << 16 | (uint32_t)step->kind << 8 | (i ? step[-1].kind : 0u);
     }
 }
 
