@@ -67,7 +67,8 @@ static void print_lines(const comparison *result, const changed_file *file, pfz_
 
 static void print_text(const compare_options *options, const comparison *result, pfz_buf *out)
 {
-    for (const change *each = result->changes; each < result->changes + result->count; each++) {
+    for (const change *each = result->changes; each && each < result->changes + result->count;
+         each++) {
         pfz_buf_printf(out, "%s: ", difference_class(&each->what));
         pfz_buf_printable(out, each->title, strlen(each->title));
         pfz_buf_puts(out, "\n  ");
@@ -115,7 +116,8 @@ static void print_json(const compare_options *options, const comparison *result,
     pfz_json_uint(&json, "programs", result->programs);
     pfz_json_bool(&json, "walked_attr", result->has_walked_attr);
     pfz_json_begin_array(&json, "differences");
-    for (const change *each = result->changes; each < result->changes + result->count; each++) {
+    for (const change *each = result->changes; each && each < result->changes + result->count;
+         each++) {
         pfz_json_begin_object(&json, NULL);
         pfz_json_string(&json, "kind", difference_class(&each->what));
         pfz_json_string(&json, "title", each->title);

@@ -14,7 +14,8 @@ enum {
 static void print_text(const char *heading, const diagnosis *found, pfz_buf *out)
 {
     pfz_buf_printf(out, "%s\n", heading);
-    for (const remark *each = found->remarks; each < found->remarks + found->count; each++) {
+    for (const remark *each = found->remarks; each && each < found->remarks + found->count;
+         each++) {
         pfz_buf_printf(out, "  %-*s %-*s ", STATE_WIDTH, health_names[each->state], TOPIC_WIDTH,
                        each->topic);
         pfz_buf_printable(out, each->detail, strlen(each->detail));
@@ -27,7 +28,8 @@ static void print_text(const char *heading, const diagnosis *found, pfz_buf *out
 static void print_json(const char *key, const diagnosis *found, pfz_json *json)
 {
     pfz_json_begin_object(json, key);
-    for (const remark *each = found->remarks; each < found->remarks + found->count; each++) {
+    for (const remark *each = found->remarks; each && each < found->remarks + found->count;
+         each++) {
         pfz_json_begin_object(json, each->topic);
         pfz_json_string(json, "state", health_names[each->state]);
         pfz_json_string(json, "detail", each->detail);

@@ -106,7 +106,7 @@ static void collect_sizes(const queue_answer *answer, size_t at, uint64_t sizes[
 static uint64_t varying_records(const prog *program)
 {
     uint64_t types = VARYING_RECORDS;
-    for (const op *step = program->ops; step < program->ops + program->count; step++) {
+    for (const op *step = program->ops; step && step < program->ops + program->count; step++) {
         /* What is read from there on may be no record at all. */
         if (step->kind == OP_SCRIBBLE)
             return UINT64_MAX;
@@ -269,7 +269,7 @@ static void add_attr_features(const pfz_attr *attr, pfz_buf *list)
 /* Gives ", a, b," or nothing. */
 static void list_features(const prog *program, pfz_buf *list)
 {
-    for (const op *step = program->ops; step < program->ops + program->count; step++) {
+    for (const op *step = program->ops; step && step < program->ops + program->count; step++) {
         if (op_text(step, ARG_PMU))
             add_feature(list, op_text(step, ARG_PMU), NULL);
         if (step->attr)

@@ -157,7 +157,7 @@ void confirm_pending(comparer *c)
 {
     if (c->pending_count)
         pair_reset(&c->p);
-    for (change *each = c->pending; each < c->pending + c->pending_count; each++) {
+    for (change *each = c->pending; each && each < c->pending + c->pending_count; each++) {
         if (is_announced(c->result, each))
             *XPUSH(c->variants, c->variant_count) = *each;
         else if (is_stable(c, each->program, &each->what))

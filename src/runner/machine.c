@@ -219,7 +219,8 @@ static void look_for_failure(machine *m)
     char cause[REPORT_TITLE_SIZE];
     if (m->log.has_report) {
         take_report(m);
-    } else if (m->shared->magic != QUEUE_MAGIC) {
+    } else if (m->shared->magic != QUEUE_MAGIC ||
+               (!m->exited && first_unfinished(m) == UINT64_MAX)) {
         fail_with(m, OUTCOME_LOST, CORRUPT_QUEUE);
     } else if (m->shared->state == EXECUTOR_FAILED) {
         process_describe_failure(m, cause, sizeof cause);
@@ -229,8 +230,6 @@ static void look_for_failure(machine *m)
     } else if (m->exited) {
         fail_with(m, OUTCOME_LOST,
                   is_guest(m) ? "QEMU was stopped or has crashed" : "the executor was stopped");
-    } else if (first_unfinished(m) == UINT64_MAX) {
-        fail_with(m, OUTCOME_LOST, CORRUPT_QUEUE);
     } else if (m->watched_ms - m->heartbeat_at > m->from->options.silence_ms) {
         fail_with(m, OUTCOME_CRASH, MACHINE_SILENT_TITLE);
     } else if (has_stalled(m)) {

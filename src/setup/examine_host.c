@@ -53,7 +53,8 @@ static void examine_guests(const machine_options *options, bool needs_qemu, diag
                   cause == EACCES ? "for faster guests with a real PMU: join the group kvm"
                                   : "for faster guests with a real PMU: enable virtualization, or "
                                     "nested virtualization, and load the module kvm",
-                  "/dev/kvm: %s", cause ? strerror(cause) : "it can be opened; a boot tells whether it works");
+                  "/dev/kvm: %s",
+                  cause ? strerror(cause) : "it can be opened; a boot tells whether it works");
     examine_compiler("compiler", ARCH_NATIVE,
                      "to confirm C reproducers: apt install gcc libc6-dev, or set $CC", out);
 }

@@ -95,7 +95,7 @@ static void describe_pmus(const target *kernel, diagnosis *out)
 {
     pfz_buf names = {0};
     bool has_branches = false;
-    for (const pmu *unit = kernel->pmus; unit < kernel->pmus + kernel->pmu_count; unit++) {
+    for (const pmu *unit = kernel->pmus; unit && unit < kernel->pmus + kernel->pmu_count; unit++) {
         pfz_buf_printf(&names, "%s%s", names.size ? " " : "", unit->name);
         has_branches |= is_usable(unit) && (unit->abilities & PMU_SAMPLES) && unit->branch_bits;
     }

@@ -107,9 +107,10 @@ static void crash_on(const wire_op *step)
                                                                     : NULL;
     if (!cause)
         return;
-    say("\nKernel panic - not syncing: ");
-    say(cause);
-    say("\n");
+    /* In one write, or a flood would tear the line. */
+    char line[128];
+    snprintf(line, sizeof line, "\nKernel panic - not syncing: %s\n", cause);
+    say(line);
     _exit(EXIT_SUCCESS);
 }
 
