@@ -86,7 +86,15 @@ static uint64_t free_breakpoint_slots(void)
     return total;
 }
 
-/* debugfs lists kprobes. A uprobe on all tasks shows in our own code, as a trap instruction. */
+/* A uprobe on all tasks shows in our own code, as a trap instruction. */
+static uint64_t mix_in_uprobes(uint64_t sum)
+{
+    for (site_id site = SITE_CALL; site < SITE_LIMIT; site++)
+        sum = sum * 257 + *(const volatile uint8_t *)site_address(site);
+    return sum;
+}
+
+/* debugfs lists kprobes. */
 static uint64_t probes(void)
 {
     pfz_buf list = {0};
@@ -95,9 +103,12 @@ static uint64_t probes(void)
     for (size_t i = 0; i < list.size; i++)
         sum += list.data[i] == '\n';
     pfz_buf_free(&list);
-    for (site_id site = SITE_CALL; site < SITE_LIMIT; site++)
-        sum = sum * 257 + *(const volatile uint8_t *)site_address(site);
-    return sum;
+    return mix_in_uprobes(sum);
+}
+
+uint64_t audit_traps(void)
+{
+    return geteuid() == 0 ? mix_in_uprobes(free_breakpoint_slots()) : 0;
 }
 
 static holdings measure(uint32_t uid)

@@ -53,6 +53,8 @@ typedef struct holdings {
 
 /* `uid` is the user whose locked memory counts, besides root's. */
 holdings audit_start(uint32_t uid);
+/* A number that changes with the breakpoints and uprobes that are set on all tasks. */
+uint64_t audit_traps(void);
 /* Bit N: the leak N is still there after that long. The baseline then takes it in. */
 uint32_t audit_check(holdings *baseline, uint32_t uid, uint64_t patience_ms);
 

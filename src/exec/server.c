@@ -35,7 +35,8 @@ typedef struct server {
     run_state *run;
     settings baseline;
     holdings held;
-    bool used_bpf; /* since the last audit */
+    uint64_t traps; /* audit_traps() between programs */
+    bool used_bpf;  /* since the last audit */
     int kernel_log;
     bool has_kcov;
     bool stopping;
@@ -143,6 +144,20 @@ static void undo_changes(server *s)
         cgroups_create(s->run->cgroup_root);
 }
 
+/* A breakpoint or uprobe that lingers in a BPF map would spoil the next program's counts. */
+static void await_traps(server *s)
+{
+    bool has_bpf = false;
+    for (size_t i = 0; i < s->run->program.count; i++)
+        has_bpf |= s->run->program.ops[i].kind == OP_BPF;
+    if (!has_bpf)
+        return;
+    uint64_t traps, until = clock_now_ms() + AUDIT_PATIENCE_AFTER_BPF_MS;
+    while ((traps = audit_traps()) != s->traps && clock_now_ms() < until)
+        clock_sleep_us(UINT64_C(1000) * RESTORE_RETRY_MS);
+    s->traps = traps;
+}
+
 static bool kernel_has_logged(const server *s)
 {
     char record[2048];
@@ -204,6 +219,7 @@ static void run_slot(server *s, queue_slot *slot)
         fail(s->shared, "fork");
     slot->answer.stuck = supervise(s, first_task, slot);
     undo_changes(s);
+    await_traps(s);
     slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;
@@ -234,6 +250,7 @@ static void start(server *s, const char *cgroup_root)
     s->has_kcov = kcov_open(s->run->kcov_fds);
     settings_save(&s->baseline);
     s->held = audit_start(s->run->uid);
+    s->traps = audit_traps();
     discover(s->shared, cgroup_root[0] != '\0', s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(s->kernel_log, 0, SEEK_END);

@@ -83,3 +83,29 @@ while read -r record seen; do
     count=$((count - 1))
 done < <(sed -n '/ consume /{s/.*# ok//;h}; /^programs.1/{s/^[^-]*-\([A-Z_2]*\).*/\1/;G;s/\n//p}' stdout)
 expect_equal "$count" 0
+
+# A breakpoint or a uprobe on all tasks lingers in a BPF map too, and would double or hide the next program's hits.
+for round in 1 2 3; do
+    program "traps/programs/${round}1.prog" <<'P'
+open event=e0 pid=all cpu=0 site=data attr type=BREAKPOINT bp_type=RW bp_addr=8 bp_len=2
+bpf bpf=b0 hook=kprobe does=output event=e0
+P
+    program "traps/programs/${round}2.prog" <<'P'
+affinity cpu=0
+open event=e0 site=data attr type=BREAKPOINT bp_type=W bp_len=1
+work event=e0 kind=store count=11
+P
+    program "traps/programs/${round}3.prog" <<'P'
+open event=e0 pid=all cpu=0 site=call pmu="uprobe" attr type=RAW
+bpf bpf=b0 hook=kprobe does=output event=e0
+P
+    program "traps/programs/${round}4.prog" <<'P'
+affinity cpu=0
+open event=e0 site=call attr type=BREAKPOINT bp_type=X bp_len=8
+work event=e0 kind=call count=11
+P
+done
+# The programs of a finding run back to back, with no search for leaks between them.
+printf 'perfuzz-finding 1\ntitle ABI count-exact: too many breakpoint hits are counted\n' >traps/finding.txt
+expect_exit 0 "$PERFUZZ" repro traps --kernel "$KERNEL" --runs 3
+expect_text stdout 'no finding (0 of 3)'
