@@ -12,7 +12,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds/reader DESTINATION ${data}/
 install(FILES ${PROJECT_SOURCE_DIR}/tests/guest/known-bugs.txt DESTINATION ${data})
 install(PROGRAMS ${scripts}/build-kernel ${scripts}/fetch-kernel ${scripts}/slurm-campaign
   DESTINATION ${data}/scripts)
-install(FILES ${scripts}/lib/common.sh DESTINATION ${data}/scripts/lib)
+install(FILES ${scripts}/lib/common.sh ${scripts}/lib/debian.sh DESTINATION ${data}/scripts/lib)
 install(DIRECTORY ${scripts}/kernel-configs ${scripts}/test-pmu DESTINATION ${data}/scripts USE_SOURCE_PERMISSIONS)
 install(FILES completion.bash RENAME perfuzz DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
