@@ -34,7 +34,7 @@ void campaign_say(campaign *c, const char *format, ...)
 void campaign_fail(campaign *c, const pfz_error *error)
 {
     if (c->failure == PFZ_OK) {
-        campaign_say(c, "%s", error->message);
+        account_note_gap(c->account, "%s", error->message);
         c->failure = error->status;
     }
     c->stopping = true;
@@ -198,28 +198,24 @@ static void supervise(campaign *c)
     report_progress(c, run_ms, true);
 }
 
-static verdict judge(campaign *c)
+static void settle_account(campaign *c)
 {
-    if (c->hits)
-        return VERDICT_FINDING;
-    if (c->failure != PFZ_OK)
-        return c->failure == PFZ_ERR_USAGE ? VERDICT_USAGE : VERDICT_UNTESTED;
-    if (c->totals.opens.accepted == c->earlier_opens_ok)
-        campaign_say(c, "nothing was tested: no program opened an event");
-    else if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
-        campaign_say(c, "the focus was not tested: no program reached '%s'", c->options->focus);
-    else
-        return VERDICT_CLEAN;
-    return VERDICT_UNTESTED;
+    c->account->tested = c->totals.opens.accepted - c->earlier_opens_ok;
+    if (!c->account->tested)
+        account_note_gap(c->account, "nothing was tested: no program opened an event");
+    if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
+        account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
+                         c->options->focus);
 }
 
-verdict campaign_run(const campaign_options *options)
+pfz_status campaign_run(const campaign_options *options, run_account *account)
 {
     campaign *c = xcalloc(1, sizeof *c);
     pfz_buf formats = {0}, functions = {0};
     pfz_error error;
     int folder_fd = -1;
     c->options = options;
+    c->account = account;
     pthread_mutex_init(&c->lock, NULL);
     if (!options->machine.kernel)
         file_sync_from_now_on();
@@ -238,7 +234,8 @@ verdict campaign_run(const campaign_options *options)
         supervise(c);
     else
         campaign_fail(c, &error);
-    verdict result = judge(c);
+    settle_account(c);
+    pfz_status result = c->failure;
 
     journal_close(&c->journal);
     guide_free(c->guide);

@@ -3,14 +3,8 @@
 #define PFZ_CAMPAIGN_CAMPAIGN_H
 
 #include "campaign/guide.h"
+#include "report/verdict.h"
 #include "repro/findings.h"
-
-typedef enum verdict {
-    VERDICT_CLEAN,
-    VERDICT_FINDING,
-    VERDICT_UNTESTED,
-    VERDICT_USAGE
-} verdict;
 
 /* A campaign at one moment. */
 typedef struct progress {
@@ -48,7 +42,7 @@ typedef struct campaign_options {
     void *context;
 } campaign_options;
 
-/* Runs until the time is up or signals_stop_requested(). It tells on_message about any failure. */
-verdict campaign_run(const campaign_options *options);
+/* Runs until the time is up or signals_stop_requested(). A failure is also a gap in the account. */
+pfz_status campaign_run(const campaign_options *options, run_account *account);
 
 #endif

@@ -28,7 +28,7 @@ typedef struct campaign {
     journal journal;
     uint64_t started_at, earlier_ms;
     uint64_t earlier_programs, earlier_opens_ok, earlier_in_focus;
-    uint64_t hits; /* of findings, in this run */
+    run_account *account;
     pfz_status failure;
 } campaign;
 

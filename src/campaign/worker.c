@@ -129,7 +129,7 @@ static uint64_t record_finding(worker *w, const outcome *crash, const violation 
         campaign_avoid_if_frequent(c, list, saved);
         if (list == &c->ignored)
             return saved->count;
-        c->hits++;
+        c->account->found++;
         c->stopping |= c->options->first;
         if (saved->count == 1)
             campaign_say(c, "found: %s (%s/%s)", saved->title, c->found.folder, saved->name);

@@ -3,6 +3,7 @@
 #define PFZ_CLI_CLI_H
 
 #include "base/buf.h"
+#include "report/verdict.h"
 
 enum cli_exit {
     CLI_OK = 0,
@@ -50,6 +51,9 @@ _Noreturn void cli_usage_error(const cli_command *command, const char *format, .
 
 /* Prints "perfuzz: <message>" on standard error, with control characters escaped. */
 void cli_message(const char *format, ...) PFZ_PRINTF(1, 2);
+
+/* The exit code of a command that tests. It also says what was left untested. */
+int cli_conclude(const run_account *account);
 
 /* Writes the buffer to standard output and empties it. On failure, says why and returns false. */
 bool cli_flush(pfz_buf *out);

@@ -10,12 +10,6 @@
 
 static int run(const cli_command *command, int argc, char **argv)
 {
-    static const int exit_codes[] = {
-        [VERDICT_CLEAN] = CLI_OK,
-        [VERDICT_FINDING] = CLI_FINDING,
-        [VERDICT_UNTESTED] = CLI_COULD_NOT_TEST,
-        [VERDICT_USAGE] = CLI_USAGE,
-    };
     pfz_rng fresh = pfz_rng_seeded((uint64_t)time(NULL), (uint64_t)getpid());
     campaign_options o = {
         .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
@@ -71,9 +65,11 @@ static int run(const cli_command *command, int argc, char **argv)
     o.on_progress = status_progress;
     o.context = &display;
     signals_catch_stop();
-    verdict result = campaign_run(&o);
+    run_account account = {0};
+    pfz_status status = campaign_run(&o, &account);
     free(seeds);
-    return exit_codes[result];
+    int code = cli_conclude(&account);
+    return status == PFZ_ERR_USAGE ? CLI_USAGE : code;
 }
 
 const cli_command cmd_fuzz = {

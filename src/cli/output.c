@@ -49,3 +49,13 @@ bool cli_flush(pfz_buf *out)
     pfz_buf_truncate(out, 0);
     return written;
 }
+
+int cli_conclude(const run_account *account)
+{
+    verdict result = verdict_of(account);
+    if (account->gap[0])
+        cli_message("%s", account->gap);
+    else if (result == VERDICT_UNTESTED)
+        cli_message("nothing was tested");
+    return (int)result;
+}

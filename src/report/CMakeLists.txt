@@ -1,1 +1,1 @@
-pfz_module(report LINUX SOURCES report.c title.c USES os)
+pfz_module(report LINUX SOURCES report.c title.c verdict.c USES os)
