@@ -1,1 +1,4 @@
-pfz_module(os LINUX SOURCES alloc.c clock.c errno_name.c file.c folder.c keyed.c process.c signals.c USES base)
+pfz_module(os LINUX
+  SOURCES alloc.c claim.c clock.c errno_name.c file.c folder.c inputs.c keyed.c owned.c process.c
+          signals.c
+  USES base)

@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "os/alloc.h"
+#include "os/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@ pfz_status file_read(const char *path, size_t limit, pfz_buf *contents, pfz_erro
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return pfz_fail_errno(error, "%s", path);
+    inputs_add(path);
     pfz_status status = PFZ_OK;
     char chunk[16384];
     size_t total = 0;
@@ -92,6 +94,29 @@ pfz_status file_replace(const char *path, const void *data, size_t size, pfz_err
     return status;
 }
 
+static bool file_holds(const char *path, const void *data, size_t size)
+{
+    struct stat info;
+    pfz_buf held = {0};
+    bool same = stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
+                file_read(path, size, &held, NULL) == PFZ_OK && held.size == size &&
+                (size == 0 || memcmp(held.data, data, size) == 0);
+    pfz_buf_free(&held);
+    return same;
+}
+
+pfz_status file_create(const char *path, const void *data, size_t size, pfz_error *error)
+{
+    struct stat info;
+    if (lstat(path, &info) != 0)
+        return file_replace(path, data, size, error);
+    if (file_holds(path, data, size))
+        return PFZ_OK;
+    return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                    "%s: exists, and holds something else; name another folder, or move it away",
+                    path);
+}
+
 pfz_status file_replace_in(const char *folder, const char *name, const pfz_buf *contents,
                            pfz_error *error)
 {
@@ -115,6 +140,8 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
     struct stat info;
     if (contents->failed)
         return pfz_fail_no_memory(error);
+    if (inputs_check_output(path, error) != PFZ_OK)
+        return file_holds(path, contents->data, contents->size) ? PFZ_OK : PFZ_ERR_USAGE;
     pfz_buf target = {0};
     pfz_status status = PFZ_OK;
     int named;

@@ -32,6 +32,13 @@ bool folder_exists(const char *path)
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool folder_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 pfz_status folder_create(const char *path, pfz_error *error)
 {
     char *prefix = xstrdup(path);
@@ -155,6 +162,21 @@ pfz_status folder_copy(const char *from, const char *to, pfz_error *error)
     return status;
 }
 
+pfz_status folder_move_entries(const char *from, const char *to, const name_list *entries,
+                               pfz_error *error)
+{
+    pfz_status status = folder_create(to, error);
+    for (size_t i = 0; i < entries->count && status == PFZ_OK; i++) {
+        char *old = xprintf("%s/%s", from, entries->names[i]);
+        char *new = xprintf("%s/%s", to, entries->names[i]);
+        if (rename(old, new) != 0)
+            status = pfz_fail_errno(error, "cannot move %s to %s", old, to);
+        free(old);
+        free(new);
+    }
+    return status;
+}
+
 bool folder_has(const char *folder, const char *name)
 {
     char *path = xprintf("%s/%s", folder, name);
@@ -174,7 +196,7 @@ char *partial_path_beside(const char *path)
 }
 
 /* The folder may be the user's, with names that only start alike. */
-static bool is_partial(const char *name)
+bool name_is_partial(const char *name)
 {
     int length = 0;
     sscanf(name, PARTIAL_PREFIX "-%*[0123456789]-%*[0123456789]%n", &length);
@@ -186,7 +208,7 @@ void folder_sweep(const char *path)
     DIR *folder = opendir(path);
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat info;
-        if (!is_partial(entry->d_name))
+        if (!name_is_partial(entry->d_name))
             continue;
         char *partial = xprintf("%s/%s", path, entry->d_name);
         if (lstat(partial, &info) == 0 && time(NULL) - info.st_mtime > ABANDONED_AFTER_SECONDS)
