@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "os/alloc.h"
 #include "os/file.h"
+#include "os/owned.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -37,13 +38,16 @@ pfz_status journal_open(journal *log, const char *campaign, char **interrupted, 
 {
     *log = (journal){xprintf("%s/journal", campaign), -1};
     *interrupted = NULL;
-    if (rmdir(log->folder) != 0 && folder_exists(log->folder)) {
+    name_list left = folder_list_matching(log->folder, "[0-9]+\\" PROG_SUFFIX);
+    log->owns_folder = left.count || !folder_exists(log->folder);
+    pfz_status status = folder_create(log->folder, error);
+    if (status == PFZ_OK && left.count) {
         *interrupted = unused_name(campaign);
-        if (rename(log->folder, *interrupted) != 0)
-            return pfz_fail_errno(error, "cannot move %s aside", log->folder);
+        status = folder_move_entries(log->folder, *interrupted, &left, error);
     }
-    if (folder_create(log->folder, error) != PFZ_OK)
-        return PFZ_ERR_IO;
+    name_list_free(&left);
+    if (status != PFZ_OK)
+        return status;
     log->folder_fd = open(log->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (log->folder_fd < 0 || syncfs(log->folder_fd) != 0)
         return pfz_fail_errno(error, "%s", log->folder);
@@ -87,7 +91,8 @@ void journal_close(journal *log)
         for (size_t i = 0; i < MACHINE_HISTORY; i++)
             unlinkat(log->folder_fd, name_of(log->written[i]).text, 0);
         close(log->folder_fd);
-        rmdir(log->folder);
+        if (log->owns_folder)
+            rmdir(log->folder);
     }
     free(log->folder);
     *log = (journal){0};

@@ -7,13 +7,14 @@
 typedef struct journal {
     char *folder; /* NULL for standard output */
     int folder_fd;
+    bool owns_folder; /* false for one that the user has made */
     uint64_t written[MACHINE_HISTORY];
     size_t count;
 } journal;
 
 /*
- * Opens CAMPAIGN/journal. One left by a run that did not end cleanly is moved aside, and
- * `*interrupted` gets its new path, to be freed.
+ * Opens CAMPAIGN/journal. The programs left by a run that did not end cleanly are moved aside, and
+ * `*interrupted` gets their new folder, to be freed.
  */
 pfz_status journal_open(journal *log, const char *campaign, char **interrupted, pfz_error *error);
 /* Returns once the program is on the disk itself, or has been written to standard output. */

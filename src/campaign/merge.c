@@ -1,23 +1,28 @@
 #include "campaign/merge.h"
 
 #include "base/error.h"
+#include "campaign/claim.h"
 #include "campaign/summary.h"
 #include "os/alloc.h"
+#include "os/claim.h"
 #include "os/file.h"
+#include "os/owned.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 pfz_status merger_open(merger *m, const char *folder, pfz_error *error)
 {
+    static const marked_file marked[] = {
+        {SUMMARY_FILE, {"\"campaigns\"", "\"opens_ok\"", "\"findings\""}}, {0}};
+    static const folder_use use = {"findings merge", "another merge is writing here", marked};
     *m = (merger){folder, -1};
     bool is_merge = folder_has(folder, SUMMARY_FILE);
     if (folder_has(folder, STATS_FILE) || (!is_merge && folder_has(folder, "findings/.")))
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                         "%s: holds a campaign; name a folder for the result first", folder);
-    if ((m->lock = folder_lock(folder, "another merge is writing here", error)) < 0)
+    if ((m->lock = folder_claim(folder, &use, error)) < 0)
         return PFZ_ERR_IO;
     /* The summary comes first, as it tells a merge's findings from those of a run. */
     if (!is_merge && merger_save(m, error) != PFZ_OK)
@@ -45,7 +50,7 @@ static pfz_status copy_in(const merger *m, const char *from, const char *name, p
     char *partial = partial_path_beside(final);
     pfz_status status = folder_copy(from, partial, error);
     if (status == PFZ_OK)
-        status = folder_replace(final, partial, error);
+        status = folder_replace_own(final, partial, FINDING_OWN_FILES, error);
     else
         folder_remove(partial);
     free(partial);
@@ -97,13 +102,6 @@ static bool note_campaign(merger *m, const char *campaign)
     return true;
 }
 
-static bool is_result(const merger *m, const char *folder)
-{
-    struct stat own, other;
-    return fstat(m->lock, &own) == 0 && stat(folder, &other) == 0 && own.st_dev == other.st_dev &&
-           own.st_ino == other.st_ino;
-}
-
 static pfz_status add_totals(merger *m, const char *campaign, pfz_error *error)
 {
     stats *totals = xcalloc(1, sizeof *totals);
@@ -122,7 +120,7 @@ static pfz_status add_totals(merger *m, const char *campaign, pfz_error *error)
 pfz_status merger_add(merger *m, const char *campaign, pfz_error *error)
 {
     /* A wildcard names it from the second merge on. */
-    if (is_result(m, campaign))
+    if (folder_is_same(m->folder, campaign))
         return PFZ_OK;
     if (!folder_has(campaign, "findings/."))
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,

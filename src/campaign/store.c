@@ -1,5 +1,6 @@
 #include "campaign/store.h"
 
+#include "base/error.h"
 #include "os/alloc.h"
 
 #include <stdlib.h>
@@ -21,12 +22,27 @@ static bool note_name(feature_table *table, const char *name)
     return true;
 }
 
+/* A draft is named by the hash of its bytes, so one that the user wrote or edited is not. */
+static bool is_draft(const store *s, const char *name)
+{
+    char *path = xprintf("%s/%s", s->drafts, name);
+    pfz_buf text = {0};
+    uint64_t hash;
+    bool is_own =
+        pfz_parse_digits((pfz_span){name, strlen(name) - strlen(PROG_SUFFIX)}, 16, &hash) &&
+        file_read(path, PROG_MAX_FILE, &text, NULL) == PFZ_OK &&
+        hash == pfz_hash(PFZ_HASH_START, text.data, text.size);
+    pfz_buf_free(&text);
+    free(path);
+    return is_own;
+}
+
 static pfz_status take_folder(store *s, const char *folder, bool moves, pfz_error *error)
 {
     name_list names;
     pfz_status status = corpus_list(folder, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
-        if (moves && !note_name(&s->drafted, names.names[i]))
+        if (moves && !(note_name(&s->drafted, names.names[i]) && is_draft(s, names.names[i])))
             continue;
         prog *program = corpus_load(folder, names.names[i], error);
         status = program ? corpus_save(s->corpus, program, NULL, NULL, error) : PFZ_ERR_INVALID;
@@ -41,8 +57,13 @@ static pfz_status take_folder(store *s, const char *folder, bool moves, pfz_erro
 pfz_status store_open(store *s, const char *campaign, const char *corpus, pfz_error *error)
 {
     *s = (store){corpus, xprintf("%s/drafts", campaign)};
+    s->made_drafts = !folder_exists(s->drafts);
     if (folder_create(corpus, error) != PFZ_OK || folder_create(s->drafts, error) != PFZ_OK)
         return PFZ_ERR_IO;
+    if (folder_is_same(corpus, s->drafts))
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                        "%s: a run empties this folder of its drafts; keep the corpus elsewhere",
+                        corpus);
     folder_sweep(corpus);
     folder_sweep(s->drafts);
     return PFZ_OK;
@@ -50,7 +71,7 @@ pfz_status store_open(store *s, const char *campaign, const char *corpus, pfz_er
 
 void store_close(store *s)
 {
-    if (s->drafts)
+    if (s->made_drafts)
         rmdir(s->drafts);
     free(s->drafts);
     feature_table_clear(&s->seen);
@@ -87,9 +108,11 @@ pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error)
 
 pfz_status store_save_draft(store *s, const prog *program, corpus_name *draft, pfz_error *error)
 {
-    pfz_status status = corpus_save(s->drafts, program, draft, NULL, error);
+    bool is_new;
+    pfz_status status = corpus_save(s->drafts, program, draft, &is_new, error);
     feature_state *file = state_of(&s->drafted, draft->text);
-    if (file)
+    /* A file that this run did not write is not counted, and so never removed. */
+    if (file && (is_new || file->hits))
         file->hits++;
     return status;
 }
@@ -100,7 +123,7 @@ pfz_status store_save(store *s, const prog *program, const corpus_name *draft, p
     pfz_status status = corpus_save(s->corpus, program, &name, NULL, error);
     note_name(&s->seen, name.text);
     feature_state *file = state_of(&s->drafted, draft->text);
-    if (status == PFZ_OK && (!file || --file->hits == 0))
+    if (status == PFZ_OK && file && file->hits && --file->hits == 0)
         file_remove_in(s->drafts, draft->text);
     return status;
 }

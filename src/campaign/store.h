@@ -11,6 +11,7 @@
 typedef struct store {
     const char *corpus;
     char *drafts;
+    bool made_drafts;      /* the folder, which otherwise may be the user's */
     feature_table seen;    /* by a name's hash: `claimed` once it was loaded or saved */
     feature_table drafted; /* the same for drafts, and `hits` counts the entries that share one */
 } store;
@@ -24,7 +25,7 @@ pfz_status store_add_folder(store *s, const char *folder, pfz_error *error);
 
 /* A malformed program ends these two with PFZ_ERR_INVALID, and the next call goes on after it. */
 
-/* Moves the drafts that a killed run has left to the corpus, as they are. */
+/* Moves the drafts that a killed run has left to the corpus, as they are. Other files stay. */
 pfz_status store_recover_drafts(store *s, pfz_error *error);
 /* Appends those that it has neither loaded nor saved. */
 pfz_status store_load_unseen(store *s, prog_list *programs, pfz_error *error);
