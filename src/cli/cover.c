@@ -1,7 +1,10 @@
 #include "base/escape.h"
+#include "campaign/summary.h"
 #include "cli/cli.h"
 #include "cover/html.h"
+#include "os/alloc.h"
 #include "os/file.h"
+#include "os/inputs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -89,6 +92,8 @@ static pfz_status save_lcov(const char *path, const coverage *all, pfz_error *er
     pfz_buf text = {0};
     coverage_print_lcov(all, &text);
     pfz_status status = file_write_output(path, &text, error);
+    /* So that --html cannot name the same file. */
+    inputs_add(path);
     pfz_buf_free(&text);
     return status;
 }
@@ -106,6 +111,17 @@ static pfz_status save_html(const char *path, const char *campaign, const covera
     pfz_buf_free(&page);
     stats_clear(&totals);
     return status;
+}
+
+/* These are the campaign's, whether or not this report reads them. */
+static void add_campaign_to_inputs(const char *campaign)
+{
+    static const char *const names[] = {SUMMARY_FILE, STATS_FILE, "corpus"};
+    for (size_t i = 0; i < PFZ_COUNT(names); i++) {
+        char *path = xprintf("%s/%s", campaign, names[i]);
+        (folder_exists(path) ? inputs_add_folder : inputs_add)(path);
+        free(path);
+    }
 }
 
 static int run(const cli_command *command, int argc, char **argv)
@@ -126,6 +142,8 @@ static int run(const cli_command *command, int argc, char **argv)
     if (operands > 1)
         cli_usage_error(command, "give one campaign's folder");
     source.campaign = operands ? argv[0] : "perfuzz-out";
+    inputs_remember_from_now_on();
+    add_campaign_to_inputs(source.campaign);
 
     coverage all = {0};
     timeline history = {0};
@@ -151,7 +169,7 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_buf_free(&out);
     free(history.moments);
     coverage_clear(&all);
-    return done ? CLI_OK : CLI_INVALID;
+    return done ? CLI_OK : status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
 }
 
 const cli_command cmd_cover = {

@@ -1,6 +1,6 @@
 #include "base/io.h"
 #include "cli/data_input.h"
-#include "os/file.h"
+#include "os/inputs.h"
 #include "os/signals.h"
 #include "perfuzz/writer.h"
 
@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct conversion {
@@ -118,6 +119,16 @@ static bool print_summary(const conversion *job)
     return printed;
 }
 
+/* A wildcard gives two operands too, so without -o nothing is replaced. */
+static const char *output_operand(const cli_command *command, const char *path)
+{
+    struct stat info;
+    if (strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISREG(info.st_mode))
+        cli_usage_error(command,
+                        "%s exists; convert one file at a time, and name its output with -o", path);
+    return path;
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     static const char *const forms[] = {"file", "pipe", NULL};
@@ -138,7 +149,7 @@ static int run(const cli_command *command, int argc, char **argv)
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
     if (operands == 2 && !job.output)
-        job.output = argv[--operands];
+        job.output = output_operand(command, argv[--operands]);
     const char *path = data_input_operand(command, operands, argv);
     if (!job.output)
         cli_usage_error(command, "name the output, with -o FILE");
@@ -146,8 +157,8 @@ static int run(const cli_command *command, int argc, char **argv)
     if (job.to_stdout && (json || isatty(STDOUT_FILENO)))
         cli_usage_error(command, "standard output is %s; name a file",
                         json ? "needed for --json" : "a terminal");
-    if (data_would_overwrite(job.output, path))
-        cli_usage_error(command, "%s is the input; name another output", output_name(&job));
+    inputs_remember_from_now_on();
+    data_check_output(command, job.output, path);
 
     if (!data_input_open(&job.input, path))
         return CLI_INVALID;

@@ -2,6 +2,7 @@
 #include "cli/data_input.h"
 #include "os/alloc.h"
 #include "os/file.h"
+#include "os/inputs.h"
 #include "profile/profile.h"
 
 #include <inttypes.h>
@@ -40,15 +41,16 @@ static void report_refusal(void *context, const char *object, const char *reason
         cli_message("no names from more files, which are not listed");
 }
 
-static bool write_output(const char *path, pfz_buf *out)
+static int write_output(const char *path, pfz_buf *out)
 {
     if (!path)
-        return cli_flush(out);
+        return cli_flush(out) ? CLI_OK : CLI_INVALID;
     pfz_error error;
     pfz_status status = file_write_output(path, out, &error);
-    if (status)
-        cli_message("%s", error.message);
-    return !status;
+    if (status == PFZ_OK)
+        return CLI_OK;
+    cli_message("%s", error.message);
+    return status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
 }
 
 static bool load_kernel(const request *job, pfz_symbols **symbols)
@@ -109,11 +111,11 @@ static bool choose_events(const request *job, const data_input *input, const pro
     return first != NULL;
 }
 
-static bool print_profile(request *job, const data_input *input, profile *p)
+static int print_profile(request *job, const data_input *input, profile *p)
 {
     bool *chosen = xcalloc(pfz_reader_event_count(input->reader), sizeof *chosen);
-    bool done = choose_events(job, input, p, chosen);
-    if (done) {
+    int code = CLI_INVALID;
+    if (choose_events(job, input, p, chosen)) {
         if (profile_not_unwound(p))
             cli_message("%" PRIu64 " samples hold a copy of the user stack, which is not unwound; "
                         "record with --call-graph fp to see their callers",
@@ -123,11 +125,11 @@ static bool print_profile(request *job, const data_input *input, profile *p)
 
         pfz_buf out = {0};
         printers[job->format](p, (profile_view){chosen, job->by_samples}, &out);
-        done = write_output(job->output, &out);
+        code = write_output(job->output, &out);
         pfz_buf_free(&out);
     }
     free(chosen);
-    return done;
+    return code;
 }
 
 static int export_recording(request *job, data_input *input)
@@ -138,20 +140,20 @@ static int export_recording(request *job, data_input *input)
     for (const pfz_record *record; (record = data_input_next(input));)
         profile_add(p, record);
     profile_finish(p);
-    bool done = !input->failed && print_profile(job, input, p);
+    int code = input->failed ? CLI_INVALID : print_profile(job, input, p);
     profile_free(p);
-    int status = data_input_close(input);
-    return done ? status : CLI_INVALID;
+    data_input_close(input);
+    return code;
 }
 
 static void check_request(const cli_command *command, const request *job)
 {
     if (job->kallsyms && job->vmlinux)
         cli_usage_error(command, "give --kallsyms or --vmlinux, not both");
-    const char *inputs[] = {job->input, job->kallsyms, job->vmlinux};
-    for (size_t i = 0; job->output && i < PFZ_COUNT(inputs); i++)
-        if (inputs[i] && data_would_overwrite(job->output, inputs[i]))
-            cli_usage_error(command, "the output %s would overwrite an input", job->output);
+    if (job->kallsyms || job->vmlinux)
+        inputs_add(job->kallsyms ? job->kallsyms : job->vmlinux);
+    if (job->output)
+        data_check_output(command, job->output, job->input);
     const char *folders[] = {job->sources.root, job->sources.cache, job->sources.jit_folder};
     for (size_t i = 0; i < PFZ_COUNT(folders); i++)
         if (folders[i] && !folder_exists(folders[i]))
@@ -191,6 +193,7 @@ static int run(const cli_command *command, int argc, char **argv)
     job.by_samples = cost == 1;
     if (job.output && strcmp(job.output, "-") == 0)
         job.output = NULL;
+    inputs_remember_from_now_on();
     check_request(command, &job);
 
     const char *home = getenv("HOME");

@@ -10,7 +10,7 @@ static pfz_status save(const char *folder, pfz_span file, pfz_error *error)
 {
     char *path =
         xprintf("%s/%016" PRIx64 ".data", folder, pfz_hash(PFZ_HASH_START, file.data, file.size));
-    pfz_status status = file_replace(path, file.data, file.size, error);
+    pfz_status status = file_create(path, file.data, file.size, error);
     free(path);
     return status;
 }

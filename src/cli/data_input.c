@@ -3,6 +3,7 @@
 #include "os/alloc.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/inputs.h"
 #include "os/signals.h"
 
 #include <errno.h>
@@ -30,9 +31,9 @@ cli_option data_input_limit_option(data_input *input)
                         .number = &input->max_decompressed};
 }
 
-static bool stat_operand(const char *path, int standard_fd, struct stat *info)
+static bool stat_operand(const char *path, struct stat *info)
 {
-    return (strcmp(path, "-") == 0 ? fstat(standard_fd, info) : stat(path, info)) == 0;
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, info) : stat(path, info)) == 0;
 }
 
 static bool stat_entry(const char *folder, const char *name, struct stat *info)
@@ -43,32 +44,19 @@ static bool stat_entry(const char *folder, const char *name, struct stat *info)
     return found;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
+void data_check_output(const cli_command *command, const char *output, const char *recording)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-bool data_would_overwrite(const char *output, const char *input)
-{
-    struct stat written, source;
-    if (!stat_operand(output, STDOUT_FILENO, &written) || !S_ISREG(written.st_mode) ||
-        !stat_operand(input, STDIN_FILENO, &source))
-        return false;
-    bool same = is_same_file(&written, &source);
-    name_list entries = {0};
-    if (S_ISDIR(source.st_mode))
-        folder_list(input, &entries, NULL);
-    for (size_t i = 0; i < entries.count && !same; i++)
-        same = stat_entry(input, entries.names[i], &source) && is_same_file(&written, &source);
-    name_list_free(&entries);
-    return same;
+    pfz_error error;
+    inputs_add(strcmp(recording, "-") == 0 ? "/dev/stdin" : recording);
+    inputs_add_folder(recording);
+    if (inputs_check_output(strcmp(output, "-") == 0 ? "/dev/stdout" : output, &error) != PFZ_OK)
+        cli_usage_error(command, "%s", error.message);
 }
 
 struct timespec data_written_at(const char *path)
 {
     struct stat info;
-    if ((stat_entry(path, "data", &info) || stat_operand(path, STDIN_FILENO, &info)) &&
-        S_ISREG(info.st_mode))
+    if ((stat_entry(path, "data", &info) || stat_operand(path, &info)) && S_ISREG(info.st_mode))
         return info.st_mtim;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -129,8 +117,7 @@ static ptrdiff_t read_unless_stopped(void *context, void *buffer, size_t size)
 static int open_stream(const char *path)
 {
     struct stat info;
-    if (!stat_operand(path, STDIN_FILENO, &info) ||
-        !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
+    if (!stat_operand(path, &info) || !(S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)))
         return -1;
     return strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                                   : open(path, O_RDONLY | O_CLOEXEC);

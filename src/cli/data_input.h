@@ -29,8 +29,9 @@ typedef struct data_input {
 /* The row of --max-decompressed, for a command's options. */
 cli_option data_input_limit_option(data_input *input);
 
-/* Whether the output is the input under any name, or a file of an input that is a directory. */
-bool data_would_overwrite(const char *output, const char *input);
+/* A usage error if the output is a file of the recording, or another input so far. Either may be
+ * "-". */
+void data_check_output(const cli_command *command, const char *output, const char *recording);
 
 /* When the recording was last written. For a pipe, which may be live, that is now. */
 struct timespec data_written_at(const char *path);

@@ -1,7 +1,10 @@
+#include "campaign/claim.h"
 #include "cli/cli.h"
 #include "emit/emit.h"
 #include "os/alloc.h"
 #include "os/file.h"
+#include "os/inputs.h"
+#include "os/owned.h"
 #include "repro/replay.h"
 
 #include <stdlib.h>
@@ -19,6 +22,31 @@ static bool print_confirmed(const replay_case *item, uint64_t rounds, pfz_buf *o
     return printed;
 }
 
+/* Those that are not read are evidence all the same. */
+static void add_finding_to_inputs(const char *folder)
+{
+    folder_contents contents;
+    folder_survey(folder, FINDING_OWN_FILES, &contents, NULL);
+    for (size_t i = 0; i < contents.own.count; i++) {
+        char *path = xprintf("%s/%s", folder, contents.own.names[i]);
+        inputs_add(path);
+        free(path);
+    }
+    folder_contents_free(&contents);
+}
+
+static int write_output(const char *path, const replay_case *item, const pfz_buf *source)
+{
+    pfz_error error;
+    if (item->found.title)
+        add_finding_to_inputs(item->path);
+    pfz_status status = file_write_output(path, source, &error);
+    if (status == PFZ_OK)
+        return CLI_OK;
+    cli_message("%s", error.message);
+    return status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
@@ -32,6 +60,7 @@ static int run(const cli_command *command, int argc, char **argv)
     if (cli_parse(command, options, PFZ_COUNT(options), argc, argv) != 1)
         cli_usage_error(command, "name one program or finding");
 
+    inputs_remember_from_now_on();
     case_list cases = {0};
     pfz_buf out = {0};
     pfz_error error;
@@ -50,12 +79,14 @@ static int run(const cli_command *command, int argc, char **argv)
                                found->title ? (int32_t)found->paranoid : 2, rounds},
                &out);
     }
-    if (done && output && !(done = file_write_output(output, &out, &error) == PFZ_OK))
-        cli_message("%s", error.message);
-    done = done && (output || cli_flush(&out));
+    int code = CLI_INVALID;
+    if (done && output)
+        code = write_output(output, cases.items, &out);
+    else if (done && cli_flush(&out))
+        code = CLI_OK;
     pfz_buf_free(&out);
     cases_clear(&cases);
-    return done ? CLI_OK : CLI_INVALID;
+    return code;
 }
 
 const cli_command cmd_to_c = {

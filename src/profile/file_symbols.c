@@ -1,4 +1,5 @@
 #include "os/alloc.h"
+#include "os/inputs.h"
 #include "profile/sources.h"
 
 #include <fcntl.h>
@@ -34,6 +35,7 @@ static bool mapped_file_open(mapped_file *file, const char *path)
     int fd = is_stored_file(path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (fd < 0)
         return false;
+    inputs_add(path);
     *file = (mapped_file){.data = MAP_FAILED};
     if (fstat(fd, &file->info) == 0 && S_ISREG(file->info.st_mode)) {
         file->size = (size_t)file->info.st_size;
@@ -127,9 +129,11 @@ file_symbols file_symbols_find(const profile_sources *sources, const object *fil
     const char *root = sources->root ? sources->root : "";
     bool is_vdso = strncmp(path, "[vdso", 5) == 0;
     file_symbols found = {load_by_id(sources, sources->cache, id, is_vdso ? "/vdso" : "/elf")};
+    char *local = xprintf("%s%s", root, path);
+    /* It is an input even when the cache's copy is read in its place. */
+    inputs_add(local);
     if (!found.binary && path[0] == '/') {
         mapped_file seen;
-        char *local = xprintf("%s%s", root, path);
         found.binary = parse_file(sources, local, pfz_symbols_from_elf, &seen);
         const char *doubt =
             found.binary ? doubt_about(sources, file, id, &seen, found.binary) : NULL;
@@ -138,8 +142,8 @@ file_symbols file_symbols_find(const profile_sources *sources, const object *fil
             pfz_symbols_free(found.binary);
             found.binary = NULL;
         }
-        free(local);
     }
+    free(local);
     if (found.binary) {
         char *folder = xprintf("%s/usr/lib/debug", root);
         const pfz_binary_id *own_id = pfz_symbols_binary_id(found.binary);

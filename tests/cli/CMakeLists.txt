@@ -1,2 +1,6 @@
 pfz_script_test(errors core)
 pfz_script_test(corpus core)
+pfz_script_test(outputs core)
+if(PERFUZZ_TOOL)
+  pfz_test(owned USES campaign)
+endif()

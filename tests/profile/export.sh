@@ -113,6 +113,21 @@ objcopy --strip-all "root$PWD/workload"
 export_to_stdout --format folded --buildid-dir empty --symfs root calls.data
 expect_text stdout ";spin "
 
+# No file that gives names is replaced, nor the binary when the cache has a copy of it.
+for input in "root$PWD/workload" root/usr/lib/debug/.build-id/*/*.debug; do
+    expect_exit 2 "$PERFUZZ" data export --buildid-dir empty --symfs root -o "$input" calls.data
+    expect_text stderr "would overwrite the input $input"
+done
+expect_exit 2 "$PERFUZZ" data export -o workload calls.data
+mkdir jit
+LC_ALL=C sed "s|$PWD/workload|//anon$(printf '%*s' $((${#PWD} + 3)) '' | sed 's/ /\\x00/g')|g" no-ids.data >jit.data
+map=jit/perf-$("$PERF" script -i no-ids.data -G -F pid | awk 'NR == 1 { print $1 }').map
+echo '0 ffffffffffff generated' >"$map"
+ln "$map" alias
+expect_exit 2 "$PERFUZZ" data export --jit-dir jit -o alias jit.data
+expect_text stderr "would overwrite the input $map"
+expect_text alias ' generated'
+
 # A FIFO where the binary was is not waited for.
 rm workload && mkfifo workload
 export_to_stdout --format folded --buildid-dir empty calls.data
