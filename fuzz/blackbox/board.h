@@ -40,6 +40,8 @@ typedef struct board {
     uint64_t started_ms;
     _Atomic uint64_t runs_begun;
     _Atomic uint64_t outcomes[OUTCOME_KIND_COUNT];
+    _Atomic uint64_t mutated;     /* finished runs, but for seeds and generated files */
+    _Atomic uint64_t unjudged;    /* failures that may or may not be the input's doing */
     _Atomic uint64_t unconfirmed; /* stalls and kills that did not happen a second time */
     _Atomic uint64_t ungrouped;   /* findings that came when there was no room for a new group */
     atomic_bool input_was_read;

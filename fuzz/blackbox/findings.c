@@ -1,19 +1,20 @@
 #include "blackbox/findings.h"
 
-#include "base/error.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "blackbox/spawn.h"
 #include "os/alloc.h"
+#include "os/claim.h"
 #include "os/clock.h"
 #include "os/file.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define SUMMARY_FILE "summary.json"
 
 static const char *const kind_names[OUTCOME_KIND_COUNT] = {
     [OUTCOME_CRASH] = "crash",
@@ -106,33 +107,56 @@ pfz_status group_save(const blackbox_options *options, const finding_group *grou
     return status;
 }
 
-static pfz_status move_if_there(const char *from, const char *to, const char *name,
-                                pfz_error *error)
+int findings_claim_folder(const char *out, pfz_error *error)
 {
-    char *old_path = xprintf("%s/%s", from, name);
-    char *new_path = xprintf("%s/%s", to, name);
-    pfz_status status = rename(old_path, new_path) == 0 || errno == ENOENT
-                            ? PFZ_OK
-                            : pfz_fail_errno(error, "cannot move %s to %s", old_path, new_path);
-    free(old_path);
-    free(new_path);
-    return status;
+    static const marked_file marked[] = {
+        {SUMMARY_FILE, {"\"command\"", "\"out_of_memory\"", "\"ungrouped\""}}, {0}};
+    static const folder_use use = {"data fuzz",
+                                   "another run is at work here; give each its own --out", marked};
+    return folder_claim(out, &use, error);
+}
+
+/* The folder may also hold a kernel's findings, and the user's files. */
+static name_list list_groups(const char *findings)
+{
+    name_list all, groups = {0};
+    folder_list(findings, &all, NULL);
+    for (size_t i = 0; i < all.count; i++) {
+        char *folder = xprintf("%s/%s", findings, all.names[i]);
+        if (folder_has(folder, "original.data") || folder_has(folder, "input.data"))
+            *XPUSH(groups.names, groups.count) = xstrdup(all.names[i]);
+        free(folder);
+    }
+    name_list_free(&all);
+    return groups;
+}
+
+static char *unused_earlier_folder(const char *out)
+{
+    for (unsigned number = 1;; number++) {
+        char *path = xprintf("%s/earlier/%u", out, number);
+        if (!folder_exists(path))
+            return path;
+        free(path);
+    }
 }
 
 pfz_status findings_set_aside(const char *out, pfz_error *error)
 {
-    char *path = xprintf("%s/findings", out);
+    char *earlier = unused_earlier_folder(out);
+    char *from = xprintf("%s/findings", out);
+    char *to = xprintf("%s/findings", earlier);
+    name_list groups = list_groups(from);
+    name_list summary = {(char *[]){(char[]){SUMMARY_FILE}}, folder_has(out, SUMMARY_FILE)};
     pfz_status status = PFZ_OK;
-    if (folder_exists(path)) {
-        for (unsigned number = 1; folder_exists(path); number++) {
-            free(path);
-            path = xprintf("%s/earlier/%u", out, number);
-        }
-        status = folder_create(path, error);
-        status = status ? status : move_if_there(out, path, "findings", error);
-        status = status ? status : move_if_there(out, path, "summary.json", error);
+    if (groups.count && (status = folder_move_entries(from, to, &groups, error)) == PFZ_OK) {
+        rmdir(from);
+        status = folder_move_entries(out, earlier, &summary, error);
     }
-    free(path);
+    name_list_free(&groups);
+    free(to);
+    free(from);
+    free(earlier);
     return status;
 }
 
@@ -163,12 +187,14 @@ void board_print(const blackbox_options *options, const board *shared, pfz_buf *
     pfz_json_uint(&json, "seed", options->seed);
     pfz_json_real(&json, "seconds", (double)(clock_now_ms() - shared->started_ms) / 1000);
     pfz_json_uint(&json, "runs", board_runs(shared));
+    pfz_json_uint(&json, "mutated", shared->mutated);
     pfz_json_uint(&json, "accepted", shared->outcomes[OUTCOME_ACCEPTED]);
     pfz_json_uint(&json, "rejected", shared->outcomes[OUTCOME_REJECTED]);
     pfz_json_uint(&json, "crashes", shared->outcomes[OUTCOME_CRASH]);
     pfz_json_uint(&json, "hangs", shared->outcomes[OUTCOME_HANG]);
     pfz_json_uint(&json, "out_of_memory", shared->outcomes[OUTCOME_MEMORY]);
     pfz_json_uint(&json, "unconfirmed", shared->unconfirmed);
+    pfz_json_uint(&json, "unjudged", shared->unjudged);
     pfz_json_uint(&json, "ungrouped", shared->ungrouped);
     pfz_json_begin_array(&json, "findings");
     for (size_t i = 0, count = shared->group_count; i < count; i++)
@@ -182,7 +208,7 @@ pfz_status board_save(const blackbox_options *options, const board *shared, pfz_
 {
     pfz_buf text = {0};
     board_print(options, shared, &text);
-    pfz_status status = save_in(options->out, "summary.json", pfz_span_of_buf(&text), error);
+    pfz_status status = save_in(options->out, SUMMARY_FILE, pfz_span_of_buf(&text), error);
     pfz_buf_free(&text);
     return status;
 }

@@ -11,6 +11,8 @@ void group_folder(const finding_group *group, pfz_buf *out);
 pfz_status group_save(const blackbox_options *options, const finding_group *group,
                       pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
 
+/* Creates and locks the folder, or gives -1. It refuses one with another command's summary. */
+int findings_claim_folder(const char *out, pfz_error *error);
 /* Moves the findings of an earlier session, with its summary, to "earlier/<number>". */
 pfz_status findings_set_aside(const char *out, pfz_error *error);
 

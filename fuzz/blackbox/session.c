@@ -8,6 +8,7 @@
 #include "os/file.h"
 #include "os/signals.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -111,52 +112,65 @@ static void run_workers(const blackbox_options *options, board *shared, const in
     free(workers);
 }
 
-static pfz_status judge(const blackbox_options *options, const board *shared, pfz_error *error)
+/* The first gap is the one told, so causes come before what follows from them. */
+static run_account settle_account(const blackbox_options *options, const board *shared)
 {
-    const char *name = options->argv[0];
-    if (shared->failed) {
-        *error = shared->failure;
-        return error->status;
-    }
+    run_account account = {.tested = shared->mutated, .found = shared->group_count};
+    const char *name = options->argv[0], *refusal = shared->last_refusal;
+    if (shared->failed)
+        account_note_gap(&account, "%s", shared->failure.message);
     if (board_runs(shared) == 0)
-        return FAILURE(error, "stopped before %s had run once", name);
-    if (!shared->input_was_read) {
-        return FAILURE(error, "%s never read its input, which is @@ or else standard input%s%s%s",
-                       name, *shared->last_refusal ? " (" : "", shared->last_refusal,
-                       *shared->last_refusal ? ")" : "");
+        account_note_gap(&account, "stopped before %s had run once", name);
+    if (!shared->input_was_read)
+        account_note_gap(&account,
+                         "%s never read its input, which is @@ or else standard input%s%s%s", name,
+                         *refusal ? " (" : "", refusal, *refusal ? ")" : "");
+    if (!shared->outcomes[OUTCOME_ACCEPTED]) {
+        const char *how = !account.found ? "refused"
+                          : *refusal     ? "refused or failed on"
+                                         : "failed on";
+        account_note_gap(&account,
+                         "%s %s every well-formed file (%s), so no mutated one was tried; give one "
+                         "that it reads with --seeds",
+                         name, how, *refusal ? refusal : shared->groups[0].title);
     }
-    if (!shared->outcomes[OUTCOME_ACCEPTED] && !shared->group_count) {
-        return FAILURE(error,
-                       "%s refused every well-formed file (%s); give one that it reads with "
-                       "--seeds",
-                       name, shared->last_refusal);
-    }
-    return PFZ_OK;
+    if (shared->unjudged)
+        account_note_gap(&account,
+                         "%" PRIu64 " failure(s) of %s could not be judged: it had read no input "
+                         "yet, or the run ended before a second try; run it again",
+                         (uint64_t)shared->unjudged, name);
+    if (!account.tested)
+        account_note_gap(&account,
+                         "no mutated input was tried: the run ended after %" PRIu64
+                         " seeds and well-formed files; give it more --time or --runs",
+                         board_runs(shared));
+    return account;
 }
 
-pfz_status blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
-                        void *context, pfz_error *error)
+run_account blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
+                         void *context)
 {
     blackbox_options options = *given;
     input_list seeds = {0};
     char *scratch = NULL;
-    pfz_status status = options.seeds ? load_seeds(options.seeds, &seeds, error) : PFZ_OK;
+    int lock = -1;
+    pfz_error error;
+    bool has_seeds = !options.seeds || load_seeds(options.seeds, &seeds, &error) == PFZ_OK;
     if (!options.max_length)
         options.max_length = choose_max_length(&seeds);
-    if (status == PFZ_OK)
-        status = folder_create(options.out, error);
-    if (status == PFZ_OK)
-        status = findings_set_aside(options.out, error);
-    if (status == PFZ_OK && !(scratch = folder_create_scratch(error)))
-        status = PFZ_ERR_IO;
-    if (status == PFZ_OK) {
+    if (has_seeds && (lock = findings_claim_folder(options.out, &error)) >= 0 &&
+        findings_set_aside(options.out, &error) == PFZ_OK &&
+        (scratch = folder_create_scratch(&error))) {
         /* Whoever started us may have told the kernel to reap our children. */
         signal(SIGCHLD, SIG_DFL);
         run_workers(&options, shared, &seeds, scratch, observe, context);
         folder_remove(scratch);
-        status = judge(&options, shared, error);
+    } else {
+        board_fail(shared, &error);
     }
+    if (lock >= 0)
+        close(lock);
     free(scratch);
     input_list_free(&seeds);
-    return status;
+    return settle_account(&options, shared);
 }

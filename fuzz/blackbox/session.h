@@ -3,6 +3,7 @@
 #define PFZ_BLACKBOX_SESSION_H
 
 #include "blackbox/board.h"
+#include "report/verdict.h"
 
 enum {
     SEED_FILE_LIMIT = 16 << 20,
@@ -12,8 +13,8 @@ enum {
 /* Called several times a second, and once at the end. */
 typedef void session_observer(void *context, const board *shared);
 
-/* Fails when the command was not tested, or the results could not be kept. */
-pfz_status blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
-                        void *context, pfz_error *error);
+/* Only mutated inputs count as tested. Any error is the account's gap. */
+run_account blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
+                         void *context);
 
 #endif

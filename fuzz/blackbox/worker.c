@@ -88,6 +88,8 @@ static outcome run_and_confirm(worker *self, pfz_span input)
     result = run_for(self, input, self->options->timeout_ms);
     if (result.kind == OUTCOME_ACCEPTED || result.kind == OUTCOME_REJECTED)
         self->shared->unconfirmed++;
+    if (result.kind == OUTCOME_INTERRUPTED)
+        self->shared->unjudged++;
     return result;
 }
 
@@ -220,8 +222,11 @@ static void take_outcome(worker *self, pfz_span input, const outcome *result)
         shared->input_was_read = true;
     if (outcome_is_finding(result->kind)) {
         /* A command that fails before it opens any input says nothing about its parser. */
-        finding_group *group =
-            shared->input_was_read ? board_add(shared, result, input.size) : NULL;
+        if (!shared->input_was_read) {
+            shared->unjudged++;
+            return;
+        }
+        finding_group *group = board_add(shared, result, input.size);
         if (group)
             handle_new_group(self, group, input, result->messages);
         return;
@@ -261,6 +266,9 @@ void blackbox_work(const blackbox_options *options, board *shared, const input_l
     for (uint64_t run; run = shared->runs_begun++, !should_stop(&self, run);) {
         assign(&input, next_input(&self, run));
         outcome result = run_and_confirm(&self, pfz_span_of_buf(&input));
+        if (run >= seeds->count && !mutator_has_generated(self.mutator) &&
+            result.kind != OUTCOME_INTERRUPTED)
+            shared->mutated++;
         take_outcome(&self, pfz_span_of_buf(&input), &result);
     }
     pfz_buf_free(&input);

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#define GENERATE "generate"
+
 enum {
     BREAK_PERCENT = 15,
     GENERATE_ATTEMPTS = 64,
@@ -57,6 +59,11 @@ model *editor_donor(editor *ed)
 const char *mutator_describe(const mutator *self)
 {
     return pfz_buf_string(&self->description);
+}
+
+bool mutator_has_generated(const mutator *self)
+{
+    return pfz_span_equals(pfz_span_of_buf(&self->description), GENERATE);
 }
 
 static void describe(mutator *self, const char *name)
@@ -123,7 +130,7 @@ static pfz_span finish(mutator *self, size_t max_size)
 pfz_span mutator_generate(mutator *self, pfz_rng *rng, size_t max_size)
 {
     begin(self, rng, (pfz_span){0});
-    describe(self, "generate");
+    describe(self, GENERATE);
     /* Dropping parts could leave one without another that it needs, so start again, smaller. */
     for (size_t attempt = 0; attempt < GENERATE_ATTEMPTS; attempt++) {
         model_clear(&self->file);

@@ -28,6 +28,8 @@ pfz_span mutator_mutate(mutator *self, pfz_rng *rng, pfz_span input, pfz_span do
                         size_t max_size);
 /* The names of the mutations in the last result, joined by '+'. */
 const char *mutator_describe(const mutator *self);
+/* Whether the last result was made from nothing, as mutator_mutate's sometimes is. */
+bool mutator_has_generated(const mutator *self);
 
 /* The mutations by number, and one of them alone. An empty result means that it did not apply. */
 const char *mutation_name(size_t index);

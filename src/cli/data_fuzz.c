@@ -53,7 +53,7 @@ static void print_results(const blackbox_options *options, const board *shared, 
         pfz_buf_printf(out, "%s %" PRIu64 " %s", kind ? "," : ":", (uint64_t)shared->outcomes[kind],
                        words[kind]);
     }
-    pfz_buf_puts(out, shared->group_count ? "\n" : "\nNothing found.\n");
+    pfz_buf_putc(out, '\n');
     for (size_t i = 0; i < shared->group_count; i++) {
         const finding_group *group = &shared->groups[i];
         pfz_buf_printf(out, "\n%s\n  seen %" PRIu64 " time%s%s; %" PRIu64 " bytes in %s/",
@@ -65,14 +65,8 @@ static void print_results(const blackbox_options *options, const board *shared, 
     }
 }
 
-static void warn_of_gaps(const blackbox_options *options, const board *shared)
+static void tell_of_unlisted(const board *shared)
 {
-    if (shared->group_count && !shared->outcomes[OUTCOME_ACCEPTED]) {
-        cli_message("warning: %s %s every well-formed file (%s), so no mutated one was tried; give "
-                    "one that it reads with --seeds",
-                    options->argv[0], *shared->last_refusal ? "refused or failed on" : "failed on",
-                    *shared->last_refusal ? shared->last_refusal : shared->groups[0].title);
-    }
     if (shared->unconfirmed) {
         cli_message("runs that stalled or were killed, but not when tried again: %" PRIu64,
                     (uint64_t)shared->unconfirmed);
@@ -88,20 +82,19 @@ static int fuzz(const blackbox_options *options, bool json)
     signals_catch_stop();
     board *shared = board_new();
     display screen = {.on_terminal = isatty(STDERR_FILENO)};
-    pfz_error error;
-    bool tested = blackbox_run(options, shared, show_progress, &screen, &error) == PFZ_OK;
+    run_account account = blackbox_run(options, shared, show_progress, &screen);
     clear_progress(&screen);
-    if (!tested)
-        cli_message("%s", error.message);
-    warn_of_gaps(options, shared);
+    tell_of_unlisted(shared);
     pfz_buf out = {0};
-    if (tested || shared->group_count)
+    if (board_runs(shared))
         (json ? board_print : print_results)(options, shared, &out);
-    tested &= cli_flush(&out);
-    int code = !tested ? CLI_COULD_NOT_TEST : shared->group_count ? CLI_FINDING : CLI_OK;
+    if (!json && verdict_of(&account) == VERDICT_PASS)
+        pfz_buf_puts(&out, "Nothing found.\n");
+    if (!cli_flush(&out))
+        account_note_gap(&account, "the results could not be printed");
     pfz_buf_free(&out);
     board_free(shared);
-    return code;
+    return cli_conclude(&account);
 }
 
 static int run(const cli_command *command, int argc, char **argv)
