@@ -16,6 +16,10 @@ expect_exit 2 "${fuzz[@]}" --engine honggfuzz
 expect_exit 2 "${fuzz[@]}" --time 0
 expect_exit 2 "${fuzz[@]}" --harness absent
 expect_exit 125 "${fuzz[@]}" --reproduce absent
+mkdir -p mine/report && echo notes >mine/report/libfuzzer.log
+expect_exit 125 "${fuzz[@]}" --out mine
+expect_text stderr 'mine/report/libfuzzer.log is not from this script'
+expect_text mine/report/libfuzzer.log notes
 
 for engine in libfuzzer afl; do
     expect_exit 0 "${fuzz[@]}" --engine "$engine" --time 1 --out "sound-$engine"
@@ -35,7 +39,12 @@ finding=$(find planted-libfuzzer/report/findings -type f ! -name '*.txt' | head 
 expect_exit 1 tree/scripts/fuzz-parser --reproduce "$finding"
 expect_text stdout "heap-buffer-overflow"
 echo "a long line with a # in it" >seeds/two
+echo notes >seeds/two.min
+expect_exit 125 "${fuzz[@]}" --minimize seeds/two --time 2
+expect_text seeds/two.min notes
+ln -f seeds/two seeds/two.min
 expect_exit 0 "${fuzz[@]}" --minimize seeds/two --time 2
+expect_text seeds/two 'a long line'
 (($(wc -c <seeds/two.min) < $(wc -c <seeds/two))) || fail "the input is no smaller"
 
 # AFL++ itself would skip a seed that crashes.
