@@ -16,10 +16,18 @@ moved='.findings[] | select(.title == "panic: a ring was moved")'
 sum=$(jq -s "[.[] | $moved | .count] | add" "$out"/tasks/*/summary.json)
 expect_json "$out/summary.json" "[$moved] | length == 1 and .[0].count == $sum and (.[0].campaigns | length) == 2"
 
-# Merging again counts nothing twice, takes a better reproducer, and keeps it.
+# Merging again counts nothing twice, takes a better reproducer, and keeps it and the user's files.
+merged=$(echo "$out"/findings/panic-a-ring-*)
+notes=(notes.txt .hidden programs/mine.prog repeats/99/notes tries/a/repro.c)
+mkdir -p "$merged"/{repeats/99,tries/a,empty}
+for file in "${notes[@]}" repeats/99/console.log; do echo mine >"$merged/$file"; done
+ln -s absent "$merged/link"
+echo theirs >"$out/tasks/2/findings/${merged##*/}/notes.txt"
 expect_exit 1 "$PERFUZZ" minimize "$out"/tasks/2/findings/panic-a-ring-* "${FAKE[@]}"
 expect_exit 0 "$PERFUZZ" findings merge "$out" "$out"/tasks/* "$out/tasks/1/." "$out/."
 expect_json "$out/summary.json" "$moved | .count == $sum and .repro.state == \"minimized\""
+for file in "${notes[@]}"; do expect_text "$merged/$file" mine; done
+[[ -L $merged/link && -d $merged/empty && ! -e $merged/repeats/99/console.log ]] || fail "$(ls -RA "$merged")"
 expect_exit 1 "$PERFUZZ" findings merge "$out" absent "$out/tasks/1"
 expect_text stderr 'absent: not a campaign'
 expect_json "$out/summary.json" "$moved | .repro.state == \"minimized\""
@@ -44,3 +52,18 @@ expect_text clean/runs/2/1.log 'an earlier submission is still at work'
 expect_exit 125 "${submit[@]}" --out broken -- --qemu ./absent
 expect_text stdout 'task 2 could not test'
 expect_exit 2 "${submit[@]}" --out never -- --this-kernel
+mkdir theirs && echo '{}' >theirs/summary.json
+expect_exit 2 "${submit[@]}" --out theirs
+expect_equal "$(ls theirs)" summary.json
+
+# asks REQUEST FUZZ_OPTION...
+asks() {
+    rm sbatch.log
+    expect_exit 125 "${submit[@]}" --out sized --tasks 1 -- --qemu ./absent "${@:2}"
+    expect_equal "$(grep -m 2 -e ^--cpus-per-task -e ^--mem sbatch.log | xargs)" "$1"
+}
+asks '--cpus-per-task=1 --mem=2560M'
+asks '--cpus-per-task=12 --mem=17408M' --jobs 3 --cpus 4 --memory 4096
+asks '--cpus-per-task=20 --mem=1536M' --jobs=2 --cpus=010 --memory=4096 --memory=0x100
+expect_exit 2 "${submit[@]}" --out never -- --memory 4G
+expect_exit 2 "${submit[@]}" --out never -- --cpus
