@@ -1,4 +1,6 @@
 pfz_test(mutations USES mutator)
+pfz_test(adapters USES mutator
+  SOURCES ${PROJECT_SOURCE_DIR}/fuzz/engine/afl.c ${PROJECT_SOURCE_DIR}/fuzz/engine/libfuzzer.c)
 pfz_script_test(against_perf tools)
 pfz_script_test(verdicts core)
 if(TARGET afl-mutator)
