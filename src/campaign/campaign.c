@@ -1,5 +1,6 @@
 /* Opens a campaign's folder, starts its workers, and keeps its files current. */
 #include "base/error.h"
+#include "campaign/claim.h"
 #include "campaign/focus.h"
 #include "campaign/state.h"
 #include "campaign/summary.h"
@@ -226,10 +227,8 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
     wanted.wanted_formats = formats.data;
     wanted.wanted_functions = functions.data;
 
-    static const char if_taken[] =
-        "another campaign is running here; give each its own --out, and the same --corpus";
     if ((c->from = launcher_open(&wanted, &error)) &&
-        (folder_fd = folder_lock(options->folder, if_taken, &error)) >= 0 &&
+        (folder_fd = campaign_claim_folder(options->folder, &error)) >= 0 &&
         open_folder(c, &error) == PFZ_OK)
         supervise(c);
     else
