@@ -31,6 +31,7 @@ add_executable(perfuzz
   repro.c
   repro_output.c
   status.c
+  title.c
   to_c.c
 )
 target_link_libraries(perfuzz PRIVATE

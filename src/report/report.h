@@ -26,4 +26,12 @@ bool report_starts_at(pfz_span line);
 /* Finds the first report in the text. */
 bool report_find(pfz_span console, report *found);
 
+/* Returns whether to go on. */
+typedef bool (*report_visitor)(const report *found, void *context);
+/* Visits every report in order, in time linear in the text. `program` is left at 0. */
+void report_each(pfz_span console, report_visitor visit, void *context);
+
+/* A short, static name if the line says that a detector has run out of room and is off, or NULL. */
+const char *report_detector_lost_at(pfz_span line);
+
 #endif

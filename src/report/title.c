@@ -1,105 +1,201 @@
 #include "report/title.h"
 
-#include "report/report.h"
+#include "base/escape.h"
+#include "report/frame.h"
+#include "report/line.h"
+#include "report/message.h"
 
 #include <string.h>
 
-enum {
-    MAX_LINES_SEARCHED = 300
-};
-
-/* Functions that notice or print a bug, wait, or serve every caller alike. By prefix. */
 /* clang-format off */
-static const char *const bystanders[] = {
-    "dump_stack", "dump_backtrace", "show_stack", "show_regs", "print_", "panic", "vpanic", "warn",
-    "report_", "handle_bug", "exc_", "asm_", "die", "nmi_", "sysvec_", "irq_exit", "el1",
-    "kasan_", "asan_", "kcsan_", "tsan_", "kmsan_", "kfence_", "ubsan_", "sanitizer_", "check_memory",
-    "instrument_", "fortify_", "stack_chk", "memcpy", "memset", "memmove", "list_add", "list_del",
-    "debug_", "refcount_", "might_", "check_", "lock_", "lockdep_", "mark_", "validate_chain",
-    "register_lock_class", "reacquire_held", "raw_spin", "do_raw_", "spin_", "queued_spin",
-    "native_", "pv_", "mutex_", "down_", "up_", "rwsem_", "percpu_down", "percpu_rwsem", "osq_",
-    "rt_mutex", "schedule", "preempt_", "io_schedule", "switch_to", "wait_for_", "rcu_", "synchronize_",
-    "sched_show", "watchdog", "hrtimer_interrupt", "hrtimer_run", "tick_", "update_process_times",
-    "kfree", "kvfree", "kmem_cache_", "kmalloc", "slab_", "ex_handler", "fixup_exception",
-    "trace_hardirqs", "write_comp_data", "delay_", "const_udelay", "smp_call_function",
+/* What follows these is the trace of another task, another time, or something that is no bug. */
+static const char *const other_trace_starts[] = {
+    "---[ end ", "Allocated by task", "Freed by task", "Uninit was ", "INFO: task ",
+    "Showing all locks held", "FAULT_INJECTION: ", "sysrq: ", "Linux version ", NULL,
+};
+static const char *const other_trace_parts[] = {
+    ": page allocation failure", ": vmalloc error", " invoked oom-killer", NULL,
 };
 /* clang-format on */
 
-static bool is_word_char(char c)
+static void set_text(pfz_buf *buf, pfz_span text)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+    pfz_buf_truncate(buf, 0);
+    pfz_buf_append(buf, text.data, text.size);
 }
 
-static pfz_span leading_word(pfz_span text)
+static void append_part(pfz_buf *head, pfz_span part)
 {
-    size_t length = 0;
-    while (length < text.size && is_word_char(text.data[length]))
-        length++;
-    return (pfz_span){text.data, length};
-}
-
-/* What stands for a word that differs from run to run, or NULL. */
-static const char *placeholder(pfz_span word)
-{
-    uint64_t value;
-    if (pfz_span_consume(&word, "0x") || word.size >= 8) {
-        if (pfz_parse_digits(word, 16, &value))
-            return word.size >= 8 ? "ADDR" : "N";
-    }
-    return word.size && word.data[0] >= '0' && word.data[0] <= '9' ? "N" : NULL;
-}
-
-void title_append_scrubbed(pfz_buf *title, pfz_span text)
-{
-    text = pfz_span_trim(text);
-    while (text.size && strchr("!.:", text.data[text.size - 1]))
-        text.size--;
-    while (text.size) {
-        if (pfz_span_consume(&text, "+0x") || pfz_span_consume(&text, "/0x")) {
-            text = pfz_span_skip(text, leading_word(text).size);
-            continue;
-        }
-        pfz_span word = leading_word(text);
-        const char *replacement = placeholder(word);
-        word.size += word.size == 0;
-        if (replacement)
-            pfz_buf_puts(title, replacement);
-        else
-            pfz_buf_append(title, word.data, word.size);
-        text = pfz_span_skip(text, word.size);
+    if (pfz_span_trim(part).size) {
+        pfz_buf_puts(head, head->size ? " " : "");
+        message_append_scrubbed(head, part);
     }
 }
 
-/* The function in a frame or a program counter's line, without suffixes such as ".isra.0". */
-static pfz_span function_of(pfz_span line)
+static pfz_span subject_of(pfz_span text)
 {
-    pfz_span none = {0}, word;
-    if (pfz_span_consume(&line, "RIP: "))
-        pfz_span_cut(&line, ':', &word);
-    pfz_span_consume(&line, "pc : ");
-    pfz_span_next_word(&line, &word);
-    return pfz_span_find(word, "+0x") == SIZE_MAX ? none : leading_word(word);
+    static const char *const ends[] = {" in ", ": ", " on CPU#"};
+    for (size_t i = 0; i < PFZ_COUNT(ends); i++)
+        text = line_before(text, ends[i]);
+    return text;
 }
 
-static bool is_bystander(pfz_span function)
+static pfz_span unwinder_subject_of(pfz_span line)
 {
-    while (pfz_span_consume(&function, "_"))
-        continue;
-    for (size_t i = 0; i < PFZ_COUNT(bystanders); i++) {
-        pfz_span rest = function;
-        if (pfz_span_consume(&rest, bystanders[i]))
-            return true;
-    }
-    return false;
+    static const char *const ends[] = {" at ", "?", ": ", " for ip"};
+    pfz_span_consume(&line, "WARNING: ");
+    for (size_t i = 0; i < PFZ_COUNT(ends); i++)
+        line = line_before(line, ends[i]);
+    return line;
 }
 
-pfz_span title_guilty_function(pfz_span report_text)
+/* "data-race in a / b". The kernel sorts the two, but by the names that the compiler gave them. */
+static void append_race(pfz_buf *head, pfz_span text)
 {
-    pfz_lines lines = {report_text};
-    for (pfz_span line; lines.number < MAX_LINES_SEARCHED && pfz_lines_next(&lines, &line);) {
-        pfz_span function = function_of(report_strip_prefix(line));
-        if (function.size && !is_bystander(function))
-            return function;
+    pfz_span what = line_before(text, " in "), side;
+    pfz_buf names[2] = {{0}, {0}};
+    append_part(head, what);
+    text = pfz_span_skip(text, what.size + strlen(" in "));
+    for (size_t i = 0; i < PFZ_COUNT(names); i++) {
+        side = line_before(text, " / ");
+        message_append_scrubbed(&names[i], line_before(side, " ["));
+        text = pfz_span_skip(text, side.size + strlen(" / "));
     }
-    return (pfz_span){0};
+    const char *first = pfz_buf_string(&names[0]), *second = pfz_buf_string(&names[1]);
+    bool is_sorted = strcmp(first, second) <= 0;
+    if (*second)
+        pfz_buf_printf(head, " in %s / %s", is_sorted ? first : second, is_sorted ? second : first);
+    else if (*first)
+        pfz_buf_printf(head, " in %s", first);
+    pfz_buf_free(&names[0]);
+    pfz_buf_free(&names[1]);
+}
+
+static void take_function_from(title_draft *draft, pfz_span first_line)
+{
+    pfz_span named = frame_function_named(first_line);
+    set_text(&draft->named, named);
+    draft->wants_frames = named.size == 0 || frame_is_bystander(named);
+}
+
+void title_begin(title_draft *draft, const report_kind *kind, pfz_span line, pfz_span rest,
+                 pfz_span message)
+{
+    *draft = (title_draft){kind};
+    pfz_buf_puts(&draft->head, kind->name);
+    switch (kind->form) {
+    case FORM_NO_REPORT:
+    case FORM_ALONE:
+    case FORM_EACH_COUNT:
+        break;
+    case FORM_FUNCTION:
+    case FORM_HUNG_TASK:
+    case FORM_LEAK:
+        draft->wants_frames = true;
+        break;
+    case FORM_WORD:
+    case FORM_SUBJECT:
+        append_part(&draft->head,
+                    kind->form == FORM_WORD ? line_before(rest, " ") : subject_of(rest));
+        take_function_from(draft, rest);
+        break;
+    case FORM_REST:
+    case FORM_MESSAGE:
+        append_part(&draft->head, kind->form == FORM_REST ? rest : line);
+        break;
+    case FORM_WARNING:
+        /* Only the kernels that end the line with the CPU can print the condition. */
+        if (!line_has(rest, ", CPU#") || !message_is_condition(message))
+            message_append_warning(&draft->message, message);
+        take_function_from(draft, line_before(rest, ", CPU#"));
+        break;
+    case FORM_RACE:
+        append_race(&draft->head, rest);
+        break;
+    case FORM_UNWINDER:
+        append_part(&draft->head, unwinder_subject_of(line));
+        set_text(&draft->named, frame_function_named(line));
+        break;
+    }
+}
+
+/* "kmemleak:  [<0000000012345678>] name+0x1f/0x40", where each prefix is optional. */
+static pfz_span without_leak_prefixes(pfz_span line)
+{
+    pfz_span address;
+    pfz_span_consume(&line, "kmemleak:");
+    if (line_starts(pfz_span_trim(line), "[<"))
+        pfz_span_cut(&line, ']', &address);
+    return line;
+}
+
+static void add_frame(title_draft *draft, pfz_span function)
+{
+    draft->is_exiting |= pfz_span_equals(function, "do_exit");
+    /* All frames above the named function are those of the report itself. */
+    if (!draft->is_past_named && pfz_span_equals(function, pfz_buf_string(&draft->named))) {
+        draft->is_past_named = true;
+        pfz_buf_truncate(&draft->guilty, 0);
+    }
+    if (draft->guilty.size == 0 && !frame_is_bystander(function))
+        set_text(&draft->guilty, function);
+}
+
+void title_add_line(title_draft *draft, pfz_span line)
+{
+    /* Older kernels have one word for a freed object and a freed page. */
+    if (line_starts(line, "The buggy address belongs to the object") &&
+        strcmp(pfz_buf_string(&draft->head), "KASAN: use-after-free") == 0)
+        set_text(&draft->head, pfz_span_of("KASAN: slab-use-after-free"));
+    if (!draft->wants_frames)
+        return;
+    pfz_span function =
+        frame_function(draft->kind->form == FORM_LEAK ? without_leak_prefixes(line) : line);
+    if (function.size)
+        add_frame(draft, function);
+    else if (line_starts_any(line, other_trace_starts) || line_has_any(line, other_trace_parts) ||
+             (draft->guilty.size && line_starts(line, "</TASK>")))
+        draft->wants_frames = false;
+}
+
+/* Tasks that hang on their way out were killed for being stuck, and only wait for another. */
+bool title_move_to_next_task(title_draft *draft)
+{
+    if (draft->kind->form != FORM_HUNG_TASK || !draft->is_exiting)
+        return false;
+    if (draft->exiting.size == 0)
+        set_text(&draft->exiting, pfz_span_of_buf(&draft->guilty));
+    pfz_buf_truncate(&draft->guilty, 0);
+    draft->is_exiting = false;
+    draft->wants_frames = true;
+    return true;
+}
+
+static pfz_span function_of(const title_draft *draft)
+{
+    if (draft->exiting.size && (draft->is_exiting || draft->guilty.size == 0))
+        return pfz_span_of_buf(&draft->exiting);
+    return pfz_span_of_buf(draft->guilty.size ? &draft->guilty : &draft->named);
+}
+
+void title_write(const title_draft *draft, char *title, size_t capacity)
+{
+    pfz_buf text = {0};
+    pfz_span function = function_of(draft);
+    pfz_buf_append(&text, draft->head.data, draft->head.size);
+    pfz_buf_puts(&text, function.size ? " in " : "");
+    frame_append_function(&text, function);
+    pfz_buf_puts(&text, draft->message.size ? ": " : "");
+    pfz_buf_append(&text, draft->message.data, draft->message.size);
+    pfz_copy_printable(title, capacity, text.data, text.size);
+    pfz_buf_free(&text);
+}
+
+void title_free(title_draft *draft)
+{
+    pfz_buf_free(&draft->head);
+    pfz_buf_free(&draft->message);
+    pfz_buf_free(&draft->named);
+    pfz_buf_free(&draft->guilty);
+    pfz_buf_free(&draft->exiting);
 }

@@ -82,6 +82,16 @@ static const char *const harmless[] = {
     "[    0.1] Spectre V2 : WARNING: Unprivileged eBPF is enabled\n",
     "[    0.1] Kernel command line: oops=panic BUG: x\n",
     "[    9.0] BUG: MAX_LOCKDEP_KEYS too low!\n",
+    "[    0.1] WARNING: CPU does not support IBPB.\n",
+    "[    0.1] WARNING: BIOS bug: CPU MTRRs don't cover all of memory, losing 1MB of RAM.\n",
+    "[    0.1] WARNING: x1-x3 nonzero in violation of boot protocol:\n",
+    "[    0.1] [Firmware Bug]: TSC doesn't count with P0 frequency!\n",
+    "[    0.1] BUG: arch topology borken\n",
+    "[    0.1] NMI watchdog: Enabled. Permanently consumes one hw-PMU counter.\n",
+    "[    9.0] INFO: NMI handler (perf_event_nmi_handler) took too long to run: 1.2 msecs\n",
+    "[    9.0] rcu: INFO: Expedited stall ended before state dump start\n",
+    "[    9.0] traps: init[91] general protection fault ip:401000 sp:7ffc error:0\n",
+    "Jan 02 03:04:05 host app[91]: BUG: not the kernel: BUG: x\n",
 };
 /* clang-format on */
 
