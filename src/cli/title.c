@@ -83,6 +83,8 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_buf log = {0};
     if (read_log(path, &log, &account)) {
         printer p = {0};
+        if (log.size == 0)
+            cli_message("%s is empty", path);
         report_each(pfz_span_of_buf(&log), print_title, &p);
         if (!p.failed)
             cli_flush(&p.out);

@@ -197,10 +197,13 @@ static bool consume_colour(pfz_span *text)
 void line_parse(pfz_span raw, log_line *line)
 {
     raw.size = PFZ_MIN(raw.size, sizeof line->plain);
-    if (raw.size && memchr(raw.data, '\033', raw.size)) {
+    if (raw.size && (memchr(raw.data, '\033', raw.size) || memchr(raw.data, 0xa0, raw.size))) {
         size_t size = 0;
         while (raw.size) {
-            if (!consume_colour(&raw)) {
+            /* Mail and web pages make no-break spaces of indentation. */
+            if (pfz_span_consume(&raw, "\xc2\xa0")) {
+                line->plain[size++] = ' ';
+            } else if (!consume_colour(&raw)) {
                 line->plain[size++] = raw.data[0];
                 raw = pfz_span_skip(raw, 1);
             }

@@ -18,6 +18,7 @@ expect_exit 1 "$PERFUZZ" title - <all.log
 diff all.titles stdout || fail "the reports have other titles in one log"
 
 expect_exit 0 "$PERFUZZ" title /dev/null
+expect_text stderr "is empty"
 printf '[ 9.0] %s\n' 'hrtimer: interrupt took 1 ns' 'BUG: MAX_LOCKDEP_KEYS too low!' \
     'turning off the locking correctness validator.' >full.log
 expect_exit 0 "$PERFUZZ" title full.log

@@ -137,6 +137,7 @@ static const char *const prefixes[] = {
     "2026-01-02T03:04:05+0000 host kernel: ", "[   12.345678] host kernel: ",
     "Jan  2 03:04:05 host kernel: [   12.345678] ", "4,310,5000123,-,caller=T91;",
     "\033[32m[   12.345678] \033[0m\033[1;31m", "host login: [   12.345678] ", "> [   12.345678] ",
+    "[\xc2\xa0 12.345678]\xc2\xa0",
 };
 /* clang-format on */
 
