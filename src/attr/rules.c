@@ -11,6 +11,7 @@ enum {
 
 /* clang-format off */
 #define SAMPLES(bit) PFZ_HAS(SAMPLE_TYPE, PFZ_SAMPLE_##bit)
+#define IN_SOFTWARE {PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_PMU_HARDWARE}
 #define UNKNOWN_BIT(field) {PFZ_WHEN_UNKNOWN_BIT, PFZ_ATTR_##field}
 #define UNNAMED(field, mask) {PFZ_WHEN_UNNAMED, PFZ_ATTR_##field, (mask)}
 
@@ -34,7 +35,7 @@ const pfz_attr_rule pfz_attr_rules[] = {
      {PFZ_LACKS(BRANCH_SAMPLE_TYPE, ~(uint64_t)BRANCH_LEVELS), SAMPLES(BRANCH_STACK)},
      "BRANCH_STACK needs a branch_sample_type bit besides USER, KERNEL and HV"},
     {"no-user-regs", PFZ_STAGE_FIELDS, EINVAL,
-     {PFZ_CLEAR(SAMPLE_REGS_USER), PFZ_CLEAR(SAMPLE_SIMD_REGS_ENABLED), SAMPLES(REGS_USER)},
+     {PFZ_CLEAR(SAMPLE_REGS_USER), SAMPLES(REGS_USER)},
      "REGS_USER needs at least one register in sample_regs_user"},
     {"stack-too-large", PFZ_STAGE_FIELDS, EINVAL,
      {SAMPLES(STACK_USER), PFZ_BETWEEN(SAMPLE_STACK_USER, UINT16_MAX, UINT32_MAX)},
@@ -43,8 +44,12 @@ const pfz_attr_rule pfz_attr_rules[] = {
      {SAMPLES(STACK_USER), PFZ_HAS(SAMPLE_STACK_USER, 7)},
      "sample_stack_user must be a multiple of 8"},
     {"no-intr-regs", PFZ_STAGE_FIELDS, EINVAL,
-     {PFZ_CLEAR(SAMPLE_REGS_INTR), PFZ_CLEAR(SAMPLE_SIMD_REGS_ENABLED), SAMPLES(REGS_INTR)},
+     {PFZ_CLEAR(SAMPLE_REGS_INTR), SAMPLES(REGS_INTR)},
      "REGS_INTR needs at least one register in sample_regs_intr"},
+    {"simd-unsupported", PFZ_STAGE_FIELDS, EINVAL,
+     {IN_SOFTWARE, PFZ_HAS(SAMPLE_TYPE, PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_REGS_INTR),
+      PFZ_SET(SAMPLE_SIMD_REGS_ENABLED)},
+     "software, tracepoint and breakpoint events have no SIMD registers (the errno is EOPNOTSUPP where a PMU has them)"},
     {"both-weights", PFZ_STAGE_FIELDS, EINVAL, {SAMPLES(WEIGHT), SAMPLES(WEIGHT_STRUCT)},
      "WEIGHT and WEIGHT_STRUCT share one place in a sample: choose one"},
     {"inherit-thread-alone", PFZ_STAGE_FIELDS, EINVAL, {PFZ_CLEAR(INHERIT), PFZ_SET(INHERIT_THREAD)},
@@ -61,7 +66,7 @@ const pfz_attr_rule pfz_attr_rules[] = {
      {PFZ_SET(INHERIT), PFZ_LACKS(SAMPLE_TYPE, PFZ_SAMPLE_TID), SAMPLES(READ)},
      "with inherit, a sample_type with READ needs TID too"},
     {"branch-stack-unsupported", PFZ_STAGE_PMU, EOPNOTSUPP,
-     {{PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_PMU_HARDWARE}, SAMPLES(BRANCH_STACK)},
+     {IN_SOFTWARE, SAMPLES(BRANCH_STACK)},
      "software, tracepoint and breakpoint events have no BRANCH_STACK"},
     {"unknown-software-id", PFZ_STAGE_PMU, ENOENT,
      {PFZ_IS(TYPE, PFZ_TYPE_SOFTWARE), UNNAMED(CONFIG, UINT64_MAX)},
@@ -76,10 +81,14 @@ const pfz_attr_rule pfz_attr_rules[] = {
      {PFZ_IS(TYPE, PFZ_TYPE_BREAKPOINT), UNNAMED(BP_TYPE, UINT64_MAX)},
      "bp_type must be R, W, RW or X"},
     {"aux-output-unsupported", PFZ_STAGE_PMU, EOPNOTSUPP,
-     {{PFZ_WHEN_ONE_OF, PFZ_ATTR_TYPE, TYPES_WITHOUT_PMU_HARDWARE}, PFZ_SET(AUX_OUTPUT)},
+     {IN_SOFTWARE, PFZ_SET(AUX_OUTPUT)},
      "software, tracepoint and breakpoint events have no aux_output"},
-    {"aux-pause-and-resume", PFZ_STAGE_INSTALL, EINVAL, {PFZ_SET(AUX_PAUSE), PFZ_SET(AUX_RESUME)},
+    {"aux-output-and-pause", PFZ_STAGE_PMU, EOPNOTSUPP, {PFZ_SET(AUX_OUTPUT), PFZ_HAS(AUX_ACTION, 6)},
+     "aux_output excludes aux_pause and aux_resume"},
+    {"aux-pause-and-resume", PFZ_STAGE_PMU, EINVAL, {PFZ_SET(AUX_PAUSE), PFZ_SET(AUX_RESUME)},
      "aux_pause and aux_resume exclude each other"},
+    {"aux-start-paused-unsupported", PFZ_STAGE_PMU, EOPNOTSUPP, {IN_SOFTWARE, PFZ_SET(AUX_START_PAUSED)},
+     "software, tracepoint and breakpoint events have no AUX area to start paused"},
     {"unknown-clock", PFZ_STAGE_INSTALL, EINVAL, {PFZ_SET(USE_CLOCKID), UNNAMED(CLOCKID, UINT64_MAX)},
      "clockid must be MONOTONIC, MONOTONIC_RAW, REALTIME, BOOTTIME or TAI"},
     {"aux-output-and-sample", PFZ_STAGE_INSTALL, EINVAL,

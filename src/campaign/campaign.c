@@ -10,6 +10,7 @@
 #include "os/signals.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,14 +67,14 @@ static void import_corpus(campaign *c)
 static pfz_status open_findings(campaign *c, pfz_error *error)
 {
     const campaign_options *options = c->options;
-    if ((options->ignore && ignore_load(&c->ignore, options->ignore, error) != PFZ_OK) ||
-        findings_open(&c->found, options->folder, "findings", error) != PFZ_OK ||
+    if (findings_open(&c->found, options->folder, "findings", error) != PFZ_OK ||
         folder_create(c->found.folder, error) != PFZ_OK ||
         findings_open(&c->ignored, options->folder, "ignored", error) != PFZ_OK)
         return PFZ_ERR_IO;
     pfz_status status = PFZ_OK;
     for (size_t i = c->found.count; i-- > 0 && status == PFZ_OK;) {
-        if (ignore_matches(&c->ignore, c->found.items[i].title))
+        const finding *found = &c->found.items[i];
+        if (ignore_matches(options->machine.ignore, found->title, finding_bug(found)))
             status = findings_move(&c->found, i, &c->ignored, error);
     }
     return status;
@@ -89,7 +90,7 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
         return PFZ_ERR_IO;
     c->earlier_ms = c->totals.milliseconds;
     c->earlier_programs = c->totals.programs;
-    c->earlier_opens_ok = c->totals.opens.accepted;
+    c->earlier_stuck = c->totals.stuck;
     c->earlier_in_focus = c->totals.in_focus;
     folder_sweep(options->folder);
     folder_sweep(c->found.folder);
@@ -113,6 +114,7 @@ static void report_progress(campaign *c, uint64_t run_ms, bool is_final)
         .totals = &c->totals,
         .found = &c->found,
         .ignored = &c->ignored,
+        .account = c->account,
         .kernel = c->ready ? c->kernel : NULL,
         .sizes = guide_get_sizes(c->guide),
         .accel = c->from->accel,
@@ -159,6 +161,24 @@ static void await_minimizer(campaign *c, pthread_t thread)
     pthread_join(thread, NULL);
 }
 
+static void settle_account(campaign *c)
+{
+    uint64_t programs = c->totals.programs - c->earlier_programs;
+    uint64_t stuck = c->totals.stuck - c->earlier_stuck;
+    if (2 * stuck > programs)
+        account_note_gap(c->account,
+                         "%" PRIu64 " of %" PRIu64 " programs got stuck and were killed; see %s/stuck",
+                         stuck, programs, c->options->folder);
+    if (!c->account->tested)
+        account_note_gap(c->account, "nothing was tested: no program opened an event and ended");
+    if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
+        account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
+                         c->options->focus);
+    if (c->kernel && c->kernel->has_kcov && !c->options->unguided && !guide_get_sizes(c->guide).edges)
+        account_note_gap(c->account, "KCOV recorded nothing; have it instrument kernel/events, or "
+                                     "give --unguided");
+}
+
 static void supervise(campaign *c)
 {
     pthread_t minimizer;
@@ -196,17 +216,8 @@ static void supervise(campaign *c)
         await_minimizer(c, minimizer);
     if (guide_flush(c->guide, &error) != PFZ_OK)
         campaign_fail(c, &error);
+    settle_account(c);
     report_progress(c, run_ms, true);
-}
-
-static void settle_account(campaign *c)
-{
-    c->account->tested = c->totals.opens.accepted - c->earlier_opens_ok;
-    if (!c->account->tested)
-        account_note_gap(c->account, "nothing was tested: no program opened an event");
-    if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
-        account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
-                         c->options->focus);
 }
 
 pfz_status campaign_run(const campaign_options *options, run_account *account)
@@ -233,7 +244,6 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
         supervise(c);
     else
         campaign_fail(c, &error);
-    settle_account(c);
     pfz_status result = c->failure;
 
     journal_close(&c->journal);
@@ -241,7 +251,7 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
     store_close(&c->saved);
     findings_close(&c->found);
     findings_close(&c->ignored);
-    ignore_clear(&c->ignore);
+    holdback_clear(&c->held);
     stats_clear(&c->totals);
     target_free(c->kernel);
     launcher_close(c->from);

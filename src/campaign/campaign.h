@@ -10,6 +10,7 @@
 typedef struct progress {
     const stats *totals;
     const findings *found, *ignored;
+    const run_account *account;
     const target *kernel; /* NULL until the first boot */
     guide_sizes sizes;
     accel accel;
@@ -32,7 +33,6 @@ typedef struct campaign_options {
     bool gcov;
     bool no_minimize;
     bool first;          /* stop fuzzing at the first finding, and end once that is minimized */
-    const char *ignore;  /* a file of titles; may be NULL */
     const char *vmlinux; /* may be NULL */
     bool journal_to_stdout;
 

@@ -14,7 +14,7 @@ int campaign_claim_folder(const char *folder, pfz_error *error)
     static const later_names later[] = {
         {"", "boot-failure\\.log"}, {"drafts/", "[0-9a-f]{16}\\.prog"},
         {"gcov/", "[0-9]+"},        {"gcov-history/", "[0-9]+-[0-9]+"},
-        {"lost/", "[0-9]+"},        {0},
+        {"lost/", "[0-9]+"}, {"stuck/", "[0-9]+"}, {0},
     };
     static const folder_use use = {
         "fuzz", "another campaign is running here; give each its own --out, and the same --corpus",

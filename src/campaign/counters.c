@@ -67,6 +67,7 @@ static void visit_all(walk *w, stats *totals)
         {"stuck", &totals->stuck},
         {"lost", &totals->lost},
         {"in_focus", &totals->in_focus},
+        {"held_back", &totals->held_back},
     };
     for (size_t i = 0; i < PFZ_COUNT(plain); i++)
         visit(w, plain[i].counter, "", plain[i].name, "");

@@ -4,7 +4,6 @@
 #include "campaign/focus.h"
 #include "gen/mutate.h"
 #include "os/alloc.h"
-#include "repro/likeness.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,8 +18,6 @@ enum {
     FOCUSED_MUTATE_PERCENT = 90,
     TOURNAMENT = 8,
     USUAL_PROGRAM_MS = 8,
-    /* Another bug may hide behind the same operations, and some bugs are in every program. */
-    AVOIDED_RUN_ONE_IN = 100,
 };
 
 typedef enum stage {
@@ -64,8 +61,6 @@ struct guide {
     size_t focused_count;
     guide_sizes sizes;
     entry_queue urgent, leisurely;
-    prog_list avoided;
-    feature_table avoided_titles;
 };
 
 static void enqueue(entry_queue *waiting, entry *item)
@@ -113,8 +108,6 @@ void guide_free(guide *g)
         free(item);
     }
     feature_table_clear(&g->features);
-    feature_table_clear(&g->avoided_titles);
-    prog_list_clear(&g->avoided);
     free(g->corpus);
     free(g->focused);
     free(g);
@@ -200,32 +193,6 @@ static prog *mutant(guide *g)
     return gen_mutate(g->gen, &g->rng, &source);
 }
 
-static feature_state *title_state(guide *g, const char *title)
-{
-    return must_have(
-        feature_table_get(&g->avoided_titles, pfz_hash(PFZ_HASH_START, title, strlen(title)) | 1));
-}
-
-void guide_avoid(guide *g, const char *title, prog *minimal)
-{
-    title_state(g, title)->claimed = true;
-    *XPUSH(g->avoided.items, g->avoided.count) = minimal;
-}
-
-bool guide_avoids(guide *g, const char *title)
-{
-    return title_state(g, title)->claimed;
-}
-
-static bool is_avoided(guide *g, const prog *program)
-{
-    for (size_t i = 0; i < g->avoided.count; i++) {
-        if (prog_contains(program, g->avoided.items[i]))
-            return !pfz_rng_one_in(&g->rng, AVOIDED_RUN_ONE_IN);
-    }
-    return false;
-}
-
 static prog *invent(guide *g)
 {
     unsigned percent = g->gen->kernel->has_kcov ? MUTATE_PERCENT : BLIND_MUTATE_PERCENT;
@@ -242,10 +209,7 @@ job guide_next(guide *g)
         return job_for(g, dequeue(&g->urgent));
     if (g->leisurely.first && pfz_rng_percent(&g->rng, SHRINK_PERCENT))
         return job_for(g, dequeue(&g->leisurely));
-    job work = {.trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
-    while (is_avoided(g, work.program = invent(g)))
-        prog_free(work.program);
-    return work;
+    return (job){invent(g), .trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
 }
 
 /* Counts the features, and claims those that no program has. */

@@ -22,10 +22,7 @@ void guide_free(guide *g);
 /* Queues the programs in the corpus folder that it has not seen. It stops at one that is malformed.
  */
 pfz_status guide_import(guide *g, pfz_error *error);
-/* From now on it seldom makes a program that contains this one. It takes it over. */
-void guide_avoid(guide *g, const char *title, prog *minimal);
-bool guide_avoids(guide *g, const char *title);
-/* With no sequence number yet. */
+/* With no sequence number yet. One with no owner is new, and the caller may change it. */
 job guide_next(guide *g);
 /* `answer` is NULL for a job that got none. Fails when a program cannot be saved. */
 pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pfz_error *error);

@@ -38,7 +38,7 @@ pfz_status journal_open(journal *log, const char *campaign, char **interrupted, 
 {
     *log = (journal){xprintf("%s/journal", campaign), -1};
     *interrupted = NULL;
-    name_list left = folder_list_matching(log->folder, "[0-9]+\\" PROG_SUFFIX);
+    name_list left = folder_list_matching(log->folder, "[0-9]{12,}\\" PROG_SUFFIX);
     log->owns_folder = left.count || !folder_exists(log->folder);
     pfz_status status = folder_create(log->folder, error);
     if (status == PFZ_OK && left.count) {

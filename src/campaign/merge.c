@@ -1,7 +1,6 @@
 #include "campaign/merge.h"
 
 #include "base/error.h"
-#include "campaign/claim.h"
 #include "campaign/summary.h"
 #include "os/alloc.h"
 #include "os/claim.h"
@@ -62,13 +61,14 @@ static pfz_status copy_in(const merger *m, const char *from, const char *name, p
 static pfz_status take(merger *m, const char *campaign, const findings *list, finding *seen,
                        pfz_error *error)
 {
-    finding *known = findings_find(&m->merged, seen->title);
+    finding *known = findings_find(&m->merged, seen->title, finding_bug(seen));
     bool has_count = known && m->campaigns[known - m->merged.items].count;
     uint64_t count = seen->count + (has_count ? known->count : 0);
     if (!known || is_better(&seen->repro, &known->repro)) {
         char *from = xprintf("%s/%s", list->folder, seen->name);
         free(seen->name);
-        seen->name = known ? xstrdup(known->name) : finding_folder_name(seen->title);
+        seen->name = known ? xstrdup(known->name)
+                           : finding_folder_name(seen->title, seen->known ? finding_bug(seen) : NULL);
         pfz_status status = copy_in(m, from, seen->name, error);
         free(from);
         if (status != PFZ_OK)

@@ -9,48 +9,64 @@
 
 enum {
     IDLE_US = 50000,
-    FREQUENT_HITS = 3
+    FREQUENT_HITS = 2
 };
 
-/* Only a crash or a leak costs a reboot. */
+/* Only a crash or a leak can cost a reboot each time. */
 static bool is_costly(const finding *found)
 {
-    return found->count >= FREQUENT_HITS &&
-           (!title_is_of_check(found->title) || title_is_of_leak(found->title));
+    return found->count >= FREQUENT_HITS && !found->at_boot &&
+           (!title_is_of_check(found->title) || (title_is_of_leak(found->title) && !finding_bug(found)));
 }
 
-void campaign_avoid_if_frequent(campaign *c, const findings *list, const finding *found)
+void campaign_note_if_costly(campaign *c, const findings *list, const finding *found)
 {
-    if (!is_costly(found) || found->repro.state != REPRO_MINIMIZED ||
-        guide_avoids(c->guide, found->title))
+    const known_bug *known = finding_bug(found);
+    if (!is_costly(found) || holdback_has(&c->held, found->name))
         return;
     char *folder = xprintf("%s/%s", list->folder, found->name);
     prog_list minimal = {0};
-    if (finding_load_minimal(folder, &minimal, NULL) == PFZ_OK && minimal.count)
-        guide_avoid(c->guide, found->title, minimal.items[--minimal.count]);
+    if (known && known->trigger)
+        holdback_add(&c->held, found->name, known, NULL);
+    else if (found->repro.state == REPRO_MINIMIZED &&
+             finding_load_minimal(folder, &minimal, NULL) == PFZ_OK && minimal.count)
+        holdback_add(&c->held, found->name, NULL, minimal.items[--minimal.count]);
     prog_list_clear(&minimal);
     free(folder);
 }
 
-/* The most frequent first, since fuzzing gains most from that. An ignored one only for that gain.
+/*
+ * One that is tried again comes last, and a known bug after what is new. Otherwise the most frequent
+ * is first, since fuzzing gains most from that.
  */
+static bool goes_before(const finding *a, const finding *b)
+{
+    if (a->failed_attempts != b->failed_attempts)
+        return a->failed_attempts < b->failed_attempts;
+    if (!finding_bug(a) != !finding_bug(b))
+        return !finding_bug(a);
+    return (is_costly(a) ? a->count : 0) > (is_costly(b) ? b->count : 0);
+}
+
+/* An ignored one is minimized only so that it can be held back. */
 static bool choose(campaign *c, findings **list, size_t *index)
 {
-    uint64_t most = 0;
+    const finding *best = NULL;
     findings *lists[] = {&c->found, &c->ignored};
     for (size_t kind = 0; kind < PFZ_COUNT(lists); kind++) {
         for (size_t i = 0; i < lists[kind]->count; i++) {
             const finding *found = &lists[kind]->items[i];
-            bool is_wanted = lists[kind] == &c->found || (is_costly(found) && !c->stopping);
-            uint64_t rank = is_costly(found) ? found->count : 1;
-            if (found->repro.state == REPRO_PENDING && is_wanted && rank > most) {
-                most = rank;
+            bool is_wanted = lists[kind] == &c->found || (is_costly(found) && !c->stopping &&
+                                                          !holdback_has(&c->held, found->name));
+            if (found->repro.state == REPRO_PENDING && is_wanted &&
+                (!best || goes_before(found, best))) {
+                best = found;
                 *list = lists[kind];
                 *index = i;
             }
         }
     }
-    return most != 0;
+    return best != NULL;
 }
 
 /* Without the lock. */
@@ -85,14 +101,20 @@ static bool take_one(campaign *c, findings *list, size_t index)
     pfz_status status = minimize(c, folder, &facts, &error);
     pthread_mutex_lock(&c->lock);
     finding *found = &list->items[index];
-    if (status == PFZ_OK) {
-        found->repro = facts;
-        status = finding_save(folder, found, &error);
-        campaign_avoid_if_frequent(c, list, found);
+    if (status == PFZ_ERR_UNSUPPORTED) {
+        campaign_say(c, "%s", error.message);
+        facts.state = REPRO_FAILED;
+    } else if (status == PFZ_OK) {
         repro_facts_print(&facts, &result);
     }
-    if (status == PFZ_OK && list == &c->found)
-        campaign_say(c, "%s: %s", found->title, pfz_buf_string(&result));
+    if (status == PFZ_OK || status == PFZ_ERR_UNSUPPORTED) {
+        found->repro = facts;
+        found->failed_attempts += facts.state == REPRO_FAILED;
+        status = finding_save(folder, found, &error);
+        campaign_note_if_costly(c, list, found);
+    }
+    if (status == PFZ_OK && list == &c->found && result.size)
+        campaign_say(c, "%s%s: %s", found->title, known_mark(finding_bug(found)).text, result.data);
     else if (status != PFZ_OK && !c->ending && !signals_stop_requested())
         campaign_say(c, "no more minimizing in this run: %s", error.message);
     pfz_buf_free(&result);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -15,7 +16,7 @@ enum {
 
 static bool is_judged(const outcome *run)
 {
-    bool judged = run->kind == OUTCOME_DONE && !run->answer->stuck;
+    bool judged = run->kind == OUTCOME_DONE && !run->answer->stuck && !run->wrong->count;
     for (size_t i = 0; judged && i < run->job->program->count; i++)
         judged = run->answer->results[i].status != STATUS_MISSING;
     return judged;
@@ -34,7 +35,8 @@ static void intersect(feature_list *list, const feature_list *other)
 pfz_status prune_measure(replayer *r, prune_candidate *candidate, outcome *last, pfz_error *error)
 {
     for (unsigned run = 0; run < RUNS && !candidate->keep; run++) {
-        if (replayer_run(r, candidate->program, (job){.trace = TRACE_EDGES}, last, error) != PFZ_OK)
+        job how = {.trace = TRACE_EDGES, .audit = true};
+        if (replayer_run(r, candidate->program, how, last, error) != PFZ_OK)
             return PFZ_ERR_IO;
         candidate->keep = !is_judged(last);
         if (candidate->keep)
@@ -46,6 +48,25 @@ pfz_status prune_measure(replayer *r, prune_candidate *candidate, outcome *last,
         candidate->features = seen;
     }
     return PFZ_OK;
+}
+
+void prune_keep_linked(const char *folder, const name_list *names, prune_candidate *candidates)
+{
+    struct stat *files = xcalloc(names->count + 1, sizeof *files);
+    bool *is_link = xcalloc(names->count + 1, sizeof *is_link);
+    for (size_t i = 0; i < names->count; i++) {
+        char *path = xprintf("%s/%s", folder, names->names[i]);
+        is_link[i] = lstat(path, &files[i]) == 0 && S_ISLNK(files[i].st_mode);
+        stat(path, &files[i]);
+        free(path);
+    }
+    for (size_t link = 0; link < names->count; link++) {
+        for (size_t i = 0; is_link[link] && i < names->count; i++)
+            candidates[i].keep |=
+                files[i].st_dev == files[link].st_dev && files[i].st_ino == files[link].st_ino;
+    }
+    free(is_link);
+    free(files);
 }
 
 /* Forgets the features that are shown already, and gives what the rest are worth per operation. */

@@ -3,7 +3,8 @@
 #define PFZ_CAMPAIGN_PRUNE_H
 
 #include "campaign/features.h"
-#include "repro/replay.h"
+#include "os/folder.h"
+#include "repro/trial.h"
 
 typedef struct prune_candidate {
     prog *program;
@@ -12,10 +13,12 @@ typedef struct prune_candidate {
 } prune_candidate;
 
 /*
- * Runs the program and fills in its features. One that this kernel cannot judge, as it crashes,
- * gets stuck or lacks something, is marked to be kept. `last` is what its last run came to.
+ * Runs the program and fills in its features. One that has a finding, gets stuck or lacks something
+ * is marked to be kept. `last` is what its last run came to.
  */
 pfz_status prune_measure(replayer *r, prune_candidate *candidate, outcome *last, pfz_error *error);
+/* Marks the folder's symbolic links and what they point at, since moving either breaks the link. */
+void prune_keep_linked(const char *folder, const name_list *names, prune_candidate *candidates);
 /* Marks those to keep. */
 void prune_choose(prune_candidate *candidates, size_t count);
 /* Moves a program's file to the corpus's CORPUS_PRUNED folder. */

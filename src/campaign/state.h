@@ -3,7 +3,7 @@
 #define PFZ_CAMPAIGN_STATE_H
 
 #include "campaign/campaign.h"
-#include "campaign/ignore.h"
+#include "campaign/holdback.h"
 #include "campaign/journal.h"
 
 #include <pthread.h>
@@ -23,11 +23,11 @@ typedef struct campaign {
     guide *guide;
     stats totals;
     findings found, ignored;
-    ignore_list ignore;
+    holdback held;
     bool is_minimizing; /* the minimizer has work, or has not looked since some came */
     journal journal;
     uint64_t started_at, earlier_ms;
-    uint64_t earlier_programs, earlier_opens_ok, earlier_in_focus;
+    uint64_t earlier_programs, earlier_stuck, earlier_in_focus;
     run_account *account;
     pfz_status failure;
 } campaign;
@@ -42,7 +42,7 @@ void *worker_main(void *shared);
 /* Another's, which takes each pending finding to a reproducer in a guest of its own. */
 void *minimizer_main(void *shared);
 
-/* With the lock: lets the guide steer clear of a finding that keeps costing reboots. */
-void campaign_avoid_if_frequent(campaign *c, const findings *list, const finding *found);
+/* With the lock: lets a finding that keeps costing reboots be held back, once it is clear how. */
+void campaign_note_if_costly(campaign *c, const findings *list, const finding *found);
 
 #endif

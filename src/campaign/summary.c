@@ -30,6 +30,8 @@ void summary_print_finding(pfz_json *json, const char *kind, const finding *foun
 {
     char *folder = xprintf("%s/%s", kind, found->name);
     pfz_json_string(json, "title", found->title);
+    if (finding_bug(found))
+        pfz_json_string(json, "known", finding_bug(found)->name);
     pfz_json_string(json, "dir", folder);
     pfz_json_uint(json, "count", found->count);
     pfz_json_uint(json, "first_seconds", found->first_seconds);
@@ -87,6 +89,7 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
         {"stuck", totals->stuck},
         {"lost", totals->lost},
         {"in_focus", totals->in_focus},
+        {"held_back", totals->held_back},
         {"corpus", now->sizes.programs},
         {"edges", now->sizes.edges},
         {"observations", now->sizes.observations},
@@ -99,6 +102,7 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
     pfz_json_real(&json, "seconds", (double)totals->milliseconds / 1000);
     pfz_json_hex(&json, "seed", options->seed);
     pfz_json_bool(&json, "running", !now->is_final);
+    pfz_json_string(&json, "untested", now->account->gap[0] ? now->account->gap : NULL);
     pfz_json_string(&json, "kernel", now->kernel ? now->kernel->release : NULL);
     pfz_json_string(&json, "accel", options->machine.kernel ? accel_names[now->accel] : NULL);
     print_findings(&json, "findings", now->found);

@@ -17,7 +17,9 @@
 
 enum {
     BOOT_ATTEMPTS = 3,
-    AUDIT_EVERY = 16 /* programs */
+    AUDIT_EVERY = 16, /* programs */
+    UNTRACED_IN_A_ROW = 3,
+    LAST_ANSWER_MS = 2000 /* after a Ctrl-C, on top of the time that makes a program stuck */
 };
 
 typedef struct worker {
@@ -25,7 +27,11 @@ typedef struct worker {
     machine *m;
     uint64_t boot; /* its number in the campaign */
     unsigned losses;
+    unsigned untraced;  /* programs in a row that have opened an event, and left KCOV empty */
     uint64_t submitted;
+    uint64_t answered_at;
+    bool is_recovering; /* from a finding, since then */
+    bool is_audited;    /* nothing has run since the last look for leaks */
     uint64_t gcov_due_at, history_due_at; /* in the campaign's time */
 } worker;
 
@@ -53,30 +59,19 @@ static void fail_boot(worker *w, const pfz_error *error)
     free(path);
 }
 
-static bool boot(worker *w)
+static uint64_t run_ms(const campaign *c)
 {
-    campaign *c = w->c;
-    pfz_error error = {0};
-    pfz_status status = PFZ_ERR_IO;
-    /* A kernel that has booted once deserves another try. */
-    for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
-         left--)
-        UNLOCKED(w, status = machine_boot(w->m, &error));
-    if (status != PFZ_OK) {
-        if (!is_stopping(w))
-            fail_boot(w, &error);
-        return false;
-    }
-    w->boot = ++c->totals.boots;
-    if (!c->kernel && machine_boot_report(w->m))
-        campaign_say(c, "before any program ran, the kernel reported: %s",
-                     machine_boot_report(w->m));
-    return true;
+    return c->ready ? clock_now_ms() - c->started_at : 0;
 }
 
 static uint64_t campaign_ms(const campaign *c)
 {
-    return c->earlier_ms + clock_now_ms() - c->started_at;
+    return c->earlier_ms + run_ms(c);
+}
+
+static bool is_over_budget(const campaign *c)
+{
+    return holdback_is_over_budget(&c->held, run_ms(c) * c->options->jobs);
 }
 
 /* Done often, as a crash takes the counters with it. Ever fewer copies are kept as history. */
@@ -104,42 +99,36 @@ static void save_gcov(worker *w, bool is_last)
     pfz_buf_free(&files);
 }
 
-static sighting sighting_of(const worker *w, const outcome *result, const violation *wrong)
+static sighting sighting_of(const worker *w, const job *running, symptom what)
 {
     const campaign *c = w->c;
-    return (sighting){w->m,
-                      c->from,
-                      wrong ? wrong->title : result->title,
-                      wrong ? wrong->detail : NULL,
-                      result->job,
-                      c->options->vmlinux,
-                      (c->ready ? campaign_ms(c) : c->earlier_ms) / 1000};
+    return (sighting){w->m, c->from, what, running, c->options->vmlinux, campaign_ms(c) / 1000};
 }
 
-/* Gives how often that title has been seen, or 0 if it could not be saved. */
-static uint64_t record_finding(worker *w, const outcome *crash, const violation *wrong)
+/* Gives how often it has been seen, or 0 if it could not be saved. */
+static uint64_t record_finding(worker *w, const sighting *seen)
 {
     campaign *c = w->c;
     pfz_error error;
-    sighting seen = sighting_of(w, crash, wrong);
-    findings *list = ignore_matches(&c->ignore, seen.title) ? &c->ignored : &c->found;
-    const finding *saved = findings_add(list, &seen, &error);
+    const symptom *what = &seen->what;
+    bool is_ignored = ignore_matches(c->options->machine.ignore, what->title, what->known);
+    findings *list = is_ignored ? &c->ignored : &c->found;
+    const finding *saved = findings_add(list, seen, &error);
+    c->account->found += !is_ignored;
     if (saved) {
         c->is_minimizing |= saved->repro.state == REPRO_PENDING;
-        campaign_avoid_if_frequent(c, list, saved);
-        if (list == &c->ignored)
-            return saved->count;
-        c->account->found++;
-        c->stopping |= c->options->first;
-        if (saved->count == 1)
-            campaign_say(c, "found: %s (%s/%s)", saved->title, c->found.folder, saved->name);
+        campaign_note_if_costly(c, list, saved);
+        c->stopping |= c->options->first && !is_ignored;
+        if (saved->count == 1 && !is_ignored)
+            campaign_say(c, "found%s: %s%s (%s/%s)", seen->at_boot ? " while booting" : "",
+                         what->title, known_mark(what->known).text, list->folder, saved->name);
         return saved->count;
     }
     /* The terminal is the one place left to put it. */
-    campaign_say(c, "found, but could not save: %s", seen.title);
+    campaign_say(c, "found, but could not save: %s%s", what->title, known_mark(what->known).text);
     pfz_buf text = {0};
-    if (crash->job)
-        prog_print(crash->job->program, &text);
+    if (seen->running)
+        prog_print(seen->running->program, &text);
     pfz_lines lines = {pfz_span_of_buf(&text)};
     for (pfz_span line; pfz_lines_next(&lines, &line);)
         campaign_say(c, "  %.*s", (int)line.size, line.data);
@@ -148,27 +137,85 @@ static uint64_t record_finding(worker *w, const outcome *crash, const violation 
     return 0;
 }
 
-/* Deals with a crash or a loss. False when the machine cannot go on. */
-static bool recover(worker *w, const outcome *failure)
+static bool boot(worker *w)
 {
     campaign *c = w->c;
-    if (failure->kind == OUTCOME_CRASH) {
-        record_finding(w, failure, NULL);
-        if (c->options->gcov && c->ready)
-            save_gcov(w, false);
-    } else if (!signals_stop_requested() && c->failure == PFZ_OK) {
-        /* Whoever has signalled perfuzz may have stopped QEMU too, and that is no loss. */
-        pfz_error error;
-        sighting seen = sighting_of(w, failure, NULL);
-        if (loss_save(c->options->folder, ++c->totals.lost, &seen, &error) != PFZ_OK)
-            campaign_fail(c, &error);
-        if (machine_count_loss(&w->losses, failure, &error) != PFZ_OK)
-            campaign_fail(c, &error);
-        else
-            campaign_say(c, "%s%s (see %s/lost/%" PRIu64 ")", failure->title,
-                         c->stopping ? "" : "; starting it again", c->options->folder,
-                         c->totals.lost);
+    pfz_error error = {0};
+    pfz_status status = PFZ_ERR_IO;
+    w->is_audited = true;
+    /* A kernel that has booted once deserves another try. */
+    for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
+         left--)
+        UNLOCKED(w, status = machine_boot(w->m, &error));
+    if (status != PFZ_OK) {
+        if (!is_stopping(w))
+            fail_boot(w, &error);
+        return false;
     }
+    w->boot = ++c->totals.boots;
+    const boot_notes *notes = machine_boot_notes(w->m);
+    for (const report *each = notes->reports; each < notes->reports + notes->count; each++) {
+        sighting seen = sighting_of(w, NULL, (symptom){each->title});
+        seen.at_boot = each;
+        record_finding(w, &seen);
+    }
+    if (notes->lost_detector)
+        account_note_gap(c->account, MACHINE_DETECTOR_OFF, notes->lost_detector);
+    return true;
+}
+
+static void record_mishap(worker *w, const char *series, uint64_t number, const job *running,
+                          const char *title)
+{
+    pfz_error error;
+    sighting seen = sighting_of(w, running, (symptom){title});
+    if (mishap_save(w->c->options->folder, series, number, &seen, &error) != PFZ_OK)
+        campaign_fail(w->c, &error);
+}
+
+static void record_loss(worker *w, const outcome *loss)
+{
+    campaign *c = w->c;
+    pfz_error error;
+    if (is_stopping(w))
+        account_note_gap(c->account, "the last programs were not judged: %s", loss->title);
+    /* Whoever has signalled perfuzz may have stopped QEMU too, and that is no loss. */
+    if (signals_stop_requested() || c->failure != PFZ_OK)
+        return;
+    record_mishap(w, "lost", ++c->totals.lost, loss->job, loss->title);
+    if (machine_count_loss(&w->losses, loss, &error) != PFZ_OK)
+        campaign_fail(c, &error);
+    else
+        campaign_say(c, "%s%s (see %s/lost/%" PRIu64 ")", loss->title,
+                     c->stopping ? "" : "; starting it again", c->options->folder, c->totals.lost);
+}
+
+/* Gives whether the kernel may stay wrong from here on. */
+static bool record_symptoms(worker *w, const outcome *result)
+{
+    symptom all[MOST_VIOLATIONS];
+    bool is_damaged = result->kind == OUTCOME_CRASH || outcome_has_lasting_leak(result);
+    for (size_t i = 0, count = outcome_symptoms(result, all); i < count; i++) {
+        sighting seen = sighting_of(w, result->job, all[i]);
+        /* If it is wrong on every boot, reboots grow ever rarer. No known violation leaves damage. */
+        is_damaged |=
+            pfz_popcount(record_finding(w, &seen)) == 1 && !all[i].known && !is_over_budget(w->c);
+    }
+    return is_damaged && (result->kind == OUTCOME_CRASH || w->c->options->machine.kernel);
+}
+
+/* Saves what an outcome shows, and reboots if need be. False when the machine cannot go on. */
+static bool record(worker *w, const outcome *result)
+{
+    if (result->kind == OUTCOME_LOST) {
+        record_loss(w, result);
+        return boot(w);
+    }
+    if (!record_symptoms(w, result))
+        return true;
+    w->is_recovering = true;
+    if (w->c->options->gcov && w->c->ready)
+        save_gcov(w, false);
     return boot(w);
 }
 
@@ -178,7 +225,7 @@ static bool prepare(worker *w, job *work)
     campaign *c = w->c;
     pfz_error error;
     work->sequence = ++c->totals.sequence;
-    work->audit = ++w->submitted % AUDIT_EVERY == 0;
+    work->audit |= ++w->submitted % AUDIT_EVERY == 0;
     if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
         return true;
     campaign_fail(c, &error);
@@ -198,8 +245,7 @@ static bool run_probe(void *context, const prog *program, op_result *results)
     UNLOCKED(w, result = machine_run(w->m, work));
     if (result.kind == OUTCOME_DONE)
         memcpy(results, result.answer->results, program->count * sizeof *results);
-    else if (result.kind != OUTCOME_NONE)
-        recover(w, &result);
+    record(w, &result);
     return result.kind == OUTCOME_DONE;
 }
 
@@ -225,10 +271,31 @@ static pfz_status learn_target(worker *w, pfz_error *error)
             error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
             "--gcov needs a kernel with CONFIG_GCOV_KERNEL; 'perfuzz doctor' says how to get one");
     }
+    if (release_is_past_tables(c->kernel->release_number))
+        campaign_say(c, MACHINE_NEWER_KERNEL, c->kernel->release);
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;
     int32_t status = gen_probe(c->kernel, run_probe, w);
     return status > 0 ? refuse_closed_kernel(c, status, error) : PFZ_OK;
+}
+
+static void count_answer(worker *w, const outcome *result)
+{
+    campaign *c = w->c;
+    uint64_t now = clock_now_ms();
+    c->held.lost_ms += w->is_recovering ? now - PFZ_MAX(w->answered_at, c->started_at) : 0;
+    w->answered_at = now;
+    w->is_recovering = false;
+    w->is_audited = result->job->audit;
+    stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
+    if (result->answer->stuck)
+        record_mishap(w, "stuck", c->totals.stuck, result->job, "a program got stuck and was killed");
+    if (!outcome_has_tested(result))
+        return;
+    c->account->tested++;
+    if (result->job->trace == TRACE_EDGES && guide_get_sizes(c->guide).edges)
+        w->untraced = result->answer->trace_count ? 0 : w->untraced + 1;
+    w->losses = w->untraced ? w->losses : 0;
 }
 
 /* False when the machine cannot go on. */
@@ -236,25 +303,16 @@ static bool take(worker *w, const outcome *result)
 {
     campaign *c = w->c;
     pfz_error error;
-    if (result->kind == OUTCOME_DONE) {
-        w->losses = 0;
-        stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
-    }
+    if (result->kind == OUTCOME_DONE)
+        count_answer(w, result);
     if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
         campaign_fail(c, &error);
-    /* The kernel may stay wrong from here on. If it is wrong anyway, reboots grow ever rarer. */
-    bool is_spoiled = false;
-    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
-        const violation *wrong = &result->wrong->items[i];
-        is_spoiled |= pfz_popcount(record_finding(w, result, wrong)) == 1 ||
-                      (CHECK_LEAKS >> wrong->check & 1);
-    }
-    if (is_spoiled && c->options->machine.kernel) {
-        if (c->options->gcov)
-            save_gcov(w, false);
-        return boot(w);
-    }
-    return (result->kind != OUTCOME_CRASH && result->kind != OUTCOME_LOST) || recover(w, result);
+    if (!record(w, result))
+        return false;
+    if (w->untraced < UNTRACED_IN_A_ROW)
+        return true;
+    w->untraced = 0;
+    return record(w, &(outcome){OUTCOME_LOST, .title = "KCOV has switched itself off"});
 }
 
 static bool fuzz(worker *w)
@@ -263,6 +321,8 @@ static bool fuzz(worker *w)
     while (!is_stopping(w)) {
         while (machine_has_room(w->m)) {
             job work = guide_next(c->guide);
+            if (!work.owner && is_over_budget(c))
+                c->totals.held_back += holdback_apply(&c->held, work.program);
             if (!prepare(w, &work))
                 return true;
             machine_submit(w->m, work);
@@ -277,15 +337,33 @@ static bool fuzz(worker *w)
     return true;
 }
 
-/* A kernel that hung shortly before the end must not pass. Only Ctrl-C cuts the wait short. */
+static void submit_last_audit(worker *w)
+{
+    job work = {prog_new(), .audit = true};
+    prog_insert(work.program, 0, op_make(OP_WORK, 0));
+    if (prepare(w, &work))
+        machine_submit(w->m, work);
+    w->is_audited = true;
+}
+
+/* A kernel that has hung or leaked shortly before the end must not pass. */
 static void finish(worker *w)
 {
-    outcome result;
-    do {
+    campaign *c = w->c;
+    uint64_t patience = c->options->machine.stuck_ms + LAST_ANSWER_MS, waits_from = clock_now_ms();
+    for (outcome result = {OUTCOME_DONE}; result.kind != OUTCOME_NONE || machine_pending(w->m);) {
+        if (result.kind != OUTCOME_NONE || !signals_stop_requested())
+            waits_from = clock_now_ms();
+        if (clock_now_ms() - waits_from > patience) {
+            account_note_gap(c->account, "the run was stopped while the kernel did not answer");
+            return;
+        }
+        if (!machine_pending(w->m) && !w->is_audited)
+            submit_last_audit(w);
         UNLOCKED(w, result = machine_settle(w->m, MACHINE_SETTLE_MS));
         if (!take(w, &result))
             return;
-    } while (result.kind != OUTCOME_NONE || (machine_pending(w->m) && !signals_stop_requested()));
+    }
 }
 
 void *worker_main(void *shared)

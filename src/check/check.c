@@ -6,12 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The newest release whose every field, bit and record the tables have. */
-enum {
-    TABLE_MAJOR = 7,
-    TABLE_MINOR = 0
-};
-
 pfz_bytes check_evidence(const model *m, size_t least)
 {
     const op_result *result = &m->results[m->at];
@@ -25,19 +19,6 @@ pfz_bytes check_evidence(const model *m, size_t least)
 bool check_is_on(const model *m, check_id check)
 {
     return !(m->setup->skipped >> check & 1);
-}
-
-bool check_release_is_from(const model *m, uint64_t major, uint64_t minor)
-{
-    char *end;
-    uint64_t its_major = strtoull(m->kernel.release, &end, 10);
-    uint64_t its_minor = *end == '.' ? strtoull(end + 1, NULL, 10) : 0;
-    return its_major > major || (its_major == major && its_minor >= minor);
-}
-
-bool check_kernel_is_newer(const model *m)
-{
-    return check_release_is_from(m, TABLE_MAJOR, TABLE_MINOR + 1);
 }
 
 violation check_describe(const model *m, check_id check, const event *subject, const char *format,
@@ -57,22 +38,18 @@ violation check_describe(const model *m, check_id check, const event *subject, c
 void check_report(model *m, const violation *wrong)
 {
     violations *found = m->found;
+    if (!check_is_on(m, wrong->check))
+        return;
+    const known_bug *known = known_bug_of_violation(m, wrong);
     for (size_t i = 0; i < found->count; i++) {
-        if (strcmp(found->items[i].title, wrong->title) == 0)
+        if (found->items[i].known == known && strcmp(found->items[i].title, wrong->title) == 0)
             return;
     }
-    if (found->count < MOST_VIOLATIONS && check_is_on(m, wrong->check))
-        found->items[found->count++] = *wrong;
-}
-
-void check_report_as(model *m, const char *known_fault, violation wrong)
-{
-    if (known_fault) {
-        violation renamed = check_describe(m, CHECK_KNOWN, NULL, "%s", known_fault);
-        wrong.check = renamed.check;
-        memcpy(wrong.title, renamed.title, sizeof wrong.title);
+    /* Known bugs must leave room for a new one. */
+    if (found->count < (known ? MOST_VIOLATIONS / 2 : MOST_VIOLATIONS)) {
+        found->items[found->count] = *wrong;
+        found->items[found->count++].known = known;
     }
-    check_report(m, &wrong);
 }
 
 static void check_leaks(model *m)
@@ -93,6 +70,9 @@ static void check_leaks(model *m)
             continue;
         violation wrong = check_describe(m, leaks[kind].check, NULL, "%s", leaks[kind].what);
         DETAIL(wrong, "it differs from before, although every task of the program has ended");
+        if (kind == LEAK_LOCKED_MEMORY && m->seen->leaked_pages > 0)
+            DETAIL(wrong, "%d more pages are charged, although every task of the program has ended",
+                   (int)m->seen->leaked_pages);
         C_TEST(wrong, "%s", leaks[kind].amount);
         check_report(m, &wrong);
     }
@@ -101,7 +81,11 @@ static void check_leaks(model *m)
 static void check_operation(model *m)
 {
     static void (*const checks[OP_LIMIT])(model * m) = {
-        [OP_CONSUME] = check_consume, [OP_READ] = check_read, [OP_WORK] = check_work};
+        [OP_CONSUME] = check_consume,
+        [OP_READ] = check_read,
+        [OP_WORK] = check_work,
+        [OP_MMAP] = check_mmap,
+    };
     const op *step = &m->program->ops[m->at];
     bool judged = m->results[m->at].status >= 0 && !(m->sabotaged >> step->task & 1);
     event opened = step->kind == OP_OPEN ? model_describe_open(m) : (event){0};
@@ -121,7 +105,7 @@ void check_program(const check_setup *setup, const prog *program, const op_resul
     m->results = results;
     m->seen = seen;
     m->found = found;
-    found->count = 0;
+    found->count = found->remapped_pages = 0;
     model_start(m);
     for (; m->at < program->count; m->at++)
         check_operation(m);

@@ -2,12 +2,12 @@
 #ifndef PFZ_CHECK_CHECK_H
 #define PFZ_CHECK_CHECK_H
 
+#include "check/known.h"
 #include "perfuzz/record.h"
 #include "prog/evidence.h"
 #include "target/target.h"
 
 #define CHECK_TITLE_PREFIX "ABI "
-#define NO_OP SIZE_MAX
 
 /* clang-format off */
 #define CHECKS(X) \
@@ -18,7 +18,7 @@
     X(READ_TIMES, "read-times") X(COUNT_ORDER, "count-order") X(COUNT_DISABLED, "count-disabled") \
     X(COUNT_EXACT, "count-exact") X(RULES, "rules") X(E2BIG_SIZE, "e2big-size") \
     X(LEAK_MEMORY, "leak-memory") X(LEAK_BREAKPOINTS, "leak-breakpoints") X(LEAK_PROBES, "leak-probes") \
-    X(KNOWN, "known") /* faults that released kernels have, and that would end every run with a finding */
+    X(PRIVILEGE, "privilege")
 /* clang-format on */
 
 typedef enum check_id {
@@ -31,7 +31,7 @@ extern const char *const check_names[CHECK_LIMIT];
 
 enum {
     CHECK_LEAKS = 1 << CHECK_LEAK_MEMORY | 1 << CHECK_LEAK_BREAKPOINTS | 1 << CHECK_LEAK_PROBES,
-    MOST_VIOLATIONS = 8
+    MOST_VIOLATIONS = 16
 };
 
 /* Reads "NAME,..." or "all" into a mask. */
@@ -45,6 +45,8 @@ typedef struct violation {
     check_id check;
     char title[128];  /* the same whenever this bug shows */
     char detail[256]; /* the numbers of this time */
+    uint64_t value;   /* the id that is wrong, or the type of a record whose size is */
+    const known_bug *known; /* the one that accounts for it, or NULL */
     size_t op;        /* the operation that showed it; NO_OP for a leak */
     size_t earlier;   /* the `read` that it is compared with, or NO_OP */
     size_t subject;   /* the `open` of the event in question, or NO_OP */
@@ -56,10 +58,11 @@ typedef struct violation {
     char c_test[320];
 } violation;
 
-/* Those of one program, each with another title. */
+/* Those of one program, each with another title or known bug. */
 typedef struct violations {
     violation items[MOST_VIOLATIONS];
     size_t count;
+    uint64_t remapped_pages; /* the most that it can have mapped of rings that were mapped already */
 } violations;
 
 /* Gets each record that passed its checks, with the id of the event that wrote it, or 0. */
@@ -72,6 +75,8 @@ typedef struct check_setup {
     uint32_t skipped;          /* bit N: the check N is off */
     record_visitor *on_record; /* may be NULL */
     void *context;
+    uint64_t remapped_pages; /* of the programs since the last audit */
+    uint32_t other_release;  /* its known bugs count as this kernel's too; may be 0 */
 } check_setup;
 
 /* The results and the evidence may be nonsense. */

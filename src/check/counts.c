@@ -126,7 +126,7 @@ static void check_count_at(model *m, event *member, const uint64_t *words, size_
     else
         C_TEST(wrong, "got > 0 && values[%zu] %s $earlier[%zu]", word, last.idle ? "!=" : "<",
                last.word);
-    check_report_as(m, known_count_fault(m, member), wrong);
+    check_report(m, &wrong);
 }
 
 void check_read(model *m)
@@ -206,9 +206,6 @@ static bool surely_counts(const model *m, const event *counter)
         if (each->leader == leader && (FIELD(each, SAMPLE_PERIOD) || !event_is_software(each)))
             return false;
     }
-    /* The kernel leaves such a uprobe for the exec to insert, even if it is enabled already. */
-    if (event_has_pmu(counter, "uprobe") && FIELD(counter, ENABLE_ON_EXEC))
-        return false;
     return counter->state == IS_ON && leader->state == IS_ON &&
            (leader == counter || !leader->group_changed) &&
            (counter->counted >> m->program->ops[m->at].task & 1) && counter->call.cpu == -1 &&
@@ -234,6 +231,7 @@ void check_work(model *m)
 {
     const op *work = &m->program->ops[m->at];
     const event *counter = model_event(m, ARG_EVENT);
+    deferred_note_work(m);
     pfz_bytes bytes = check_evidence(m, sizeof(work_evidence));
     const char *what =
         counter && bytes.size ? what_it_counts(m, counter, (work_kind)work->arg[ARG_KIND]) : NULL;
@@ -262,5 +260,5 @@ void check_work(model *m)
            counts[1] - counts[0], counts[2] - counts[1], too_few ? rounds : most);
     C_TEST(wrong, "least_growth(%zu) %s %" PRIu64, word, too_few ? "<" : ">",
            too_few ? rounds : most);
-    check_report_as(m, known_count_fault(m, counter), wrong);
+    check_report(m, &wrong);
 }

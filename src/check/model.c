@@ -2,17 +2,14 @@
 
 #include "os/alloc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     IOCTL_WHOLE_GROUP = 1,
     DATA_HEAD_OFFSET = 1024, /* in the control page; data_tail follows it */
+    DEFAULT_MAX_CONTEXTS = 8,
 };
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `each` */
-#define FOR_EACH_EVENT(m, each) \
-    for (event *each = (m)->events; (each) < (m)->events + (m)->event_count; (each)++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const op *current(const model *m)
 {
@@ -48,9 +45,46 @@ bool model_is_off(const event *counter)
            (counter->leader->state == IS_OFF && !counter->leader->group_changed);
 }
 
-bool model_is_confined(const model *m)
+bool model_group_has_hardware(const model *m, const event *leader)
 {
-    return !m->kernel.is_root || (m->dropped >> current(m)->task & 1);
+    FOR_EACH_EVENT (m, each) {
+        if (each->leader == leader && !event_is_software(each))
+            return true;
+    }
+    return false;
+}
+
+unsigned model_denied(const model *m)
+{
+    const op *step = current(m);
+    uint64_t pid = step->arg[ARG_PID];
+    /* A thread's exec changes its id, and threads may look at each other whatever their users. */
+    bool is_foreign = pid < PROG_TASKS && (m->dropped >> step->task & 1) && !m->has_run_exec &&
+                      !((m->dropped | m->half_dropped) >> pid & 1) &&
+                      m->process_of[pid] != current_process(m);
+    return privileges_denied(m->paranoid, m->capabilities[step->task]) &
+           (is_foreign ? ~0u : ~(unsigned)PRIVILEGES_OVER_OTHERS);
+}
+
+uint64_t model_largest_sample(const model *m, const event *writer)
+{
+    const struct {
+        uint64_t field, bytes;
+    } parts[] = {
+        {UINT64_MAX, 256},
+        {PFZ_SAMPLE_READ, 24 * (m->event_count + (writer->leader->group_changed ? 1024 : 0))},
+        {PFZ_SAMPLE_CALLCHAIN, 8 * (writer->max_stack + DEFAULT_MAX_CONTEXTS)},
+        {PFZ_SAMPLE_RAW, FIELD(writer, TYPE) == PFZ_TYPE_SOFTWARE ? 0 : 1024},
+        {PFZ_SAMPLE_BRANCH_STACK, 2048},
+        {PFZ_SAMPLE_REGS_USER, UINT64_C(8) * pfz_popcount(FIELD(writer, SAMPLE_REGS_USER))},
+        {PFZ_SAMPLE_REGS_INTR, UINT64_C(8) * pfz_popcount(FIELD(writer, SAMPLE_REGS_INTR))},
+        {PFZ_SAMPLE_STACK_USER, FIELD(writer, SAMPLE_STACK_USER)},
+        {PFZ_SAMPLE_AUX, FIELD(writer, AUX_SAMPLE_SIZE)},
+    };
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < PFZ_COUNT(parts); i++)
+        bytes += FIELD(writer, SAMPLE_TYPE) & parts[i].field ? parts[i].bytes : 0;
+    return bytes;
 }
 
 bool event_has_pmu(const event *counter, const char *name)
@@ -90,6 +124,7 @@ static void find_races(model *m)
         if (ops[i].async && next == count)
             m->blind_at = PFZ_MIN(m->blind_at, i);
         race_start = m->raced[i] ? race_start : i + 1;
+        m->has_races |= m->raced[i];
         m->raced_ring_ops += m->raced[i] && ops[i].kind == OP_CONSUME;
         if ((m->raced[i] && is_structural(&ops[i])) || m->results[i].status == STATUS_NOT_RUN ||
             prog_ops[ops[i].kind].effect == EFFECT_UNKNOWN)
@@ -101,6 +136,10 @@ void model_start(model *m)
 {
     m->kernel = *m->setup->kernel;
     m->paranoid = m->setup->paranoid;
+    m->max_contexts = DEFAULT_MAX_CONTEXTS;
+    m->mlock_kb = m->seen->mlock_kb;
+    m->capabilities[0] = m->kernel.capabilities;
+    m->events = xcalloc(m->program->count + 1, sizeof *m->events);
     m->decoder = must_have(pfz_decoder_new());
     for (size_t task = 0; task < PROG_TASKS; task++)
         m->process_of[task] = &m->processes[task];
@@ -111,6 +150,7 @@ void model_finish(model *m)
 {
     FOR_EACH_EVENT (m, each)
         pfz_attr_free(each->attr);
+    free(m->events);
     pfz_decoder_free(m->decoder);
 }
 
@@ -138,6 +178,8 @@ event model_describe_open(model *m)
     made.call = (open_call){
         .attr = made.attr,
         .unit = named ? named : target_pmu_of_type(&m->kernel, FIELD(&made, TYPE)),
+        .tracepoint = op_text(open, ARG_TRACEPOINT),
+        .denied = model_denied(m),
         .scope = pid == PID_ALL       ? SCOPE_ALL_TASKS
                  : pid_is_cgroup(pid) ? SCOPE_CGROUP
                                       : SCOPE_TASK,
@@ -146,7 +188,8 @@ event model_describe_open(model *m)
         .flags = flags,
         .leader = made.leader ? &made.leader->call : NULL,
     };
-    made.is_confined = model_is_confined(m) && m->paranoid >= 2;
+    made.max_stack =
+        FIELD(&made, SAMPLE_MAX_STACK) ? FIELD(&made, SAMPLE_MAX_STACK) : m->kernel.max_stack;
     made.counted = made.call.scope == SCOPE_TASK && made.call.subject < PROG_TASKS
                        ? 1u << made.call.subject
                        : 0;
@@ -182,6 +225,7 @@ static void step_open(model *m, event *opened)
         made->leader->group_changed |= open->arg[ARG_COPIES] && made->leader != made;
         if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {
             made->ring_has_strangers = open->arg[ARG_COPIES] != 0;
+            made->ring_was_diverted = true;
             join_outputs(made, group);
         }
     } else {
@@ -218,6 +262,12 @@ static void step_ioctl(model *m, event *named, bool succeeded)
     if (request == IOC_ENABLE || request == IOC_DISABLE)
         switch_by_ioctl(m, named, request == IOC_ENABLE ? IS_ON : IS_OFF);
     named->meddled |= request == IOC_SET_BPF || request == IOC_SET_FILTER;
+    named->has_bpf |= request == IOC_SET_BPF;
+    named->has_new_period |= request == IOC_PERIOD;
+    named->ring_was_diverted |= request == IOC_SET_OUTPUT;
+    FOR_EACH_EVENT (m, each)
+        each->ring_was_diverted |=
+            request == IOC_PAUSE_OUTPUT && model_output_of(each) == model_output_of(named);
     if (request == IOC_SET_OUTPUT && model_event(m, ARG_TO))
         join_outputs(named, model_event(m, ARG_TO));
     FOR_EACH_EVENT (m, each)
@@ -234,7 +284,10 @@ static void step_fork(model *m)
     else
         memcpy(m->processes[child].events, current_process(m)->events,
                sizeof m->processes[child].events);
+    m->has_forked = true;
     m->dropped |= (m->dropped >> fork->task & 1) << child;
+    m->half_dropped |= (m->half_dropped >> fork->task & 1) << child;
+    m->capabilities[child] = m->capabilities[fork->task];
     FOR_EACH_EVENT (m, each) {
         /* A group is inherited as its leader says. */
         const event *leader = each->leader;
@@ -247,8 +300,10 @@ static void step_fork(model *m)
 static void step_exec_or_exit(model *m)
 {
     unsigned task = current(m)->task;
-    FOR_EACH_EVENT (m, each)
+    FOR_EACH_EVENT (m, each) {
         each->leader->group_changed |= each->leader != each;
+        each->may_be_closed = each->ring_was_diverted = true;
+    }
     if (current(m)->kind == OP_EXIT)
         return;
     process *own = current_process(m);
@@ -258,11 +313,12 @@ static void step_exec_or_exit(model *m)
             own->events[slot] = NULL;
     }
     m->has_run_exec |= 1u << task;
+    m->capabilities[task] &= m->dropped >> task & 1 ? 0 : UINT64_MAX;
     FOR_EACH_EVENT (m, each) {
         if (FIELD(each, ENABLE_ON_EXEC))
             switch_to(m, each, IS_ON, false);
-        /* So does a task that has changed its user, to keep its secrets. */
-        if (FIELD(each, REMOVE_ON_EXEC) || model_is_confined(m))
+        /* An exec that leaves its task non-dumpable removes all of its events. */
+        if (FIELD(each, REMOVE_ON_EXEC) || !m->kernel.is_root || (m->dropped >> task & 1))
             each->counted &= ~(1u << task);
     }
 }
@@ -279,16 +335,37 @@ static void note_mapping(event *shared, const op *step)
     shared->aux_pages = PFZ_MAX(shared->aux_pages, step->arg[ARG_PAGES]);
 }
 
+/* It errs on the high side, as it does not follow what is unmapped. */
+static void note_remapping(model *m)
+{
+    const op *step = current(m);
+    event *owner = model_event(m, ARG_EVENT);
+    bool is_mapped = !owner;
+    FOR_EACH_EVENT (m, each)
+        is_mapped |= owner && model_output_of(each) == model_output_of(owner) &&
+                     (step->arg[ARG_OFFSET] ? each->aux_pages : each->mappings);
+    m->found->remapped_pages += is_mapped ? step->arg[ARG_PAGES] : 0;
+}
+
 static void step_ring(model *m, bool succeeded)
 {
     const op *step = current(m);
     event **ring = &current_process(m)->rings[step->arg[ARG_RING]];
+    /* One that never returned may have been killed on its way out. */
+    if (step->kind == OP_MMAP && m->results[m->at].status <= 0)
+        note_remapping(m);
     if (step->kind == OP_MMAP && succeeded) {
         event *owner = model_event(m, ARG_EVENT);
         *ring = step->arg[ARG_OFFSET] ? NULL : owner;
-        if (owner)
+        if (owner) {
+            owner->mappings += !step->arg[ARG_OFFSET];
             note_mapping(model_output_of(owner), step);
+        }
     }
+    if (*ring && step->kind == OP_CONSUME)
+        (*ring)->deferred_due = 0;
+    if (*ring && (step->kind == OP_MUNMAP || step->kind == OP_MREMAP))
+        (*ring)->ring_was_diverted = true;
     if ((step->kind == OP_MUNMAP || (step->kind == OP_MREMAP && step->arg[ARG_PAGES])) && succeeded)
         *ring = NULL;
     if (step->kind == OP_SCRIBBLE &&
@@ -305,24 +382,33 @@ static void step_sysctl(model *m)
         m->paranoid = (int64_t)value;
     if (setting == SETTING_MAX_STACK)
         m->kernel.max_stack = value;
+    if (setting == SETTING_MAX_CONTEXTS)
+        m->max_contexts = value;
+    if (setting == SETTING_MLOCK_KB)
+        m->mlock_kb = value;
     if (setting == SETTING_SAMPLE_RATE)
         m->kernel.max_sample_rate = value;
 }
 
 static void step_succeeded(model *m)
 {
+    const uint64_t forking_work = PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_BAD_SPAWN) |
+                                  PFZ_BIT(WORK_CALL_FORK) | PFZ_BIT(WORK_DEBUG);
     const op *step = current(m);
     event *named = model_event(m, ARG_EVENT);
     switch (step->kind) {
     case OP_CLOSE:
         if (named) {
-            named->leader->group_changed = true;
+            named->leader->group_changed = named->may_be_closed = true;
             current_process(m)->events[step->arg[ARG_EVENT]] = NULL;
         }
         break;
     case OP_LINK:
         if (named)
-            named->meddled = true;
+            named->meddled = named->has_bpf = true;
+        break;
+    case OP_WORK:
+        m->has_forked |= forking_work >> step->arg[ARG_KIND] & 1;
         break;
     case OP_PRCTL:
         FOR_EACH_EVENT (m, each) {
@@ -344,6 +430,7 @@ static void step_succeeded(model *m)
         break;
     case OP_DROP:
         m->dropped |= 1u << step->task;
+        m->capabilities[step->task] &= kept_capabilities[step->arg[ARG_KEEP]];
         break;
     case OP_SYSCTL:
         step_sysctl(m);
@@ -366,6 +453,8 @@ void model_step(model *m, event *opened)
         step_ring(m, succeeded);
     else if (succeeded)
         step_succeeded(m);
+    else if (step->kind == OP_DROP)
+        m->half_dropped |= task_bit;
     m->sabotaged = step->kind == OP_FAIL ? m->sabotaged | task_bit : m->sabotaged & ~task_bit;
     FOR_EACH_EVENT (m, each)
         each->last.idle &= model_is_off(each);

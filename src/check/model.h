@@ -10,6 +10,11 @@
 
 #define FIELD(event, name) pfz_attr_get((event)->attr, PFZ_ATTR_##name)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `each` */
+#define FOR_EACH_EVENT(m, each) \
+    for (event *each = (m)->events; (each) < (m)->events + (m)->event_count; (each)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 typedef enum switch_state {
     IS_OFF,
     IS_ON,
@@ -31,10 +36,11 @@ typedef struct event {
     pfz_attr *attr; /* as the kernel saw it */
     open_call call;
     uint64_t id;      /* 0 when unknown */
-    bool is_confined; /* opened by a user who may not see the kernel */
+    uint64_t max_stack;
     unsigned counted; /* bit N: it surely counts task N */
     switch_state state;
     bool meddled; /* something may drop or stop its counts, or has moved its breakpoint */
+    bool has_bpf, has_new_period, may_be_closed;
     reading last;
 
     struct event *leader; /* itself, if it was opened as one */
@@ -44,6 +50,11 @@ typedef struct event {
     bool ring_overwrites, ring_scribbled, ring_has_strangers; /* of that one */
     bool aux_overwrites, aux_waits; /* which kinds of AUX area it has had */
     uint64_t aux_pages;             /* of the largest */
+
+    unsigned mappings;      /* of its ring, made through it */
+    bool ring_was_diverted; /* unmapped, paused, or replaced by another event's */
+    uint64_t deferred_due;  /* since the ring was last consumed */
+    const struct event *deferred_by;
 } event;
 
 /* Descriptors and mappings, which threads share. NULL is none, or unknown. */
@@ -65,11 +76,16 @@ typedef struct model {
     bool raced[PROG_MAX_OPS];
     size_t raced_ring_ops;
     target kernel; /* with the sysctls as they now are */
+    bool has_races, has_forked;
     int64_t paranoid;
+    uint64_t max_contexts, mlock_kb;
     unsigned dropped, sabotaged, has_run_exec; /* bit N: task N */
+    unsigned half_dropped;                     /* likewise: a `drop` has failed on the way */
+    uint64_t capabilities[PROG_TASKS];
+    pfz_bytes record; /* the one being judged, if any */
     process processes[PROG_TASKS];
     process *process_of[PROG_TASKS];
-    event events[PROG_MAX_OPS];
+    event *events; /* with room for one for each operation */
     size_t event_count;
 } model;
 
@@ -86,7 +102,11 @@ event *model_event(const model *m, arg_id id);
 event *model_ring(const model *m);
 event *model_output_of(event *writer);
 bool model_is_off(const event *counter);
-bool model_is_confined(const model *m);
+bool model_group_has_hardware(const model *m, const event *leader);
+/* What the task of the current operation lacks. */
+unsigned model_denied(const model *m);
+/* A bound on the bytes of the event's samples. */
+uint64_t model_largest_sample(const model *m, const event *writer);
 /* Software events of every kind, whose samples do not skid and which are never multiplexed. */
 bool event_is_software(const event *counter);
 bool event_has_pmu(const event *counter, const char *name);
@@ -96,36 +116,49 @@ bool event_has_pmu(const event *counter, const char *name);
 /* The current operation's evidence, or nothing if it is shorter than `least`. */
 pfz_bytes check_evidence(const model *m, size_t least);
 bool check_is_on(const model *m, check_id check);
-bool check_release_is_from(const model *m, uint64_t major, uint64_t minor);
-/* A kernel newer than our tables may know bits and records that we take to be reserved. */
-bool check_kernel_is_newer(const model *m);
 /* Starts a violation at the current operation. The rest is set with the two macros. */
 violation check_describe(const model *m, check_id check, const event *subject, const char *format,
                          ...) PFZ_PRINTF(4, 5);
 void check_report(model *m, const violation *wrong);
-/* The same, but as the known fault of that name, unless that is NULL. */
-void check_report_as(model *m, const char *known_fault, violation wrong);
 #define DETAIL(wrong, ...) snprintf((wrong).detail, sizeof(wrong).detail, __VA_ARGS__)
 #define C_TEST(wrong, ...) snprintf((wrong).c_test, sizeof(wrong).c_test, __VA_ARGS__)
 
 /* opens.c, rings.c and counts.c: each judges the current operation. */
 
 void check_open(model *m, const event *opened);
+void check_mmap(model *m);
 void check_consume(model *m);
 void check_read(model *m);
 void check_work(model *m);
 
-/* known.c: each names the fault of released kernels that may explain a violation, or gives NULL. */
+/* deferred.c */
 
-/* `record` is empty when the ring is too broken to tell where one starts. */
-const char *known_ring_fault(const model *m, const event *writer, pfz_bytes record);
+/* What one `consume` met. Start from {0}. */
+typedef struct deferred_tally {
+    uint64_t records;
+    uint64_t awaited; /* a sample's cookie that no record has had yet, or 0 */
+    bool has_lost;
+} deferred_tally;
 
-const char *known_count_fault(const model *m, const event *counter);
+void deferred_note_work(model *m);
+void deferred_note_record(deferred_tally *tally, const model *m, const event *writer,
+                          const pfz_record *record);
+void check_deferred(model *m, event *owner, const deferred_tally *tally, const ring_evidence *state);
 
 /* records.c */
 
-/* How many of the record's checks it passes, if `writer` wrote it; SIZE_MAX for all. */
-size_t check_record(const model *m, const event *writer, const pfz_record *record,
-                    violation *wrong);
+enum {
+    RECORD_CHECKS = 15
+};
+
+/* What is wrong with a record, if one particular event wrote it. */
+typedef struct record_faults {
+    violation items[RECORD_CHECKS];
+    size_t count;
+    size_t passed; /* the checks before the first that fails, which tell best who wrote it */
+} record_faults;
+
+void check_record(const model *m, const event *writer, const pfz_record *record,
+                  record_faults *faults);
 
 #endif

@@ -38,7 +38,8 @@ check_id check_of_title(const char *title)
 
 bool title_is_of_check(const char *title)
 {
-    return check_of_title(title) != CHECK_LIMIT;
+    pfz_span rest = pfz_span_of(title);
+    return pfz_span_consume(&rest, CHECK_TITLE_PREFIX);
 }
 
 bool title_is_of_leak(const char *title)

@@ -1,39 +1,15 @@
 /* The checks on one decoded record, given the event that wrote it. */
-#include "check/model.h"
+#include "check/subject.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum {
-    HEADER_BYTES = 8,
     HIGHEST_PID = 1 << 22,
     AUX_FLAG_OVERWRITE = 2
 };
 
-typedef struct subject {
-    const model *m;
-    const event *writer;
-    const pfz_record *record;
-    const pfz_sample *sample;
-    const char *name;
-    violation *wrong;
-} subject;
-
-/* Fills in the violation and is true. The C test applies to records of this type. */
-#define WRONG(s, check, title, detail, test)                                         \
-    (*(s)->wrong = check_describe((s)->m, CHECK_##check, (s)->writer, UNPACK title), \
-     DETAIL(*(s)->wrong, UNPACK detail), C_TEST(*(s)->wrong, UNPACK test), true)
-#define UNPACK(...) __VA_ARGS__
-
-static bool is_sample(const subject *s)
-{
-    return s->record->type == PFZ_RECORD_SAMPLE;
-}
-
-/* Where a field of fixed place lies: from a sample's start, or back from another record's end. */
-static int offset_of(const subject *s, uint64_t field)
+int offset_of(const subject *s, uint64_t field)
 {
     static const uint64_t leading[] = {PFZ_SAMPLE_IDENTIFIER, PFZ_SAMPLE_IP,   PFZ_SAMPLE_TID,
                                        PFZ_SAMPLE_TIME,       PFZ_SAMPLE_ADDR, PFZ_SAMPLE_ID,
@@ -46,25 +22,6 @@ static int offset_of(const subject *s, uint64_t field)
     for (const uint64_t *before = is_sample(s) ? leading : trailing; *before != field; before++)
         words += (s->sample->fields & *before) != 0;
     return is_sample(s) ? 8 * words : -8 * words;
-}
-
-static size_t callchain_offset(const subject *s)
-{
-    const pfz_read_values *values = &s->sample->read;
-    size_t words = 0;
-    if (s->sample->fields & PFZ_SAMPLE_READ) {
-        uint64_t once =
-            PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
-        words = pfz_popcount(values->format & once) +
-                values->count * (1 + pfz_popcount(values->format & ~once));
-    }
-    return (size_t)offset_of(s, PFZ_SAMPLE_READ) + 8 * words;
-}
-
-static bool is_bpf_output(const event *writer)
-{
-    return FIELD(writer, TYPE) == PFZ_TYPE_SOFTWARE &&
-           FIELD(writer, CONFIG) == PFZ_COUNT_SW_BPF_OUTPUT;
 }
 
 static bool has_wrong_id(const subject *s)
@@ -92,11 +49,13 @@ static bool has_wrong_id(const subject *s)
     for (size_t i = 0; i < PFZ_COUNT(ids); i++) {
         if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
             continue;
-        return WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
+        (void)WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
                      ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
                       ids[i].value, id),
                      ("u64_at(record, %d) != $id",
                       ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
+        s->wrong->value = ids[i].value;
+        return true;
     }
     return false;
 }
@@ -150,9 +109,13 @@ static bool is_asked_for(const subject *s)
         [PFZ_RECORD_BPF_EVENT] = FIELD(w, BPF_EVENT),
         [PFZ_RECORD_CGROUP] = FIELD(w, CGROUP),
         [PFZ_RECORD_TEXT_POKE] = FIELD(w, TEXT_POKE),
-        [PFZ_RECORD_CALLCHAIN_DEFERRED] = FIELD(w, DEFER_OUTPUT) || FIELD(w, DEFER_CALLCHAIN),
+        [PFZ_RECORD_CALLCHAIN_DEFERRED] = FIELD(w, DEFER_OUTPUT),
     };
-    return s->record->type < PFZ_COUNT(asked) && asked[s->record->type];
+    if (s->record->type < PFZ_COUNT(asked))
+        return asked[s->record->type];
+    /* A PMU's own bits may ask for a record that is newer than the tables. */
+    return s->record->type < PFZ_RECORD_HEADER_ATTR && !event_is_software(w) &&
+           release_is_past_tables(s->m->kernel.release_number);
 }
 
 static bool has_wrong_kind(const subject *s)
@@ -291,94 +254,6 @@ static bool has_wrong_misc(const subject *s)
                : (type == PFZ_RECORD_MMAP || type == PFZ_RECORD_MMAP2) && has_wrong_data_bit(s);
 }
 
-/* What follows the user's marker is whatever lay on its stack, and may look like anything. */
-static bool has_context(const pfz_sample *sample, uint64_t marker)
-{
-    for (size_t i = 0; i < sample->callchain_count; i++) {
-        if (sample->callchain[i] == marker || sample->callchain[i] == PFZ_CONTEXT_USER)
-            return sample->callchain[i] == marker;
-    }
-    return false;
-}
-
-/* Hardware samples skid, and a BPF program writes whatever it likes. */
-static bool obeys_exclusion(const subject *s)
-{
-    return is_sample(s) && event_is_software(s->writer) && !is_bpf_output(s->writer);
-}
-
-static bool has_kernel_ip(const subject *s)
-{
-    if (!obeys_exclusion(s) || !s->writer->is_confined)
-        return false;
-    if (s->sample->ip >> 63) {
-        return WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel ip"),
-                     ("it is %#" PRIx64, s->sample->ip),
-                     ("u64_at(record, %d) >> 63", offset_of(s, PFZ_SAMPLE_IP)));
-    }
-    return has_context(s->sample, PFZ_CONTEXT_KERNEL) &&
-           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel callchain"),
-                 ("it has %zu entries", s->sample->callchain_count),
-                 ("has_context(record, %zu, PERF_CONTEXT_KERNEL)", callchain_offset(s)));
-}
-
-static bool is_excluded(const subject *s)
-{
-    const event *w = s->writer;
-    unsigned mode = s->record->misc & PFZ_RECORD_MISC_CPUMODE_MASK;
-    if (!obeys_exclusion(s))
-        return false;
-    if (FIELD(w, EXCLUDE_KERNEL) && mode != PFZ_RECORD_MISC_USER) {
-        return WRONG(s, EXCLUDE, ("a kernel sample despite exclude_kernel"),
-                     ("its ip is %#" PRIx64, s->sample->ip),
-                     ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER"));
-    }
-    if ((s->sample->fields & PFZ_SAMPLE_IP) && mode == PFZ_RECORD_MISC_USER &&
-        s->sample->ip >> 63) {
-        return WRONG(s, EXCLUDE, ("a user sample has a kernel ip"),
-                     ("it is %#" PRIx64, s->sample->ip),
-                     ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER && "
-                      "u64_at(record, %d) >> 63",
-                      offset_of(s, PFZ_SAMPLE_IP)));
-    }
-    /* Tracepoints and probes ignore exclude_user. */
-    bool obeys = FIELD(w, TYPE) == PFZ_TYPE_SOFTWARE || FIELD(w, TYPE) == PFZ_TYPE_BREAKPOINT;
-    return obeys && FIELD(w, EXCLUDE_USER) && mode == PFZ_RECORD_MISC_USER &&
-           WRONG(s, EXCLUDE, ("a user sample despite exclude_user"),
-                 ("its ip is %#" PRIx64, s->sample->ip),
-                 ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER"));
-}
-
-static bool has_wrong_callchain(const subject *s)
-{
-    enum {
-        MOST_MARKERS = 4
-    };
-    const pfz_sample *sample = s->sample;
-    bool kernel =
-        FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL) && has_context(sample, PFZ_CONTEXT_KERNEL);
-    if (kernel ||
-        (FIELD(s->writer, EXCLUDE_CALLCHAIN_USER) && has_context(sample, PFZ_CONTEXT_USER))) {
-        return WRONG(s, CALLCHAIN,
-                     ("frames despite exclude_callchain_%s", kernel ? "kernel" : "user"),
-                     ("the callchain has %zu entries", sample->callchain_count),
-                     ("has_context(record, %zu, PERF_CONTEXT_%s)", callchain_offset(s),
-                      kernel ? "KERNEL" : "USER"));
-    }
-    if (sample->callchain_count && sample->callchain[0] < PFZ_CONTEXT_MAX) {
-        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"),
-                     ("it starts with %#" PRIx64, sample->callchain[0]),
-                     ("u64_at(record, %zu) && u64_at(record, %zu) < (uint64_t)PERF_CONTEXT_MAX",
-                      callchain_offset(s), callchain_offset(s) + 8));
-    }
-    uint64_t most = FIELD(s->writer, SAMPLE_MAX_STACK);
-    return most && sample->callchain_count > most + MOST_MARKERS &&
-           WRONG(
-               s, CALLCHAIN, ("more frames than sample_max_stack"),
-               ("%zu entries for a limit of %" PRIu64, sample->callchain_count, most),
-               ("u64_at(record, %zu) > %" PRIu64 " + %d", callchain_offset(s), most, MOST_MARKERS));
-}
-
 static bool has_wrong_values(const subject *s)
 {
     const uint64_t times = PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
@@ -390,27 +265,6 @@ static bool has_wrong_values(const subject *s)
            WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"),
                  ("%" PRIu64 " and %" PRIu64 " ns", values->time_running, values->time_enabled),
                  ("u64_at(record, %d) > u64_at(record, %d)", offset + 16, offset + 8));
-}
-
-/* A branch into or out of the kernel has an end on either side, so only those within it count. */
-static bool has_wrong_branch(const subject *s)
-{
-    const uint64_t all_levels =
-        PFZ_SAMPLE_BRANCH_USER | PFZ_SAMPLE_BRANCH_KERNEL | PFZ_SAMPLE_BRANCH_HV;
-    uint64_t levels = FIELD(s->writer, BRANCH_SAMPLE_TYPE) & all_levels;
-    /* Where the kernel is the hypervisor, its branches are both. */
-    bool may_see_kernel = levels
-                              ? levels != PFZ_SAMPLE_BRANCH_USER
-                              : !FIELD(s->writer, EXCLUDE_KERNEL) || !FIELD(s->writer, EXCLUDE_HV);
-    for (size_t i = 0; !may_see_kernel && i < s->sample->branches.count; i++) {
-        const pfz_branch *branch = &s->sample->branches.entries[i];
-        if ((branch->from & branch->to) >> 63) {
-            return WRONG(s, BRANCHES, ("a kernel branch in a stack of user branches"),
-                         ("it goes from %#" PRIx64 " to %#" PRIx64, branch->from, branch->to),
-                         ("has_kernel_branch($attr, record)"));
-        }
-    }
-    return false;
 }
 
 static bool has_wrong_aux_sample(const subject *s)
@@ -453,21 +307,24 @@ static void restrict_to_type(const subject *s)
         snprintf(s->wrong->c_test + length, sizeof test - (size_t)length, " &&\n(%.200s)", test);
 }
 
-size_t check_record(const model *m, const event *writer, const pfz_record *record, violation *wrong)
+void check_record(const model *m, const event *writer, const pfz_record *record,
+                  record_faults *faults)
 {
     /* Those that best tell whether this event wrote it come first. */
-    static bool (*const checks[])(const subject *s) = {
-        has_wrong_id,        has_wrong_count_id, has_wrong_kind,   has_wrong_task,
-        has_wrong_cpu,       has_wrong_misc,     has_kernel_ip,    is_excluded,
-        has_wrong_callchain, has_wrong_values,   has_wrong_branch, has_wrong_aux,
+    static bool (*const checks[RECORD_CHECKS])(const subject *s) = {
+        has_wrong_id, has_wrong_count_id, has_wrong_kind, has_wrong_task, has_wrong_cpu,
+        has_wrong_misc, shows_kernel_ip, shows_kernel_callchain, shows_kernel_registers,
+        shows_kernel_branch, is_excluded, has_wrong_callchain, has_wrong_values, has_wrong_branch,
+        has_wrong_aux,
     };
     const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
-    subject s = {m, writer, record, record->sample, name, wrong};
-    for (size_t passed = 0; passed < PFZ_COUNT(checks); passed++) {
-        if (checks[passed](&s) && check_is_on(m, wrong->check)) {
+    faults->count = faults->passed = 0;
+    for (size_t i = 0; i < RECORD_CHECKS; i++) {
+        subject s = {m, writer, record, record->sample, name, &faults->items[faults->count]};
+        if (checks[i](&s) && check_is_on(m, s.wrong->check)) {
             restrict_to_type(&s);
-            return passed;
+            faults->count++;
         }
+        faults->passed += faults->count == 0;
     }
-    return SIZE_MAX;
 }

@@ -45,12 +45,18 @@ static void warn_if_not_applied(const comparison *result, const changed_file *fi
     pfz_buf_free(&source);
 }
 
+static void count_lines(const comparison *result, const changed_file *file,
+                        size_t counts[NOT_REACHED + 1])
+{
+    for (size_t i = 0; i < file->line_count; i++)
+        counts[state_of(counters_of(result, file), file->lines[i])]++;
+}
+
 static void print_lines(const comparison *result, const changed_file *file, pfz_buf *out)
 {
     const covered_file *counters = counters_of(result, file);
     size_t counts[NOT_REACHED + 1] = {0};
-    for (size_t i = 0; i < file->line_count; i++)
-        counts[state_of(counters, file->lines[i])]++;
+    count_lines(result, file, counts);
     pfz_buf_printable(out, file->path, strlen(file->path));
     if (counters)
         pfz_buf_printf(out, ": %zu of %zu changed lines of code reached%s", counts[REACHED],
@@ -71,7 +77,7 @@ static void print_text(const compare_options *options, const comparison *result,
          each++) {
         pfz_buf_printf(out, "%s: ", difference_class(&each->what));
         pfz_buf_printable(out, each->title, strlen(each->title));
-        pfz_buf_puts(out, "\n  ");
+        pfz_buf_printf(out, "%s\n  ", known_mark(each->what.known).text);
         pfz_buf_printable(out, options->folder, strlen(options->folder));
         pfz_buf_printf(out, "/%s\n", each->path);
         for (size_t i = 0; i < each->program->count; i++) {
@@ -85,10 +91,17 @@ static void print_text(const compare_options *options, const comparison *result,
             pfz_buf_printf(out, "not counted, seen only on the %s kernel: %s\n", side_names[which],
                            result->unstable[which].names[i]);
     }
+    ignored_print(&result->ignored, "", out);
     for (size_t i = 0; result->has_lines && i < options->changes->count; i++)
         print_lines(result, &options->changes->files[i], out);
-    pfz_buf_printf(out, "%zu difference%s in %" PRIu64 " programs, with seed %" PRIu64 "\n",
-                   result->count, result->count == 1 ? "" : "s", result->programs, options->seed);
+    if (result->programs_in_patch)
+        pfz_buf_printf(out, "%" PRIu64 " programs reached a changed function\n",
+                       result->programs_in_patch);
+    pfz_buf_printf(out,
+                   "%zu difference%s in %" PRIu64 " programs, with seed %" PRIu64
+                   "; %zu of the attr's %zu flags and fields were walked\n",
+                   result->count, result->count == 1 ? "" : "s", result->account.tested,
+                   options->seed, result->walked, result->walk_length);
 }
 
 static void print_lines_json(const comparison *result, const changed_file *file, pfz_json *json)
@@ -113,14 +126,21 @@ static void print_json(const compare_options *options, const comparison *result,
     pfz_json json = {out};
     pfz_json_begin_object(&json, NULL);
     pfz_json_uint(&json, "seed", options->seed);
-    pfz_json_uint(&json, "programs", result->programs);
-    pfz_json_bool(&json, "walked_attr", result->has_walked_attr);
+    pfz_json_uint(&json, "programs", result->account.tested);
+    pfz_json_uint(&json, "programs_in_patch", result->programs_in_patch);
+    pfz_json_bool(&json, "walked_attr", result->walked && result->walked == result->walk_length);
+    pfz_json_uint(&json, "walked", result->walked);
+    pfz_json_uint(&json, "walk_length", result->walk_length);
+    pfz_json_string(&json, "untested", result->account.gap[0] ? result->account.gap : NULL);
+    ignored_print_json(&result->ignored, &json);
     pfz_json_begin_array(&json, "differences");
     for (const change *each = result->changes; each && each < result->changes + result->count;
          each++) {
         pfz_json_begin_object(&json, NULL);
         pfz_json_string(&json, "kind", difference_class(&each->what));
         pfz_json_string(&json, "title", each->title);
+        if (each->what.known)
+            pfz_json_string(&json, "known", each->what.known->name);
         pfz_json_string(&json, "program", each->path);
         pfz_json_uint(&json, "seconds", each->seconds);
         pfz_json_end_object(&json);
@@ -156,22 +176,35 @@ static char *notes_beside(const char *image)
     return folder;
 }
 
+/* Lines decide where gcov has any of the patch's. Otherwise KCOV's functions do. */
+static void account_for_patch(const patch *changes, comparison *result)
+{
+    size_t counts[NOT_REACHED + 1] = {0};
+    for (size_t i = 0; result->has_lines && i < changes->count; i++) {
+        warn_if_not_applied(result, &changes->files[i]);
+        count_lines(result, &changes->files[i], counts);
+    }
+    if (counts[NOT_REACHED] && !counts[REACHED])
+        account_note_gap(&result->account, "none of the patch's %zu changed lines of code was reached",
+                         counts[NOT_REACHED]);
+    else if (!counts[REACHED] && !result->programs_in_patch)
+        account_note_gap(&result->account,
+                         "no changed line or function was seen to run; without --patch, it compares "
+                         "the interface alone");
+}
+
 static int compare_and_print(const compare_options *options, bool json)
 {
     comparison result = {0};
     pfz_buf out = {0};
-    pfz_error error;
-    pfz_status status = compare_kernels(options, &result, &error);
-    if (status != PFZ_OK)
-        cli_message("%s", error.message);
-    else if (!result.programs && !result.count)
-        cli_message("nothing was compared: no program opened an event on both kernels");
-    for (size_t i = 0; result.has_lines && i < options->changes->count; i++)
-        warn_if_not_applied(&result, &options->changes->files[i]);
-    if (result.programs || result.count)
+    compare_kernels(options, &result);
+    if (options->changes)
+        account_for_patch(options->changes, &result);
+    if (result.account.tested || result.count)
         (json ? print_json : print_text)(options, &result, &out);
-    bool tested = cli_flush(&out) && status == PFZ_OK && result.programs && !result.is_cut_short;
-    int code = result.count ? CLI_FINDING : tested ? CLI_OK : CLI_COULD_NOT_TEST;
+    if (!cli_flush(&out))
+        account_note_gap(&result.account, "the result was not printed");
+    int code = cli_conclude(&result.account);
     comparison_clear(&result);
     pfz_buf_free(&out);
     return code;
@@ -184,7 +217,8 @@ static int run(const cli_command *command, int argc, char **argv)
                          .seconds = 60,
                          .seed = (uint32_t)pfz_rng_next(&fresh),
                          .gcov.gcov = "gcov",
-                         .on_message = cli_message};
+                         .on_message = cli_message,
+                         .on_boots = account_for_boots};
     const char *patch_path = NULL;
     bool json = false;
     const cli_option options[] = {

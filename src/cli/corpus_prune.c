@@ -13,7 +13,8 @@ typedef struct pruning {
     char *folder;
     name_list names;
     prune_candidate *candidates;
-    size_t crashes;
+    run_account account;
+    ignored_list ignored;
 } pruning;
 
 static pfz_status load(pruning *p, pfz_error *error)
@@ -30,31 +31,39 @@ static pfz_status load(pruning *p, pfz_error *error)
     return status;
 }
 
-static bool has_opened(const outcome *run)
+static void judge(pruning *p, const char *name, const machine_options *options, const outcome *run)
 {
-    for (size_t i = 0; run->kind == OUTCOME_DONE && i < run->job->program->count; i++) {
-        if (run->job->program->ops[i].kind == OP_OPEN && run->answer->results[i].status == 0)
-            return true;
+    symptom all[MOST_VIOLATIONS];
+    p->account.tested += outcome_has_tested(run);
+    if (run->kind == OUTCOME_LOST || (run->kind == OUTCOME_DONE && run->answer->stuck))
+        account_note_gap(&p->account, "%s/%s: not tested: %s", p->folder, name,
+                         run->kind == OUTCOME_LOST ? run->title : "it got stuck and was killed");
+    for (size_t i = 0, count = outcome_symptoms(run, all); i < count; i++) {
+        if (ignored_note(&p->ignored, options, &all[i]))
+            continue;
+        cli_message("%s/%s: %s%s", p->folder, name, all[i].title, known_mark(all[i].known).text);
+        p->account.found++;
     }
-    return false;
 }
 
 static pfz_status measure(pruning *p, const machine_options *options, pfz_error *error)
 {
     replayer r;
-    bool opened = false;
     pfz_status status = replayer_open(&r, options, error);
     for (size_t i = 0; i < p->names.count && status == PFZ_OK; i++) {
         outcome last = {0};
         if (isatty(STDERR_FILENO))
             fprintf(stderr, "%zu of %zu\r", i + 1, p->names.count);
         status = prune_measure(&r, &p->candidates[i], &last, error);
-        opened |= has_opened(&last);
-        p->crashes += last.kind == OUTCOME_CRASH;
-        if (last.kind == OUTCOME_CRASH)
-            cli_message("%s/%s: %s", p->folder, p->names.names[i], last.title);
+        judge(p, p->names.names[i], options, &last);
+        if (status == PFZ_OK && i + 1 == p->names.count) {
+            last = replayer_settle(&r, MACHINE_SETTLE_MS);
+            p->candidates[i].keep |= last.kind != OUTCOME_NONE;
+            judge(p, p->names.names[i], options, &last);
+        }
     }
-    if (status == PFZ_OK && !opened)
+    account_for_boots(&r, true, &p->ignored, &p->account);
+    if (status == PFZ_OK && !p->account.tested)
         status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
                           "nothing was pruned: no program opened an event");
     else if (status == PFZ_OK && !machine_target(r.m)->has_kcov)
@@ -67,6 +76,7 @@ static pfz_status set_aside(pruning *p, pfz_buf *out, pfz_error *error)
 {
     size_t moved = 0;
     prune_choose(p->candidates, p->names.count);
+    prune_keep_linked(p->folder, &p->names, p->candidates);
     for (size_t i = 0; i < p->names.count; i++) {
         moved += !p->candidates[i].keep;
         if (!p->candidates[i].keep &&
@@ -90,8 +100,10 @@ static int run(const cli_command *command, int argc, char **argv)
     bool done = load(&p, &error) == PFZ_OK && measure(&p, &where.options, &error) == PFZ_OK &&
                 set_aside(&p, &out, &error) == PFZ_OK;
     if (!done)
-        cli_message("%s", error.message);
-    done &= cli_flush(&out);
+        account_note_gap(&p.account, "%s", error.message);
+    ignored_print(&p.ignored, "", &out);
+    if (!cli_flush(&out))
+        account_note_gap(&p.account, "the result was not printed");
     for (size_t i = 0; i < p.names.count; i++) {
         prog_free(p.candidates[i].program);
         free(p.candidates[i].features.items);
@@ -100,7 +112,8 @@ static int run(const cli_command *command, int argc, char **argv)
     name_list_free(&p.names);
     free(p.folder);
     pfz_buf_free(&out);
-    return p.crashes ? CLI_FINDING : done ? CLI_OK : CLI_COULD_NOT_TEST;
+    free(p.ignored.items);
+    return cli_conclude(&p.account);
 }
 
 const cli_command cmd_corpus_prune = {

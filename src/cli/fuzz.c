@@ -31,8 +31,6 @@ static int run(const cli_command *command, int argc, char **argv)
         {"mode", .help = "generate only this kind of open", .choice = &mode,
          .choices = gen_mode_names},
         {"unguided", .help = "only generate: keep and mutate nothing", .flag = &o.unguided},
-        {"ignore", "FILE", "titles that are known, one a line; * stands for any text",
-         .text = &o.ignore},
         {"first", .help = "stop at the first finding, and end once it is minimized",
          .flag = &o.first},
         {"no-minimize", .help = "leave findings as they are, for 'perfuzz minimize'",

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,9 +41,10 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
 {
     *parsed = (machine_args){{.cpus = 2, .memory_mb = 1024}};
     machine_options *to = &parsed->options;
-    bool this_kernel = false, for_guest = false, check_known = false;
+    static ignore_list ignore;
+    bool this_kernel = false, for_guest = false;
     unsigned how = accel_from_environment(command);
-    const char *user = "root", *skipped_checks = "";
+    const char *user = "root", *skipped_checks = "", *ignore_path = NULL;
     int64_t paranoid = 2;
     uint64_t stuck_seconds = 3, silence_seconds = 60;
     const cli_option shared[] = {
@@ -64,9 +66,8 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
         {"qemu", "PROGRAM", "default qemu-system-x86_64 or -aarch64", .text = &to->qemu,
          .given = &for_guest},
         {"no-check", "NAME,...", "switch off these ABI checks, or all", .text = &skipped_checks},
-        {"check-known",
-         .help = "also report the ABI faults that released kernels are known to have",
-         .flag = &check_known},
+        {"ignore", "FILE", "findings that do not fail the run; see 'perfuzz path known-bugs'",
+         .text = &ignore_path},
         {"stuck", "SECONDS", "kill a program if one operation takes longer (default 3)",
          .number = &stuck_seconds, .min = 1, .max = 3600},
         {"silence", "SECONDS", "report a kernel that is silent for longer (default 60)",
@@ -94,13 +95,59 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
     if (silence_seconds <= stuck_seconds)
         cli_usage_error(command, "--silence must be longer than --stuck");
     pfz_error error;
-    to->skipped_checks = check_known ? 0 : 1u << CHECK_KNOWN;
     if (checks_parse(skipped_checks, &to->skipped_checks, &error) != PFZ_OK)
         cli_usage_error(command, "--no-check: %s", error.message);
+    if (ignore_path && ignore_load(&ignore, ignore_path, &error) != PFZ_OK) {
+        cli_message("%s", error.message);
+        exit(CLI_COULD_NOT_TEST);
+    }
+    to->ignore = &ignore;
     to->accel = (accel)how;
     to->uid = parse_user(command, user);
     to->paranoid = (int32_t)paranoid;
     to->stuck_ms = stuck_seconds * 1000;
     to->silence_ms = silence_seconds * 1000;
     return operands;
+}
+
+void account_for_boots(const replayer *r, bool reports_are_findings, ignored_list *ignored,
+                       run_account *account)
+{
+    const target *kernel = r->m ? machine_target(r->m) : NULL;
+    if (kernel && release_is_past_tables(kernel->release_number))
+        cli_message(MACHINE_NEWER_KERNEL, kernel->release);
+    for (const report *each = r->boots.reports; each < r->boots.reports + r->boots.count; each++) {
+        if (ignored_note(ignored, &r->from->options, &(symptom){each->title}))
+            continue;
+        if (reports_are_findings) {
+            cli_message("found while booting: %s", each->title);
+            account->found++;
+        } else if (!account->found) {
+            account_note_gap(account, "the kernel was not sound after its boot: %s (--ignore takes that title)",
+                             each->title);
+        }
+    }
+    if (r->boots.lost_detector)
+        account_note_gap(account, MACHINE_DETECTOR_OFF, r->boots.lost_detector);
+}
+
+void ignored_print(const ignored_list *ignored, const char *prefix, pfz_buf *out)
+{
+    for (size_t i = 0; i < ignored->count; i++)
+        pfz_buf_printf(out, "%s%" PRIu64 "x ignored: %s%s\n", prefix, ignored->items[i].count,
+                       ignored->items[i].title, known_mark(ignored->items[i].known).text);
+}
+
+void ignored_print_json(const ignored_list *ignored, pfz_json *json)
+{
+    pfz_json_begin_array(json, "ignored");
+    for (size_t i = 0; i < ignored->count; i++) {
+        pfz_json_begin_object(json, NULL);
+        pfz_json_string(json, "title", ignored->items[i].title);
+        if (ignored->items[i].known)
+            pfz_json_string(json, "known", ignored->items[i].known->name);
+        pfz_json_uint(json, "count", ignored->items[i].count);
+        pfz_json_end_object(json);
+    }
+    pfz_json_end_array(json);
 }

@@ -3,7 +3,7 @@
 #define PFZ_CLI_MACHINE_ARGS_H
 
 #include "cli/cli.h"
-#include "repro/replay.h"
+#include "repro/trial.h"
 
 typedef struct machine_args {
     machine_options options;
@@ -20,5 +20,15 @@ typedef enum kernel_need {
 /* As cli_parse, with these options before the command's own. */
 int machine_args_parse(const cli_command *command, kernel_need need, const cli_option *own,
                        size_t own_count, int argc, char **argv, machine_args *parsed);
+
+/*
+ * Says what the replayer's boots have shown, and enters it in the account. A kernel's report is a
+ * finding if any finding was asked for, and otherwise casts doubt on a pass.
+ */
+void account_for_boots(const replayer *r, bool reports_are_findings, ignored_list *ignored,
+                       run_account *account);
+/* A line for each, after the prefix. */
+void ignored_print(const ignored_list *ignored, const char *prefix, pfz_buf *out);
+void ignored_print_json(const ignored_list *ignored, pfz_json *json);
 
 #endif

@@ -21,7 +21,8 @@ typedef struct session {
     replayer r;
     const char *out, *vmlinux;
     bool again;
-    bool reproduced;
+    run_account account;
+    ignored_list ignored;
 } session;
 
 static void show_step(void *title, const char *what)
@@ -35,7 +36,7 @@ static void print_result(const char *path, const finding *found)
     pfz_buf_printable(&out, path, strlen(path));
     pfz_buf_puts(&out, ": ");
     if (found->title)
-        pfz_buf_printf(&out, "%s: ", found->title);
+        pfz_buf_printf(&out, "%s%s: ", found->title, known_mark(finding_bug(found)).text);
     if (found->title)
         repro_facts_print(&found->repro, &out);
     else
@@ -50,16 +51,17 @@ static pfz_status minimize_finding(session *s, replay_case *item, pfz_error *err
     triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux,
                               show_step, item->found.title};
     pfz_status status = PFZ_OK;
-    if (item->found.repro.state != REPRO_MINIMIZED || s->again) {
+    if (item->found.repro.state != REPRO_MINIMIZED || (s->again && !item->found.at_boot)) {
         repro_facts before = item->found.repro;
         status = triage_run(&s->r, &options, item, error);
+        item->found.failed_attempts += item->found.repro.state == REPRO_FAILED;
         /* Another kernel's not having the bug is no reason to forget a reproducer. */
         if (status == PFZ_OK && (item->found.repro.hits || !before.hits))
             status = finding_save(item->path, &item->found, error);
     }
     if (status == PFZ_OK)
         print_result(item->path, &item->found);
-    s->reproduced |= item->found.repro.state == REPRO_MINIMIZED;
+    s->account.found += status == PFZ_OK && item->found.repro.state == REPRO_MINIMIZED;
     return status;
 }
 
@@ -72,19 +74,21 @@ static pfz_status turn_into_finding(session *s, const replay_case *item, case_li
     trial_result result = TRIAL_MISS;
     replayer_set_conditions(&s->r, &s->where.options);
     trial_start(&t, &s->r, NULL);
-    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS; left--)
+    t.ignored = &s->ignored;
+    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS && t.judged == PROGRAM_RUNS - left;
+         left--)
         result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
     pfz_status status = t.status;
     if (status != PFZ_OK)
         *error = t.error;
-    else if (result == TRIAL_VOID)
-        status = pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "%s: %s", item->path, t.other);
+    else if (result != TRIAL_HIT && t.judged < PROGRAM_RUNS)
+        status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s", item->path,
+                          t.loss[0] ? t.loss : "it got stuck and was killed");
     if (result == TRIAL_HIT &&
         (status = findings_open(&list, s->out, "findings", error)) == PFZ_OK) {
         sighting seen = {s->r.m,
                          s->r.from,
-                         t.title,
-                         title_is_of_check(t.title) ? t.wrong.detail : NULL,
+                         {t.title, t.known, title_is_of_check(t.title) ? &t.wrong : NULL},
                          machine_history(s->r.m, 0),
                          s->vmlinux};
         const finding *saved = findings_add(&list, &seen, error);
@@ -153,13 +157,28 @@ static int run(const cli_command *command, int argc, char **argv)
     signals_catch_stop();
     if (status == PFZ_OK)
         status = replayer_open(&s.r, &s.where.options, &error);
-    for (size_t i = 0; i < cases.count && status == PFZ_OK; i++)
+    for (size_t i = 0; i < cases.count && status == PFZ_OK; i++) {
         status = minimize_case(&s, &cases.items[i], &error);
+        s.account.tested += status == PFZ_OK;
+        /* The next may fare better. */
+        if (status == PFZ_ERR_UNSUPPORTED) {
+            if (s.account.gap[0])
+                cli_message("%s", error.message);
+            account_note_gap(&s.account, "%s", error.message);
+            status = PFZ_OK;
+        }
+    }
     if (status != PFZ_OK)
-        cli_message("%s", error.message);
+        account_note_gap(&s.account, "%s", error.message);
+    account_for_boots(&s.r, false, &s.ignored, &s.account);
+    pfz_buf out = {0};
+    ignored_print(&s.ignored, "", &out);
+    cli_flush(&out);
+    pfz_buf_free(&out);
+    free(s.ignored.items);
     replayer_close(&s.r);
     cases_clear(&cases);
-    return status != PFZ_OK ? CLI_COULD_NOT_TEST : s.reproduced ? CLI_FINDING : CLI_OK;
+    return cli_conclude(&s.account);
 }
 
 const cli_command cmd_minimize = {

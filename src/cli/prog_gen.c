@@ -13,7 +13,7 @@ static bool write_program(const char *folder, uint64_t index, pfz_buf *text)
     pfz_error error;
     char *path = xprintf("%s/%06" PRIu64 PROG_SUFFIX, folder, index);
     bool written = folder_create(folder, &error) == PFZ_OK &&
-                   file_replace(path, text->data, text->size, &error) == PFZ_OK;
+                   file_create(path, text->data, text->size, &error) == PFZ_OK;
     if (!written)
         cli_message("%s", error.message);
     pfz_buf_truncate(text, 0);

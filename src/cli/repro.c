@@ -7,6 +7,7 @@
 #include "target/rules.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -20,9 +21,13 @@ typedef struct session {
     repro_format format;
     bool verbose;
     pfz_buf out;
+    run_account account;
 
     /* Of the current case. Its last program is the one that was running, in a finding. */
-    uint64_t opens, opened, last_opened, last_hindered, last_missing, stuck;
+    struct {
+        uint64_t opens, opened, last_opened, last_hindered, last_missing, last_lacking, stuck;
+    } seen;
+    ignored_list ignored;
     pfz_buf missing; /* what the first open lacked that lacked something */
 } session;
 
@@ -38,8 +43,11 @@ static bool is_hindered(int32_t status)
     return false;
 }
 
-/* What another machine, such as one of another architecture, may have had for this open. */
-static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
+/*
+ * Says what another machine, such as one of another architecture, may have had for this open, if
+ * `out` is empty. True for a PMU, a tracepoint or a symbol.
+ */
+static bool describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
 {
     const char *unit = op_text(open, ARG_PMU), *what = NULL, *name = "";
     bool is_of_core = pfz_type_is_of_core(pfz_attr_get(open->attr, PFZ_ATTR_TYPE));
@@ -48,7 +56,7 @@ static void describe_missing(const op *open, int32_t status, const target *kerne
         bool lacks_pmu = unit && !target_find_pmu(kernel, unit);
         what = lacks_pmu ? "the PMU " : "the tracepoint ";
         name = lacks_pmu ? unit : op_text(open, ARG_TRACEPOINT);
-    } else if (status == ENOENT && op_text(open, ARG_SYMBOL)) {
+    } else if ((status == ENOENT || status == EADDRNOTAVAIL) && op_text(open, ARG_SYMBOL)) {
         what = "the symbol ";
         name = op_text(open, ARG_SYMBOL);
     } else if (status == ENOENT && is_of_core && !unit) {
@@ -59,28 +67,29 @@ static void describe_missing(const op *open, int32_t status, const target *kerne
         what = "that kind of breakpoint, as ";
         name = broken[0]->explanation;
     }
-    if (what && name) {
+    if (what && name && out->size == 0) {
         pfz_buf_puts(out, what);
         pfz_buf_printable(out, name, strlen(name));
     }
+    return what && status != EINVAL;
 }
 
 static void count_answer(void *context, const outcome *answered, bool is_last)
 {
     session *s = context;
     const prog *program = answered->job->program;
-    s->stuck += answered->answer->stuck != 0;
+    s->seen.stuck += is_last && answered->answer->stuck;
     for (size_t i = 0; i < program->count; i++) {
         int32_t status = answered->answer->results[i].status;
         if (program->ops[i].kind != OP_OPEN)
             continue;
-        if (s->missing.size == 0)
-            describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
-        s->opens++;
-        s->opened += status == 0;
-        s->last_missing += is_last && status == STATUS_MISSING;
-        s->last_opened += is_last && status == 0;
-        s->last_hindered += is_last && is_hindered(status);
+        bool lacks = describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
+        s->seen.opens++;
+        s->seen.opened += status == 0;
+        s->seen.last_lacking += is_last && lacks;
+        s->seen.last_missing += is_last && status == STATUS_MISSING;
+        s->seen.last_opened += is_last && status == 0;
+        s->seen.last_hindered += is_last && is_hindered(status);
     }
     if (s->verbose)
         repro_print_answer(answered, &s->out);
@@ -96,80 +105,112 @@ static uint64_t runs_for(const session *s, const finding *found)
                    LEAST_FINDING_RUNS);
 }
 
+/* An open that is refused for what it asks is a test, and is how many a bug is fixed. */
+static bool lacks_events(const session *s, const replay_case *item)
+{
+    /* Until it is minimized, a finding may hold opens that failed where it was found as well. */
+    bool needs_every_open = !item->found.title || item->found.repro.state == REPRO_MINIMIZED;
+    return s->seen.last_missing || (needs_every_open && s->seen.last_lacking) ||
+           (!s->seen.last_opened && s->seen.last_hindered &&
+            check_of_title(item->title) != CHECK_RULES);
+}
+
+static void explain_miss(const session *s, const replay_case *item, uint64_t wanted_runs,
+                         case_result *result)
+{
+    const trial *t = result->t;
+    result->untested = t->loss[0]                   ? t->loss
+                       : result->stuck              ? "it got stuck and was killed"
+                       : !wanted_runs               ? "nothing ran"
+                       : result->runs < wanted_runs ? "a run ended another way"
+                                                    : NULL;
+    result->is_skipped = !result->untested && lacks_events(s, item);
+    if (result->is_skipped)
+        result->untested = "its events are missing or forbidden here";
+}
+
 static case_result replay_one(session *s, const replay_case *item, bool is_last, trial *t)
 {
-    case_result result = {.path = item->path, .t = t};
+    case_result result = {.path = item->path, .t = t, .ignored = &s->ignored};
     machine_options conditions = case_conditions(item, s->where.options, s->where.given);
     replayer_set_conditions(&s->r, &conditions);
-    trial_start(t, &s->r, item->found.title);
+    trial_start(t, &s->r, item);
     t->on_answer = count_answer;
     t->context = s;
+    t->ignored = &s->ignored;
     pfz_buf_truncate(&s->missing, 0);
-    s->opens = s->opened = s->last_opened = s->last_hindered = s->last_missing = s->stuck = 0;
-    for (uint64_t left = item->programs.count ? runs_for(s, &item->found) : 0;
-         left && t->status == PFZ_OK; left--) {
+    memset(&s->seen, 0, sizeof s->seen);
+    free(s->ignored.items);
+    s->ignored = (ignored_list){0};
+    uint64_t runs = item->programs.count || t->at_boot ? runs_for(s, &item->found) : 0;
+    for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
         bool settles = item->found.title || (is_last && left == 1);
         trial_result one = trial_run(t, &item->programs, settles ? MACHINE_SETTLE_MS : 0);
         result.runs += one != TRIAL_VOID;
         result.hits += one == TRIAL_HIT;
     }
-    result.stuck = s->stuck;
+    result.stuck = s->seen.stuck;
     result.missing = s->missing.size ? s->missing.data : NULL;
-    /* An open that is refused for what it asks is a test, and is how many a bug is fixed. */
-    if (!result.runs)
-        result.untested = t->other[0] ? "each run ended another way" : "nothing ran";
-    else if (!result.hits && !s->last_opened &&
-             (check_of_title(t->title) == CHECK_RULES ? s->last_missing : s->last_hindered))
-        result.untested = "its events are missing or forbidden here";
+    if (!result.hits)
+        explain_miss(s, item, runs, &result);
     return result;
 }
 
-static int replay_all(session *s, const case_list *cases)
+static void account_for_case(session *s, const case_list *cases, const case_result *result)
 {
-    bool found = false, tested = false, finding_untested = false, failed = false;
+    bool is_finding = cases->items[result->number - 1].found.title != NULL;
+    s->account.found += result->hits != 0;
+    s->account.tested += !result->untested && (s->seen.opened || is_finding || s->ignored.count ||
+                                               (cases->count == 1 && s->seen.opens));
+    if (result->t->status != PFZ_OK)
+        account_note_gap(&s->account, "%s", result->t->error.message);
+    /* A corpus is for many machines, but a finding was asked for by name. */
+    else if (result->untested && (is_finding || !result->is_skipped))
+        account_note_gap(&s->account, "%s: not tested: %s", result->path, result->untested);
+}
+
+static void replay_all(session *s, const case_list *cases)
+{
+    bool has_programs = false, can_go_on = true;
     repro_print_start(s->format, cases->count, &s->out);
-    for (size_t i = 0; i < cases->count && !failed; i++) {
+    for (size_t i = 0; i < cases->count && can_go_on; i++) {
         trial t;
         case_result result = replay_one(s, &cases->items[i], i + 1 == cases->count, &t);
         result.number = i + 1;
-        found |= result.hits != 0;
-        tested |= !result.untested &&
-                  (s->opened || cases->items[i].found.title || (cases->count == 1 && s->opens));
-        finding_untested |= result.untested && cases->items[i].found.title;
+        has_programs |= !cases->items[i].found.title;
+        account_for_case(s, cases, &result);
         if (t.status == PFZ_OK || result.hits)
             repro_print_case(s->format, &result, &s->out);
-        failed = !cli_flush(&s->out) || t.status != PFZ_OK;
-        if (t.status != PFZ_OK)
-            cli_message("%s", t.error.message);
+        can_go_on = t.status == PFZ_OK;
+        if (!cli_flush(&s->out)) {
+            account_note_gap(&s->account, "the results were not printed");
+            can_go_on = false;
+        }
         trial_clear(&t);
     }
-    if (!found && !tested && !failed)
-        cli_message("nothing was tested");
-    return found                                    ? CLI_FINDING
-           : tested && !finding_untested && !failed ? CLI_OK
-                                                    : CLI_COULD_NOT_TEST;
+    ignored_list at_boot = {0};
+    account_for_boots(&s->r, has_programs, &at_boot, &s->account);
+    for (size_t i = 0; i < at_boot.count; i++)
+        cli_message("ignored while booting: %s", at_boot.items[i].title);
+    free(at_boot.items);
 }
 
-static int replay_and_capture(session *s, const case_list *cases, const char *ring_folder)
+static void replay_and_capture(session *s, const case_list *cases, const char *ring_folder)
 {
     pfz_error error;
     size_t count = 0;
-    int code = CLI_COULD_NOT_TEST;
     capture *files = ring_folder ? capture_open(ring_folder, &error) : NULL;
     s->where.options.on_record = files ? capture_record : NULL;
     s->where.options.record_context = files;
     if ((files || !ring_folder) && replayer_open(&s->r, &s->where.options, &error) == PFZ_OK)
-        code = replay_all(s, cases);
+        replay_all(s, cases);
     else
-        cli_message("%s", error.message);
+        account_note_gap(&s->account, "%s", error.message);
     replayer_close(&s->r);
-    if (capture_close(files, &count, &error) != PFZ_OK) {
-        cli_message("%s", error.message);
-        return code == CLI_FINDING ? code : CLI_COULD_NOT_TEST;
-    }
-    if (ring_folder)
+    if (capture_close(files, &count, &error) != PFZ_OK)
+        account_note_gap(&s->account, "%s", error.message);
+    else if (ring_folder)
         cli_message("saved %zu recordings in %s", count, ring_folder);
-    return code;
 }
 
 static int run(const cli_command *command, int argc, char **argv)
@@ -206,13 +247,15 @@ static int run(const cli_command *command, int argc, char **argv)
                : is_corpus && !format_given && !s.verbose ? FORMAT_KTAP
                                                           : (repro_format)format;
     signals_catch_stop();
-    if (status != PFZ_OK)
-        cli_message("%s", error.message);
-    int code = status == PFZ_OK ? replay_and_capture(&s, &cases, ring_folder) : CLI_COULD_NOT_TEST;
+    if (status == PFZ_OK)
+        replay_and_capture(&s, &cases, ring_folder);
+    else
+        account_note_gap(&s.account, "%s", error.message);
     cases_clear(&cases);
     pfz_buf_free(&s.out);
     pfz_buf_free(&s.missing);
-    return code;
+    free(s.ignored.items);
+    return cli_conclude(&s.account);
 }
 
 const cli_command cmd_repro = {

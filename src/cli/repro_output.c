@@ -1,6 +1,7 @@
 #include "cli/repro_output.h"
 
 #include "base/escape.h"
+#include "cli/machine_args.h"
 #include "os/errno_name.h"
 
 #include <inttypes.h>
@@ -10,6 +11,11 @@ void repro_print_start(repro_format format, size_t case_count, pfz_buf *out)
 {
     if (format == FORMAT_KTAP)
         pfz_buf_printf(out, "KTAP version 1\n1..%zu\n", case_count);
+}
+
+static const known_bug *bug_of(const case_result *result)
+{
+    return result->hits ? result->t->known : NULL;
 }
 
 static void print_evidence(const case_result *result, const char *prefix, pfz_buf *out)
@@ -23,6 +29,7 @@ static void print_evidence(const case_result *result, const char *prefix, pfz_bu
         pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing);
     if (t->other[0])
         pfz_buf_printf(out, "%salso seen, and not counted: %s\n", prefix, t->other);
+    ignored_print(result->ignored, prefix, out);
 }
 
 static void print_text(const case_result *result, pfz_buf *out)
@@ -33,24 +40,31 @@ static void print_text(const case_result *result, pfz_buf *out)
         pfz_buf_printf(out, ": not tested: %s\n", result->untested);
     else
         pfz_buf_printf(out, ": %s (%" PRIu64 " of %" PRIu64 ")%s\n",
-                       result->hits ? result->t->title : "no finding", result->hits, result->runs,
-                       result->stuck && !result->hits ? ", but it got stuck and was killed" : "");
+                       result->hits            ? result->t->title
+                       : result->ignored->count ? "no other finding"
+                                                : "no finding",
+                       result->hits, result->runs, known_mark(bug_of(result)).text);
 }
 
 static void print_ktap(const case_result *result, pfz_buf *out)
 {
     print_evidence(result, "# ", out);
-    pfz_buf_printf(out, "%sok %zu ", result->hits ? "not " : "", result->number);
+    bool has_failed = result->hits || (result->untested && !result->is_skipped);
+    pfz_buf_printf(out, "%sok %zu ", has_failed ? "not " : "", result->number);
     size_t start = out->size;
     pfz_buf_printable(out, result->path, strlen(result->path));
     /* It would start a directive. */
     for (size_t i = start; i < out->size; i++)
         out->data[i] = (char)(out->data[i] == '#' ? '_' : out->data[i]);
     if (result->untested)
-        pfz_buf_printf(out, " # SKIP %s", result->untested);
+        pfz_buf_printf(out, " # %s %s",
+                       result->is_skipped ? "SKIP"
+                       : result->stuck    ? "TIMEOUT"
+                                          : "ERROR",
+                       result->untested);
     else if (result->hits)
-        pfz_buf_printf(out, " # found: %s (%" PRIu64 " of %" PRIu64 ")", result->t->title,
-                       result->hits, result->runs);
+        pfz_buf_printf(out, " # found: %s (%" PRIu64 " of %" PRIu64 ")%s", result->t->title,
+                       result->hits, result->runs, known_mark(bug_of(result)).text);
     pfz_buf_putc(out, '\n');
 }
 
@@ -64,11 +78,15 @@ static void print_json(const case_result *result, pfz_buf *out)
                     : result->untested ? "untested"
                                        : "ok");
     pfz_json_string(&json, "title", result->hits ? result->t->title : NULL);
+    if (bug_of(result))
+        pfz_json_string(&json, "known", bug_of(result)->name);
+    pfz_json_string(&json, "untested", result->untested);
     pfz_json_uint(&json, "hits", result->hits);
     pfz_json_uint(&json, "runs", result->runs);
     pfz_json_uint(&json, "stuck", result->stuck);
     pfz_json_string(&json, "other", result->t->other[0] ? result->t->other : NULL);
     pfz_json_string(&json, "missing", result->missing);
+    ignored_print_json(result->ignored, &json);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');
 }

@@ -17,7 +17,9 @@ typedef struct case_result {
     const trial *t;
     uint64_t runs, hits, stuck;
     const char *untested; /* why it could not be tested, or NULL */
+    bool is_skipped;      /* for something that this kernel lacks, and no failure */
     const char *missing;  /* what this kernel lacks for an open, or NULL */
+    const ignored_list *ignored;
 } case_result;
 
 void repro_print_start(repro_format format, size_t case_count, pfz_buf *out);

@@ -120,7 +120,8 @@ void status_list_findings(const findings *list, pfz_buf *text)
 {
     for (size_t i = 0; i < list->count; i++) {
         const finding *found = &list->items[i];
-        pfz_buf_printf(text, "%5" PRIu64 "x %s\n       ", found->count, found->title);
+        pfz_buf_printf(text, "%5" PRIu64 "x %s%s\n       ", found->count, found->title,
+                       known_mark(finding_bug(found)).text);
         append_name(text, list->folder);
         pfz_buf_putc(text, '/');
         append_name(text, found->name);
@@ -133,13 +134,20 @@ void status_list_findings(const findings *list, pfz_buf *text)
 static void append_conclusion(const status_display *display, const progress *now, pfz_buf *text)
 {
     status_list_findings(now->found, text);
-    for (size_t i = 0; i < now->ignored->count; i++)
-        pfz_buf_printf(text, "%5" PRIu64 "x ignored: %s\n", now->ignored->items[i].count,
-                       now->ignored->items[i].title);
+    for (size_t i = 0; i < now->ignored->count; i++) {
+        const finding *found = &now->ignored->items[i];
+        pfz_buf_printf(text, "%5" PRIu64 "x ignored: %s%s\n", found->count, found->title,
+                       known_mark(finding_bug(found)).text);
+    }
+    if (now->totals->held_back)
+        pfz_buf_printf(text,
+                       "%" PRIu64 " programs ran without the operations that set off a frequent finding.\n",
+                       now->totals->held_back);
     pfz_buf_printf(text, "%s The campaign is in ",
-                   now->found->count             ? "'perfuzz repro' replays a finding."
-                   : now->totals->opens.accepted ? "No finding."
-                                                 : "Nothing ran.");
+                   now->found->count                             ? "'perfuzz repro' replays a finding."
+                   : verdict_of(now->account) != VERDICT_PASS ? "This run is no pass."
+                   : now->ignored->count                         ? "No other finding."
+                                                                 : "No finding.");
     append_name(text, display->options->folder);
     pfz_buf_puts(text, "\n");
 }

@@ -1,4 +1,4 @@
-#include "campaign/claim.h"
+#include "repro/findings.h"
 #include "cli/cli.h"
 #include "emit/emit.h"
 #include "os/alloc.h"

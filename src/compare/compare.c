@@ -31,43 +31,39 @@ static bool run_probe(void *context, const prog *program, op_result *results)
 
 static void learn_target(comparer *c, side which)
 {
-    c->probed = which;
     if (!pair_run(&c->p, 1u << which, c->idle, TRACE_NOTHING))
         return;
     target *kernel = c->kernels[which] = target_parse(machine_facts(c->p.sides[which].m));
+    /* One bug must not be known on one side and new on the other. */
+    c->p.sides[!which].from->options.other_release = kernel->release_number;
     /* Which allocation is the Nth differs between any two builds. */
     kernel->has_fault_injection = false;
     c->options->on_message("%s: Linux %s on %s", side_names[which], kernel->release,
                            kernel->machine);
     c->gens[which].kernel = kernel;
-    int32_t status = gen_probe(kernel, run_probe, c);
+}
+
+static void probe_target(comparer *c, side which)
+{
+    c->probed = which;
+    int32_t status = gen_probe(c->kernels[which], run_probe, c);
     if (status > 0 && c->p.status == PFZ_OK)
         c->p.status = pfz_fail(&c->p.error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET,
                                "%s: the kernel refuses even the simplest event with %s",
                                c->p.sides[which].from->options.kernel, errno_name(status).text);
 }
 
-static bool opened_on_both(const pair *p, const prog *program)
-{
-    for (size_t i = 0; p->results[BASE].kind == OUTCOME_DONE &&
-                       p->results[PATCHED].kind == OUTCOME_DONE && i < program->count;
-         i++) {
-        if (program->ops[i].kind == OP_OPEN && p->results[BASE].answer->results[i].status == 0 &&
-            p->results[PATCHED].answer->results[i].status == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Takes over the job's program. `learner` may be NULL. */
-static void try_job(comparer *c, job work, guide *learner)
+/* Takes over the job's program. `learner` may be NULL. False if a guest was lost meanwhile. */
+static bool try_job(comparer *c, job work, guide *learner)
 {
     /* A race has no one right answer. */
     for (size_t i = 0; i < work.program->count; i++)
         work.program->ops[i].async = false;
     difference seen = pair_compare(&c->p, work.program, work.trace);
+    bool has_run = c->p.status == PFZ_OK && !c->p.losses;
     if (c->p.status == PFZ_OK) {
-        c->result->programs += opened_on_both(&c->p, work.program);
+        c->result->account.tested +=
+            outcome_has_tested(&c->p.results[BASE]) && outcome_has_tested(&c->p.results[PATCHED]);
         if (learner)
             c->p.status = guide_learn(learner, &work, c->p.results[PATCHED].answer, &c->p.error);
         while (seen.kind != SAME && !is_news(c, &seen, work.program))
@@ -78,6 +74,7 @@ static void try_job(comparer *c, job work, guide *learner)
     if (clock_now_ms() >= c->confirm_at)
         confirm_pending(c);
     prog_free(work.program);
+    return has_run;
 }
 
 static bool goes_on(const comparer *c)
@@ -96,11 +93,12 @@ static void explore(comparer *c)
         c->p.status = guide_import(steering, &c->p.error);
     prog_list sweep = gen_sweep(&c->gens[PATCHED]);
     uint64_t progress_at = c->started_at + PROGRESS_EVERY_MS;
-    uint64_t round = 0;
-    for (; goes_on(c); round++) {
+    comparison *result = c->result;
+    result->walk_length = sweep.count;
+    for (uint64_t round = 0; goes_on(c); round++) {
         pfz_rng rng = pfz_rng_seeded(~c->options->seed, round);
-        if (round < sweep.count)
-            try_job(c, (job){prog_clone(sweep.items[round])}, NULL);
+        if (result->walked < sweep.count)
+            result->walked += try_job(c, (job){prog_clone(sweep.items[result->walked])}, NULL);
         /* Only these use what the patched kernel has lost. */
         else if (round % FROM_BASE_ONE_IN == 0)
             try_job(c, (job){gen_program(&c->gens[BASE], &rng)}, NULL);
@@ -110,18 +108,14 @@ static void explore(comparer *c)
             progress_at = clock_now_ms() + PROGRESS_EVERY_MS;
             c->options->on_message("%" PRIu64 " s: %" PRIu64
                                    " programs compared, %zu differences, %zu to confirm",
-                                   (clock_now_ms() - c->started_at) / 1000, c->result->programs,
+                                   (clock_now_ms() - c->started_at) / 1000, result->account.tested,
                                    c->result->count, c->pending_count);
         }
     }
     confirm_pending(c);
-    if (c->result->is_cut_short)
-        c->options->on_message("it ended before it could confirm all that it had seen");
-    c->result->has_walked_attr = round >= sweep.count;
-    if (round < sweep.count && !c->result->count)
-        c->options->on_message("it walked through only %" PRIu64
-                               " of the attr's %zu flags and fields; give it more time",
-                               round, sweep.count);
+    for (side which = 0; which < SIDES; which++)
+        pair_settle(&c->p, which);
+    result->programs_in_patch = totals.in_focus;
     prog_list_clear(&sweep);
     if (c->p.status == PFZ_OK)
         c->p.status = guide_flush(steering, &c->p.error);
@@ -157,16 +151,48 @@ static void load_lines(comparer *c)
         c->options->on_message("cannot list the lines not reached: %s", error.message);
 }
 
+/* What only one kernel had, but too seldom to blame on the series, leaves the question open. */
 static void list_unstable(comparer *c)
 {
-    for (side which = 0; which < SIDES; which++) {
+    for (side which = SIDES; which-- > 0;) {
         name_list *list = &c->result->unstable[which];
         for (size_t i = 0; i < c->p.seen[which].count; i++) {
             const char *title = c->p.seen[which].items[i].title;
-            if (!pair_has_seen(&c->p, !which, title) && !comparison_has_title(c->result, title))
-                *XPUSH(list->names, list->count) = xstrdup(title);
+            const known_bug *known = finding_bug(&c->p.seen[which].items[i]);
+            if (pair_has_seen(&c->p, !which, title, known) ||
+                comparison_has_title(c->result, title, known) || pair_ignores(&c->p, title, known))
+                continue;
+            *XPUSH(list->names, list->count) = xprintf("%s%s", title, known_mark(known).text);
+            /* Chance alone decides on which side a rare bug shows that both releases have. */
+            if (!known || !known_bug_is_in(known, c->kernels[!which]->release_number))
+                account_note_gap(&c->result->account,
+                                 "only the %s kernel had '%s', but too seldom to tell whether that "
+                                 "is a difference",
+                                 side_names[which], title);
         }
     }
+}
+
+static void settle_account(comparer *c)
+{
+    comparison *result = c->result;
+    run_account *account = &result->account;
+    if (signals_stop_requested())
+        account_note_gap(account, "it was stopped before its time was up");
+    else if (c->p.status != PFZ_OK)
+        account_note_gap(account, "%s", c->p.error.message);
+    if (c->kernels[BASE] && c->kernels[PATCHED])
+        list_unstable(c);
+    for (side which = 0; which < SIDES; which++)
+        c->options->on_boots(&c->p.sides[which], false, &c->p.ignored, account);
+    result->ignored = c->p.ignored;
+    if (result->walked < result->walk_length && !(c->options->first && result->count))
+        account_note_gap(account,
+                         "it walked through only %zu of the attr's %zu flags and fields; give it "
+                         "more time",
+                         result->walked, result->walk_length);
+    if (!account->tested && !result->count)
+        account_note_gap(account, "nothing was compared: no program opened an event on both kernels");
 }
 
 /* What earlier runs have found was of other kernels. */
@@ -202,7 +228,7 @@ static pfz_status open_side(comparer *c, side which, machine_options guest)
     return status == PFZ_OK ? replayer_open(&c->p.sides[which], &guest, &c->p.error) : status;
 }
 
-pfz_status compare_kernels(const compare_options *options, comparison *result, pfz_error *error)
+void compare_kernels(const compare_options *options, comparison *result)
 {
     comparer *c = xcalloc(1, sizeof *c);
     pfz_buf formats = {0};
@@ -225,6 +251,8 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
         warn_if_same_image(c);
     for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
         learn_target(c, which);
+    for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++)
+        probe_target(c, which);
     if (c->p.status == PFZ_OK && options->changes)
         aim_at_patch(c, &scratch);
     c->started_at = clock_now_ms();
@@ -236,10 +264,8 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
         load_lines(c);
         folder_remove(scratch);
     }
-    list_unstable(c);
+    settle_account(c);
 
-    pfz_status status = signals_stop_requested() ? PFZ_OK : c->p.status;
-    *error = c->p.error;
     pair_close(&c->p);
     for (side which = 0; which < SIDES; which++)
         target_free(c->kernels[which]);
@@ -253,7 +279,6 @@ pfz_status compare_kernels(const compare_options *options, comparison *result, p
     free(scratch);
     free(c->variants);
     free(c);
-    return status;
 }
 
 void comparison_clear(comparison *result)
@@ -263,6 +288,7 @@ void comparison_clear(comparison *result)
     for (side which = 0; which < SIDES; which++)
         name_list_free(&result->unstable[which]);
     free(result->changes);
+    free(result->ignored.items);
     coverage_clear(&result->lines);
     *result = (comparison){0};
 }

@@ -6,6 +6,8 @@
 #include "cover/snapshots.h"
 #include "os/file.h"
 #include "patch/patch.h"
+#include "report/verdict.h"
+#include "repro/trial.h"
 
 /* A difference that is minimal, and has held on fresh boots. */
 typedef struct change {
@@ -25,6 +27,9 @@ typedef struct compare_options {
     const patch *changes; /* may be NULL */
     gcov_source gcov;     /* its campaign is unused */
     void (*on_message)(const char *format, ...) PFZ_PRINTF(1, 2);
+    /* Enters what a side's boots have shown. */
+    void (*on_boots)(const replayer *r, bool reports_are_findings, ignored_list *ignored,
+                     run_account *account);
 } compare_options;
 
 /* Start from {0}. */
@@ -32,15 +37,16 @@ typedef struct comparison {
     change *changes;
     size_t count;
     name_list unstable[SIDES]; /* titles that only this side had, but too seldom to tell */
-    uint64_t programs;         /* that opened an event on both sides */
-    bool is_cut_short;         /* by Ctrl-C, before it could confirm what it had seen */
-    bool has_walked_attr;
+    ignored_list ignored;
+    run_account account;       /* it has tested the programs that opened an event on both sides */
+    size_t walked, walk_length; /* the attr's flags and fields */
+    uint64_t programs_in_patch; /* that KCOV saw in a changed function */
     bool has_lines;
     coverage lines; /* of the patched kernel, when there is a patch */
 } comparison;
 
 /* After a failure the result still has what was found. */
-pfz_status compare_kernels(const compare_options *options, comparison *result, pfz_error *error);
+void compare_kernels(const compare_options *options, comparison *result);
 void comparison_clear(comparison *result);
 
 #endif

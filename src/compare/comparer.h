@@ -34,7 +34,7 @@ void investigate_suspects(comparer *c, const prog *program, difference seen);
 void confirm_pending(comparer *c);
 /* Announces what only one kernel reports while it boots. */
 void compare_boots(comparer *c);
-bool comparison_has_title(const comparison *result, const char *title);
+bool comparison_has_title(const comparison *result, const char *title, const known_bug *known);
 void change_clear(change *item);
 
 #endif

@@ -29,41 +29,35 @@ enum {
 
 const char *const side_names[SIDES] = {"base", "patched"};
 
-bool outcome_has_finding(const outcome *result, const char *title)
+bool outcome_has_finding(const outcome *result, const char *title, const known_bug *known)
 {
-    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
-        if (strcmp(result->wrong->items[i].title, title) == 0)
+    symptom all[MOST_VIOLATIONS];
+    for (size_t i = 0, count = outcome_symptoms(result, all); i < count; i++) {
+        if (all[i].known == known && strcmp(all[i].title, title) == 0)
             return true;
     }
-    return result->kind == OUTCOME_CRASH && strcmp(result->title, title) == 0;
+    return false;
 }
 
-static bool is_alone_in(const char *title, side which, const outcome results[SIDES],
-                        difference *found)
+/* The first that only one side has, past `skipped` others. */
+static difference find_in_findings(const outcome results[SIDES], uint64_t skipped)
 {
-    if (outcome_has_finding(&results[!which], title))
-        return false;
-    *found = (difference){DIFFERS_IN_FINDING, .values = {which == BASE, which == PATCHED}};
-    snprintf(found->finding, sizeof found->finding, "%s", title);
-    return true;
-}
-
-static difference find_in_findings(const outcome results[SIDES])
-{
-    difference found = {SAME};
+    uint64_t number = 0;
     for (side which = SIDES; which-- > 0;) {
-        const outcome *own = &results[which];
-        if (own->kind == OUTCOME_CRASH && is_alone_in(own->title, which, results, &found))
+        symptom all[MOST_VIOLATIONS];
+        for (size_t i = 0, count = outcome_symptoms(&results[which], all); i < count; i++) {
+            /* A kernel that has crashed cannot say whether it fails the check too. */
+            if ((all[i].wrong && results[!which].kind != OUTCOME_DONE) ||
+                outcome_has_finding(&results[!which], all[i].title, all[i].known) ||
+                number++ < skipped)
+                continue;
+            difference found = {DIFFERS_IN_FINDING, (size_t)number,
+                                .values = {which == BASE, which == PATCHED}, .known = all[i].known};
+            snprintf(found.finding, sizeof found.finding, "%s", all[i].title);
             return found;
-        /* A kernel that has crashed cannot say whether it fails the check too. */
-        for (size_t i = 0; own->kind == OUTCOME_DONE && results[!which].kind == OUTCOME_DONE &&
-                           i < own->wrong->count;
-             i++) {
-            if (is_alone_in(own->wrong->items[i].title, which, results, &found))
-                return found;
         }
     }
-    return found;
+    return (difference){SAME};
 }
 
 static bool is_dynamic_type(uint64_t type)
@@ -169,7 +163,7 @@ static difference find_in_answers(const prog *program, const outcome results[SID
             bool is_noise = base->status == STATUS_MISSING || patched->status == STATUS_MISSING ||
                             depends_on_build(step, base->status) ||
                             depends_on_build(step, patched->status);
-            return is_noise ? find_in_findings(results) : found;
+            return is_noise ? find_in_findings(results, 0) : found;
         }
         if (base->value != patched->value &&
             (step->kind == OP_OPEN ? base->status == E2BIG : step->kind == OP_READ)) {
@@ -179,7 +173,7 @@ static difference find_in_answers(const prog *program, const outcome results[SID
         if (step->kind == OP_CONSUME && records_differ(program, results, &found))
             return found;
     }
-    return find_in_findings(results);
+    return find_in_findings(results, 0);
 }
 
 difference difference_find(const prog *program, const outcome results[SIDES])
@@ -189,14 +183,16 @@ difference difference_find(const prog *program, const outcome results[SIDES])
     /* If both crash, it may be one bug whose function has another name in each build. */
     bool one_is_done = results[BASE].kind == OUTCOME_DONE || results[PATCHED].kind == OUTCOME_DONE;
     bool is_lost = results[BASE].kind == OUTCOME_LOST || results[PATCHED].kind == OUTCOME_LOST;
-    return one_is_done && !is_lost ? find_in_findings(results) : (difference){SAME};
+    return one_is_done && !is_lost ? find_in_findings(results, 0) : (difference){SAME};
 }
 
 difference difference_next(const difference *last, const prog *program,
                            const outcome results[SIDES])
 {
+    if (last->kind == DIFFERS_IN_FINDING)
+        return find_in_findings(results, last->at);
     bool is_harmless =
-        last->kind != SAME && last->kind != DIFFERS_IN_FINDING &&
+        last->kind != SAME &&
         (last->kind != DIFFERS_IN_STATUS || (last->values[BASE] > 0 && last->values[PATCHED] > 0));
     return is_harmless ? find_in_answers(program, results, last->at + 1) : (difference){SAME};
 }
@@ -215,7 +211,7 @@ bool differences_are_equal(const difference *a, const difference *b)
             ? memcmp(a->values, b->values, sizeof a->values) == 0
             : (a->values[BASE] < a->values[PATCHED]) == (b->values[BASE] < b->values[PATCHED]);
     return a->kind == b->kind && a->operation == b->operation && a->detail == b->detail &&
-           same_values && strcmp(a->finding, b->finding) == 0;
+           same_values && strcmp(a->finding, b->finding) == 0 && a->known == b->known;
 }
 
 static bool is_of_open(const difference *found)
@@ -290,7 +286,7 @@ bool difference_is_explained(const difference *seen, const prog *program, const 
     if (!is_equal && !(is_specific && difference_is_plainer(known, seen)))
         return false;
     size_t first = minimal->count == 1 ? seen->at : 0;
-    return prog_contains(&(prog){program->ops + first, seen->at + 1 - first}, minimal);
+    return prog_find_like(&(prog){program->ops + first, seen->at + 1 - first}, minimal) != SIZE_MAX;
 }
 
 const char *difference_class(const difference *found)

@@ -22,11 +22,12 @@ typedef enum difference_kind {
 
 typedef struct difference {
     difference_kind kind;
-    size_t at; /* the operation, but for a finding */
+    size_t at; /* the operation; for a finding, how many differ up to this one */
     op_kind operation;
     uint64_t detail;       /* an ioctl's request, or a record's type */
     int64_t values[SIDES]; /* statuses or sizes; for a finding, 1 on the side that has it */
     char finding[REPORT_TITLE_SIZE];
+    const known_bug *known; /* that the finding is, or NULL */
 } difference;
 
 /* Counts, times, addresses and ids are never compared, and nothing is after a missing event. */
@@ -34,7 +35,7 @@ difference difference_find(const prog *program, const outcome results[SIDES]);
 /* The one after it, unless that one has left the kernels in different states. */
 difference difference_next(const difference *last, const prog *program,
                            const outcome results[SIDES]);
-bool outcome_has_finding(const outcome *result, const char *title);
+bool outcome_has_finding(const outcome *result, const char *title, const known_bug *known);
 
 /* But for their places. */
 bool differences_are_equal(const difference *a, const difference *b);

@@ -11,10 +11,14 @@
 enum {
     QUICK_RUNS = 2,
     STABLE_RUNS = 10,
-    /* Kernels that hit equally often pass this less than once in 10,000 times, at any rate. */
+    /*
+     * A finding must hit so often, and never in so many times as many runs on the other kernel.
+     * Kernels that hit equally often pass that less than once in 10,000 times, at any rate.
+     */
     FINDING_HITS = 4,
-    FINDING_RUNS = 12,
-    INNOCENT_RUNS = 60,
+    INNOCENT_RUNS_FOR_EACH = 10,
+    MOST_FINDING_RUNS = 100,
+    LEAST_INNOCENT_RUNS = 60,
     EARLIER_SUSPECTS = 3,
     SHRINKING_GRACE_MS = 30000,
     CONFIRM_AFTER_MS = 30000, /* so that several share the two boots */
@@ -33,7 +37,8 @@ static bool shows(comparer *c, const prog *program, difference *wanted)
         if (pair_run(&c->p, 1u << owner, program, TRACE_NOTHING) &&
             !title_is_of_check(wanted->finding))
             pair_settle(&c->p, owner);
-        return c->p.status == PFZ_OK && outcome_has_finding(&c->p.results[owner], wanted->finding);
+        return c->p.status == PFZ_OK &&
+               outcome_has_finding(&c->p.results[owner], wanted->finding, wanted->known);
     }
     difference seen = pair_compare(&c->p, program, TRACE_NOTHING);
     while (seen.kind != SAME && !differences_are_equal(&seen, wanted) &&
@@ -50,18 +55,20 @@ static bool always_shows(comparer *c, const prog *program, difference *wanted, u
     return runs == 0;
 }
 
-static bool often_shows(comparer *c, const prog *program, difference *wanted, unsigned hits,
-                        unsigned runs)
+/* How many runs it took to hit that often, or 0. */
+static unsigned runs_to_show(comparer *c, const prog *program, difference *wanted, unsigned hits,
+                             unsigned most)
 {
-    for (; hits && hits <= runs; runs--)
+    unsigned runs = 0;
+    for (; hits && runs + hits <= most; runs++)
         hits -= shows(c, program, wanted);
-    return hits == 0;
+    return hits ? 0 : runs;
 }
 
 /* A finding may be flaky, and an answer may not. */
 static bool shows_again(comparer *c, const prog *program, difference *wanted)
 {
-    return wanted->kind == DIFFERS_IN_FINDING ? often_shows(c, program, wanted, 1, QUICK_RUNS)
+    return wanted->kind == DIFFERS_IN_FINDING ? runs_to_show(c, program, wanted, 1, QUICK_RUNS) != 0
                                               : always_shows(c, program, wanted, QUICK_RUNS);
 }
 
@@ -76,14 +83,15 @@ static bool still_differs(void *context, const prog_list *candidate)
     return holds;
 }
 
-static bool other_side_is_innocent(comparer *c, const prog *program, const difference *found)
+static bool other_side_is_innocent(comparer *c, const prog *program, const difference *found,
+                                   unsigned runs)
 {
     side other = !owner_of(found);
-    for (unsigned run = 1; run <= INNOCENT_RUNS; run++) {
-        if (pair_run(&c->p, 1u << other, program, TRACE_NOTHING) && run == INNOCENT_RUNS)
+    for (unsigned run = 1; run <= runs; run++) {
+        if (pair_run(&c->p, 1u << other, program, TRACE_NOTHING) && run == runs)
             pair_settle(&c->p, other);
         if (c->p.status != PFZ_OK || c->p.results[other].kind != OUTCOME_DONE ||
-            pair_has_seen(&c->p, other, found->finding))
+            pair_has_seen(&c->p, other, found->finding, found->known))
             return false;
     }
     return true;
@@ -93,8 +101,9 @@ static bool is_stable(comparer *c, const prog *program, difference *found)
 {
     if (found->kind != DIFFERS_IN_FINDING)
         return always_shows(c, program, found, STABLE_RUNS);
-    return often_shows(c, program, found, FINDING_HITS, FINDING_RUNS) &&
-           other_side_is_innocent(c, program, found);
+    unsigned runs = runs_to_show(c, program, found, FINDING_HITS, MOST_FINDING_RUNS);
+    return runs && other_side_is_innocent(c, program, found,
+                                          PFZ_MAX(INNOCENT_RUNS_FOR_EACH * runs, LEAST_INNOCENT_RUNS));
 }
 
 static bool any_explains(const change *known, size_t count, const difference *seen,
@@ -110,17 +119,19 @@ static bool any_explains(const change *known, size_t count, const difference *se
 bool is_news(const comparer *c, const difference *seen, const prog *program)
 {
     if (seen->kind == SAME ||
-        (seen->kind == DIFFERS_IN_FINDING && pair_has_seen(&c->p, !owner_of(seen), seen->finding)))
+        (seen->kind == DIFFERS_IN_FINDING &&
+         (pair_has_seen(&c->p, !owner_of(seen), seen->finding, seen->known) ||
+          pair_ignores(&c->p, seen->finding, seen->known))))
         return false;
     return !any_explains(c->result->changes, c->result->count, seen, program) &&
            !any_explains(c->pending, c->pending_count, seen, program) &&
            !any_explains(c->variants, c->variant_count, seen, program);
 }
 
-bool comparison_has_title(const comparison *result, const char *title)
+bool comparison_has_title(const comparison *result, const char *title, const known_bug *known)
 {
     for (size_t i = 0; i < result->count; i++) {
-        if (strcmp(result->changes[i].title, title) == 0)
+        if (strcmp(result->changes[i].title, title) == 0 && result->changes[i].what.known == known)
             return true;
     }
     return false;
@@ -128,7 +139,7 @@ bool comparison_has_title(const comparison *result, const char *title)
 
 static bool is_announced(const comparison *result, const change *found)
 {
-    return comparison_has_title(result, found->title) ||
+    return comparison_has_title(result, found->title, found->what.known) ||
            any_explains(result->changes, result->count, &found->what, found->program);
 }
 
@@ -144,7 +155,9 @@ static void announce(comparer *c, change *found)
     char *folder = xprintf("%s/%s/differences", c->options->folder, c->run);
     corpus_name name = {{0}};
     found->seconds = (clock_now_ms() - c->started_at) / 1000;
-    c->options->on_message("%s: %s", difference_class(&found->what), found->title);
+    c->options->on_message("%s: %s%s", difference_class(&found->what), found->title,
+                           known_mark(found->what.known).text);
+    c->result->account.found++;
     if ((c->p.status = folder_create(folder, &c->p.error)) == PFZ_OK)
         c->p.status = corpus_save(folder, found->program, &name, NULL, &c->p.error);
     found->path = xprintf("%s/differences/%s", c->run, name.text);
@@ -165,7 +178,6 @@ void confirm_pending(comparer *c)
         else
             change_clear(each);
     }
-    c->result->is_cut_short |= c->pending_count && c->p.status != PFZ_OK;
     free(c->pending);
     c->pending = NULL;
     c->pending_count = 0;
@@ -174,10 +186,12 @@ void confirm_pending(comparer *c)
 /* False if the program does not show it again. */
 static bool investigate(comparer *c, const prog *program, difference seen)
 {
-    bool repeats = shows_again(c, program, &seen) &&
-                   (seen.kind != DIFFERS_IN_FINDING || other_side_is_innocent(c, program, &seen));
-    c->result->is_cut_short |= c->p.status != PFZ_OK;
-    if (!repeats)
+    /* A known bug that is rare is not worth the wait. */
+    unsigned patience = seen.known ? QUICK_RUNS : MOST_FINDING_RUNS / FINDING_HITS;
+    if (seen.kind == DIFFERS_IN_FINDING
+            ? !runs_to_show(c, program, &seen, 1, patience) ||
+                  !other_side_is_innocent(c, program, &seen, LEAST_INNOCENT_RUNS)
+            : !shows_again(c, program, &seen))
         return false;
     prog *minimal = prog_clone(program);
     while (seen.kind != DIFFERS_IN_FINDING && minimal->count > seen.at + 1)
@@ -213,30 +227,31 @@ void investigate_suspects(comparer *c, const prog *program, difference seen)
     prog_list_clear(&earlier);
 }
 
-/* NULL unless just that kernel reported something while it booted. */
-static const char *own_boot_report(const comparer *c, side which)
+static bool is_own_boot_report(const comparer *c, side which, const char *title)
 {
-    return machine_boot_report(c->p.sides[!which].m) ? NULL
-                                                     : machine_boot_report(c->p.sides[which].m);
+    return boot_notes_have(machine_boot_notes(c->p.sides[which].m), title) &&
+           !boot_notes_have(&c->p.sides[!which].boots, title);
+}
+
+static void compare_boot_report(comparer *c, side which, const char *title)
+{
+    bool holds = is_own_boot_report(c, which, title) && !pair_ignores(&c->p, title, NULL);
+    for (unsigned boot = 0; boot < QUICK_RUNS && holds; boot++) {
+        pair_reset(&c->p);
+        holds = pair_run(&c->p, 1u << BASE | 1u << PATCHED, c->idle, TRACE_NOTHING) &&
+                is_own_boot_report(c, which, title);
+    }
+    if (holds)
+        announce(c, &(change){{DIFFERS_IN_FINDING, .values = {which == BASE, which == PATCHED}},
+                              prog_clone(c->idle),
+                              xprintf("while booting: %s", title)});
 }
 
 void compare_boots(comparer *c)
 {
-    for (side which = 0; which < SIDES && c->p.status == PFZ_OK; which++) {
-        if (!own_boot_report(c, which))
-            continue;
-        change found = {{DIFFERS_IN_FINDING, .values = {which == BASE, which == PATCHED}},
-                        prog_clone(c->idle),
-                        xprintf("while booting: %s", own_boot_report(c, which))};
-        bool holds = true;
-        for (unsigned boot = 0; boot < QUICK_RUNS && holds; boot++) {
-            pair_reset(&c->p);
-            holds = pair_run(&c->p, 1u << BASE | 1u << PATCHED, found.program, TRACE_NOTHING) &&
-                    own_boot_report(c, which);
-        }
-        if (holds)
-            announce(c, &found);
-        else
-            change_clear(&found);
+    for (side which = 0; which < SIDES; which++) {
+        const boot_notes *notes = &c->p.sides[which].boots;
+        for (size_t i = 0; i < notes->count && c->p.status == PFZ_OK; i++)
+            compare_boot_report(c, which, notes->reports[i].title);
     }
 }

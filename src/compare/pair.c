@@ -27,23 +27,15 @@ void pair_reset(pair *p)
         p->sides[which].is_up = false;
 }
 
-static void note_finding(pair *p, side which, const char *title, const char *detail)
-{
-    sighting seen = {p->sides[which].m, p->sides[which].from, title, detail, p->results[which].job};
-    if (p->status == PFZ_OK && !findings_add(&p->seen[which], &seen, &p->error))
-        p->status = PFZ_ERR_IO;
-}
-
 static void take_result(pair *p, side which)
 {
     const outcome *result = &p->results[which];
-    if (result->kind == OUTCOME_CRASH)
-        note_finding(p, which, result->title, NULL);
-    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
-        const violation *wrong = &result->wrong->items[i];
-        note_finding(p, which, wrong->title, wrong->detail);
-        /* What has leaked would spoil the next run. */
-        p->sides[which].is_up &= !(CHECK_LEAKS >> wrong->check & 1);
+    const replayer *r = &p->sides[which];
+    symptom all[MOST_VIOLATIONS];
+    for (size_t i = 0, count = outcome_symptoms(result, all); i < count && p->status == PFZ_OK; i++) {
+        ignored_note(&p->ignored, &r->from->options, &all[i]);
+        if (!findings_add(&p->seen[which], &(sighting){r->m, r->from, all[i], result->job}, &p->error))
+            p->status = PFZ_ERR_IO;
     }
     if (result->kind == OUTCOME_LOST && p->status == PFZ_OK)
         p->status = machine_count_loss(&p->losses, result, &p->error);
@@ -86,9 +78,14 @@ void pair_settle(pair *p, side which)
     }
 }
 
-bool pair_has_seen(const pair *p, side which, const char *title)
+bool pair_has_seen(const pair *p, side which, const char *title, const known_bug *known)
 {
-    return findings_find(&p->seen[which], title) != NULL;
+    return findings_find(&p->seen[which], title, known) != NULL;
+}
+
+bool pair_ignores(const pair *p, const char *title, const known_bug *known)
+{
+    return ignore_matches(p->sides[BASE].from->options.ignore, title, known);
 }
 
 void pair_close(pair *p)

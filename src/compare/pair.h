@@ -3,12 +3,13 @@
 #define PFZ_COMPARE_PAIR_H
 
 #include "compare/difference.h"
-#include "repro/replay.h"
+#include "repro/trial.h"
 
 /* Start from {0}, open the replayers and findings, and set `gcov_folder` if it is wanted. */
 typedef struct pair {
     replayer sides[SIDES];
     findings seen[SIDES]; /* every crash and failed check */
+    ignored_list ignored;
     outcome results[SIDES];
     const char *gcov_folder; /* gets the patched kernel's counters, as a campaign's folder does */
     uint64_t boots, gcov_due_at;
@@ -26,7 +27,8 @@ void pair_settle(pair *p, side which);
 /* The next program gets fresh boots. */
 void pair_reset(pair *p);
 void pair_save_gcov(pair *p);
-bool pair_has_seen(const pair *p, side which, const char *title);
+bool pair_has_seen(const pair *p, side which, const char *title, const known_bug *known);
+bool pair_ignores(const pair *p, const char *title, const known_bug *known);
 void pair_close(pair *p);
 
 #endif

@@ -142,6 +142,9 @@ static void print_placeholder(const emitter *e, size_t index, pfz_span name, pfz
         print_ioctl_argument(e, index, out);
     } else if (pfz_span_equals(name, "pid")) {
         print_pid(step, out);
+    } else if (pfz_span_equals(name, "keep")) {
+        pfz_buf_printf(out, "%u /* %s */", pfz_popcount(kept_capabilities[step->arg[ARG_KEEP]] - 1),
+                       prog_args[ARG_KEEP].words[step->arg[ARG_KEEP]]);
     } else if (pfz_span_equals(name, "room")) {
         emit_number(PFZ_MIN(step->arg[ARG_SIZE], BUFFER_BYTES), out);
     } else if (pfz_span_equals(name, "buffer")) {
@@ -234,6 +237,10 @@ static void emit_consume(const emitter *e, size_t index, pfz_buf *out)
         guarded_statement(e, index, "consume(&$ring)", out);
         return;
     }
+    if (strstr(e->wrong->c_test, "$ring")) {
+        print_test(e, index, "    ", out);
+        return;
+    }
     bool of_whole_ring = strcmp(e->wrong->c_test, "record_is_torn") == 0;
     statement(e, index,
               of_whole_ring ? "while (next_record(&$ring))\n        continue;"
@@ -266,6 +273,8 @@ static void emit_mmap(const emitter *e, size_t index, pfz_buf *out)
         guarded_statement(e, index, "announce_aux_area(&$control, $offset, $pages)", out);
     expand(e, index, "    map_ring(&$ring, $event, $offset, $pages, ", out);
     pfz_buf_printf(out, "%s);\n", modes[step->arg[ARG_ACCESS]]);
+    if (is_tested(e, index))
+        print_test(e, index, "    ", out);
 }
 
 static void emit_touch(const emitter *e, size_t index, pfz_buf *out)
@@ -342,6 +351,8 @@ static const char *template_of(const op *step)
     };
     if (step->kind == OP_CGROUP)
         return cgroup_actions[step->arg[ARG_ACTION]];
+    if (step->kind == OP_DROP && step->arg[ARG_KEEP] != KEEP_NONE)
+        return "limit_locked_memory($size);\n    become_with(65534, $keep);";
     if (step->kind == OP_PRCTL)
         return step->arg[ARG_ON] ? "prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0);"
                                  : "prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);";

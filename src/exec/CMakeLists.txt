@@ -1,11 +1,13 @@
 # The executor runs with nothing beside it in a guest, so it is static. It compiles the modules that
 # it uses anew, free of whatever instrumentation the rest of the build has.
 add_executable(perfuzz-executor
-  audit.c discover.c gcov.c guest.c kcov.c main.c names.c ops_bpf.c ops_call.c ops_event.c ops_ring.c
+  audit.c discover.c extent.c gcov.c guest.c kcov.c main.c names.c ops_bpf.c ops_call.c ops_event.c ops_ring.c
   ops_system.c ops_task.c server.c settings.c signals.c sites.c task.c work.c)
 target_include_directories(perfuzz-executor PRIVATE ${PROJECT_BINARY_DIR}/generated)
 foreach(module base attr os target prog)
   get_target_property(sources pfz_${module} SOURCES)
+  # These would bring libc's regular expressions along.
+  list(REMOVE_ITEM sources claim.c owned.c)
   list(TRANSFORM sources PREPEND ../${module}/)
   add_library(executor_${module} OBJECT ${sources})
   target_sources(perfuzz-executor PRIVATE $<TARGET_OBJECTS:executor_${module}>)

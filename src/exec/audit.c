@@ -15,7 +15,8 @@
 enum {
     MOST_CPUS = 16,
     MOST_SLOTS = 17,
-    RETRY_US = 50000
+    MOST_PAGES_PER_CPU = 1 << 24,
+    RETRY_US = 10000
 };
 
 static int open_on_cpu(struct perf_event_attr *attr, int cpu)
@@ -36,34 +37,47 @@ static uint64_t pinned_kb(void)
 }
 
 /* A ring is charged to the real user's allowance, and what does not fit there shows as pinned. */
-static uint64_t overflow_of(uint32_t uid, int event, size_t ring_bytes)
+static int64_t overflow_of(uint32_t uid, int event, int64_t ring_pages)
 {
+    size_t page = (size_t)getpagesize();
     syscall(SYS_setresuid, uid, -1, -1);
-    void *ring = mmap(NULL, ring_bytes, PROT_READ, MAP_SHARED, event, 0);
+    void *ring = mmap(NULL, (size_t)ring_pages * page, PROT_READ, MAP_SHARED, event, 0);
     uint64_t kb = pinned_kb();
     if (ring != MAP_FAILED)
-        munmap(ring, ring_bytes);
+        munmap(ring, (size_t)ring_pages * page);
     syscall(SYS_setresuid, 0, -1, -1);
-    return kb;
+    return (int64_t)(kb * 1024 / page);
 }
 
-static uint64_t locked_memory(uint32_t uid)
+/* Searches for an allowance that a small ring overflows in part, which tells how much is in use. */
+static int64_t locked_pages(uint32_t uid, int event, int64_t guess)
 {
-    size_t page = (size_t)getpagesize(), pages = 1;
-    while (pages < (size_t)sysconf(_SC_NPROCESSORS_CONF))
-        pages *= 2;
+    int64_t cpus = sysconf(_SC_NPROCESSORS_ONLN), ring = 2;
+    while (ring <= cpus)
+        ring = 2 * ring - 1;
+    int64_t least = 0, most = MOST_PAGES_PER_CPU, step = 1;
+    for (int64_t per_cpu = PFZ_MAX(guess, 0) / cpus + 1; least <= most; step *= 2) {
+        setting_write(SETTING_MLOCK_KB, per_cpu * (getpagesize() / 1024));
+        int64_t overflow = overflow_of(uid, event, ring);
+        if (overflow > 0 && overflow < ring)
+            return per_cpu * cpus + overflow - ring;
+        *(overflow ? &least : &most) = per_cpu + (overflow ? 1 : -1);
+        per_cpu = PFZ_MIN(least + step, (least + most) / 2);
+    }
+    return -1;
+}
+
+static void measure_locked_memory(holdings *now)
+{
     char allowance[24];
     if (!setting_read(SETTING_MLOCK_KB, allowance, sizeof allowance))
-        return 0;
-    /* With one page for each CPU, a small ring is enough. */
-    setting_write(SETTING_MLOCK_KB, (int64_t)page / 1024);
+        return;
     int event = open_on_cpu(
         &(struct perf_event_attr){.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}, 0);
-    uint64_t kb = overflow_of(uid, event, (pages + 1) * page);
-    kb += uid ? 0 : overflow_of(PROG_NOBODY, event, (pages + 1) * page);
+    for (size_t i = 0; i < PFZ_COUNT(now->users); i++)
+        now->locked_pages[i] = locked_pages(now->users[i], event, now->locked_pages[i]);
     close(event);
     setting_write(SETTING_MLOCK_KB, strtoll(allowance, NULL, 10));
-    return kb;
 }
 
 static uint64_t free_breakpoint_slots(void)
@@ -111,38 +125,72 @@ uint64_t audit_traps(void)
     return geteuid() == 0 ? mix_in_uprobes(free_breakpoint_slots()) : 0;
 }
 
-static holdings measure(uint32_t uid)
+static void measure(holdings *now, uint32_t kinds)
 {
     if (geteuid() != 0)
-        return (holdings){0};
-    return (holdings){{
-        [LEAK_LOCKED_MEMORY] = locked_memory(uid),
-        [LEAK_BREAKPOINT_SLOTS] = free_breakpoint_slots(),
-        [LEAK_PROBES] = probes(),
-    }};
+        return;
+    if (kinds >> LEAK_LOCKED_MEMORY & 1)
+        measure_locked_memory(now);
+    if (kinds >> LEAK_BREAKPOINT_SLOTS & 1)
+        now->breakpoint_slots = free_breakpoint_slots();
+    if (kinds >> LEAK_PROBES & 1)
+        now->probes = probes();
 }
 
 holdings audit_start(uint32_t uid)
 {
+    holdings start = {{0, uid ? uid : PROG_NOBODY}};
     /* A user's account, and any leak in it, vanishes unless something refers to it: this file. */
-    if (geteuid() == 0 && syscall(SYS_setresuid, uid ? uid : PROG_NOBODY, -1, -1) == 0) {
+    if (geteuid() == 0 && syscall(SYS_setresuid, start.users[1], -1, -1) == 0) {
         open("/", O_RDONLY | O_CLOEXEC);
         syscall(SYS_setresuid, 0, -1, -1);
     }
-    return measure(uid);
+    measure(&start, UINT32_MAX);
+    return start;
 }
 
-uint32_t audit_check(holdings *baseline, uint32_t uid, uint64_t patience_ms)
+static uint32_t differences(const holdings *a, const holdings *b)
 {
-    uint32_t leaks = (uint32_t)pfz_low_bits(LEAK_LIMIT);
-    for (uint64_t waited_ms = 0;; waited_ms += RETRY_US / 1000) {
-        holdings now = measure(uid);
-        for (leak_kind kind = 0; kind < LEAK_LIMIT; kind++)
-            leaks &= ~((uint32_t)(now.amounts[kind] == baseline->amounts[kind]) << kind);
-        if (leaks && waited_ms >= patience_ms)
-            *baseline = now;
-        if (!leaks || waited_ms >= patience_ms)
-            return leaks;
+    bool in_memory = memcmp(a->locked_pages, b->locked_pages, sizeof a->locked_pages) != 0;
+    return (uint32_t)in_memory << LEAK_LOCKED_MEMORY |
+           (uint32_t)(a->breakpoint_slots != b->breakpoint_slots) << LEAK_BREAKPOINT_SLOTS |
+           (uint32_t)(a->probes != b->probes) << LEAK_PROBES;
+}
+
+static int32_t growth(const holdings *before, const holdings *now)
+{
+    int64_t pages = 0;
+    for (size_t i = 0; i < PFZ_COUNT(now->users); i++) {
+        if (before->locked_pages[i] < 0 || now->locked_pages[i] < before->locked_pages[i])
+            return -1;
+        pages += now->locked_pages[i] - before->locked_pages[i];
+    }
+    return (int32_t)PFZ_MIN(pages, INT32_MAX);
+}
+
+void audit_check(holdings *baseline, uint64_t patience_ms, evidence *seen)
+{
+    holdings now = *baseline;
+    uint32_t leaks = UINT32_MAX;
+    for (uint64_t start = clock_now_ms(), rounds = 0;; rounds++) {
+        measure(&now, leaks);
+        leaks = differences(baseline, &now);
+        /* A ring is uncharged as it is unmapped, so a kernel that leaks them is not waited for. */
+        bool is_usual = baseline->has_leaked_memory && leaks == 1u << LEAK_LOCKED_MEMORY;
+        if (!leaks || (rounds && (is_usual || clock_now_ms() - start >= patience_ms)))
+            break;
         clock_sleep_us(RETRY_US);
     }
+    seen->leaks = leaks;
+    seen->leaked_pages = leaks >> LEAK_LOCKED_MEMORY & 1 ? growth(baseline, &now) : 0;
+    now.has_leaked_memory |= seen->leaked_pages != 0;
+    *baseline = now;
+}
+
+int64_t audit_lost_allowance_kb(const holdings *start, const holdings *now)
+{
+    int64_t pages = 0, cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    for (size_t i = 0; i < PFZ_COUNT(now->users); i++)
+        pages = PFZ_MAX(pages, now->locked_pages[i] - start->locked_pages[i]);
+    return (pages + cpus - 1) / cpus * (getpagesize() / 1024);
 }

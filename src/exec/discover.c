@@ -1,7 +1,9 @@
 /* Tells the host what this kernel's files say about it. */
 #include "exec/executor.h"
 #include "os/alloc.h"
+#include "os/file.h"
 #include "target/facts.h"
+#include "target/release.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,17 +28,35 @@ static void add_tracepoints(pfz_buf *facts, const queue *shared)
     }
 }
 
+/* The number after the label in one of the kernel's files, or `fallback`. */
+static uint64_t number_in(const char *path, const char *label, int base, uint64_t fallback)
+{
+    pfz_buf text = {0};
+    file_read(path, 1 << 16, &text, NULL);
+    const char *line = strstr(pfz_buf_string(&text), label);
+    uint64_t number = line ? strtoull(line + strlen(label), NULL, base) : fallback;
+    pfz_buf_free(&text);
+    return number;
+}
+
 void discover(queue *shared, bool has_cgroups, bool has_kcov)
 {
     pfz_buf facts = {0};
     struct utsname system;
     if (uname(&system) == 0) {
         facts_add(&facts, "release", pfz_span_of(system.release));
+        facts_add(&facts, "version", pfz_span_of(system.version));
         facts_add(&facts, "machine", pfz_span_of(system.machine));
+        extent_add_facts(&facts, release_parse(pfz_span_of(system.release)));
     }
     bool root = geteuid() == 0 && shared->uid == 0;
     facts_add_number(&facts, "page_size", (uint64_t)sysconf(_SC_PAGESIZE));
     facts_add_number(&facts, "root", root);
+    if (root || geteuid() != 0)
+        facts_add_number(&facts, "capabilities", number_in("/proc/self/status", "CapEff:", 16, 0));
+    facts_add_number(&facts, "lockdep_is_off",
+                     !number_in("/proc/lockdep_stats", " debug_locks:", 10, 1));
+    add_setting(&facts, "paranoid", SETTING_PARANOID);
     facts_add_number(&facts, "guest", getppid() == 1);
     facts_add_number(&facts, "cgroups", has_cgroups);
     facts_add_number(&facts, "kcov", has_kcov);

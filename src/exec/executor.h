@@ -48,15 +48,22 @@ void cgroups_remove(const char *root);
 /* audit.c: what a program may leave behind in the kernel. */
 
 typedef struct holdings {
-    uint64_t amounts[LEAK_LIMIT];
+    uint32_t users[2];       /* root, and the one that programs run as or become */
+    int64_t locked_pages[2]; /* of each; -1 is past telling */
+    uint64_t breakpoint_slots, probes;
+    bool has_leaked_memory;
 } holdings;
 
-/* `uid` is the user whose locked memory counts, besides root's. */
 holdings audit_start(uint32_t uid);
 /* A number that changes with the breakpoints and uprobes that are set on all tasks. */
 uint64_t audit_traps(void);
-/* Bit N: the leak N is still there after that long. The baseline then takes it in. */
-uint32_t audit_check(holdings *baseline, uint32_t uid, uint64_t patience_ms);
+/* Notes the leaks that are still there after that long. The baseline then takes them in. */
+void audit_check(holdings *baseline, uint64_t patience_ms, evidence *seen);
+/* What perf_event_mlock_kb has to gain for every user to have as much left as at the start. */
+int64_t audit_lost_allowance_kb(const holdings *start, const holdings *now);
+
+/* extent.c */
+void extent_add_facts(pfz_buf *facts, uint32_t release);
 
 /* discover.c */
 void discover(queue *shared, bool has_cgroups, bool has_kcov);

@@ -81,15 +81,14 @@ static void prepare_fault_injection(void)
         file_write_text(zeroed[i], "0");
 }
 
-/* With 'quiet' on the command line, no warning would be printed. */
+/* With 'quiet' no warning would be printed, and lockdep says at debug level that it has stopped. */
 static void open_console(void)
 {
     enum {
         SET_CONSOLE_LEVEL = 8,
-        ALL_BUT_DEBUG = 7
+        ALL_LEVELS = 8
     };
-    if (!file_starts_with("/proc/sys/kernel/printk", "8"))
-        klogctl(SET_CONSOLE_LEVEL, NULL, ALL_BUT_DEBUG);
+    klogctl(SET_CONSOLE_LEVEL, NULL, ALL_LEVELS);
     file_write_text("/dev/kmsg", "<4>" EXECUTOR_CONSOLE_MARK "\n");
 }
 

@@ -3,6 +3,7 @@
 
 #include <linux/bpf.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,7 +48,8 @@ static int create_map_with(int event)
     arguments.map_fd = (uint32_t)map;
     arguments.key = (uintptr_t)&slot;
     arguments.value = (uintptr_t)&event;
-    bpf(BPF_MAP_UPDATE_ELEM, &arguments);
+    if (bpf(BPF_MAP_UPDATE_ELEM, &arguments) == 0)
+        epoll_ctl(self.run->held_events, EPOLL_CTL_ADD, event, &(struct epoll_event){0});
     return map;
 }
 

@@ -87,14 +87,32 @@ int run_mremap(const op_call *call)
     return 0;
 }
 
+static struct perf_event_header header_at(mapping ring, uint64_t at)
+{
+    struct perf_event_header header;
+    uint64_t offset = at % (ring.size - self.page_size) & ~UINT64_C(7);
+    memcpy(&header, ring.start + self.page_size + offset, sizeof header);
+    return header;
+}
+
+/* The record that crosses the limit is kept whole, or a large one would never be checked. */
+static size_t bytes_to_keep(mapping ring, uint64_t at, uint64_t pending)
+{
+    size_t kept = 0;
+    for (size_t size = 1; pending > EVIDENCE_RING_BYTES && kept < EVIDENCE_RING_BYTES && size;
+         kept += size)
+        size = header_at(ring, at + kept).size;
+    return PFZ_MIN((size_t)pending, PFZ_MAX(kept, EVIDENCE_RING_BYTES));
+}
+
 /* Copies what is pending, from `at` on, for the host to check. */
 static void keep_records(const op_call *call, uint64_t head, uint64_t at, uint64_t pending)
 {
     mapping ring = *ring_of(call);
     const uint8_t *data = ring.start + self.page_size;
     size_t size = ring.size - self.page_size;
-    size_t kept = pending > size ? 0 : PFZ_MIN((size_t)pending, EVIDENCE_RING_BYTES);
-    ring_evidence *copy = pending ? task_reserve_evidence(sizeof *copy + kept) : NULL;
+    size_t kept = pending > size ? 0 : bytes_to_keep(ring, at, pending);
+    ring_evidence *copy = task_reserve_evidence(sizeof *copy + kept);
     if (!copy)
         return;
     size_t start = kept ? at % size : 0, first = PFZ_MIN(kept, size - start);
@@ -120,8 +138,7 @@ static void consume(const void *context)
     uint64_t left = backward ? PFZ_MIN(0 - head, size) : head - at;
     keep_records(call, head, at, left);
     for (left = left > size ? 0 : left; left >= sizeof(struct perf_event_header);) {
-        struct perf_event_header header;
-        memcpy(&header, ring.start + self.page_size + (at % size & ~UINT64_C(7)), sizeof header);
+        struct perf_event_header header = header_at(ring, at);
         if (header.size < sizeof header || header.size > left)
             break;
         call->state->result.value |= PFZ_BIT(header.type % 64);

@@ -120,7 +120,7 @@ int run_prctl(const op_call *call)
 int run_drop(const op_call *call)
 {
     setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){call->arg[ARG_SIZE], call->arg[ARG_SIZE]});
-    return task_become(PROG_NOBODY);
+    return task_become(PROG_NOBODY, kept_capabilities[call->arg[ARG_KEEP]]);
 }
 
 int run_fail(const op_call *call)

@@ -39,6 +39,9 @@ typedef enum trace_kind {
     TRACE_COMPARISONS, /* pairs: a value, and what the kernel compared it with */
 } trace_kind;
 
+/* What the two sides write never shares a cache line: see process_sync_queue. */
+#define OWN_CACHE_LINE _Alignas(256)
+
 typedef struct queue_answer {
     uint64_t sequence; /* the slot's, which tells an answer from garbage or an earlier one */
     uint32_t stuck;    /* the program was killed */
@@ -56,7 +59,7 @@ typedef struct queue_slot {
     uint32_t audit;       /* look for leaks afterwards */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;
-    queue_answer answer;
+    OWN_CACHE_LINE queue_answer answer;
 } queue_slot;
 
 /* Comes with gcov's counters, and holds the path of the folder that the kernel was built in. */
@@ -80,11 +83,12 @@ typedef struct queue {
     _Atomic uint32_t gcov_asked;
 
     /* From the executor. */
-    _Atomic uint32_t state;
+    OWN_CACHE_LINE _Atomic uint32_t state;
     _Atomic uint32_t finished;
     _Atomic uint32_t heartbeat; /* moves while the kernel makes progress */
     _Atomic uint32_t turn;      /* how far the running program has come, when that is slow */
     _Atomic uint32_t gcov_answered;
+    _Atomic uint64_t clock_ms; /* since the kernel booted, as the latest program started */
     uint32_t bulk_size;
     char failure[256];
 

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -34,7 +35,8 @@ typedef struct server {
     queue *shared;
     run_state *run;
     settings baseline;
-    holdings held;
+    holdings held_at_start, held;
+    int64_t mlock_kb_at_start, mlock_kb;
     uint64_t traps; /* audit_traps() between programs */
     bool used_bpf;  /* since the last audit */
     int kernel_log;
@@ -115,6 +117,7 @@ static void prepare(server *s, const queue_slot *slot)
     run->wants_ids = false;
     memset(run->tasks, 0, sizeof run->tasks);
     memset(&run->seen, 0, offsetof(evidence, bytes));
+    run->seen.mlock_kb = (uint32_t)s->mlock_kb;
     for (size_t i = 0; i < run->program.count; i++) {
         const wire_op *step = &run->program.ops[i];
         const char *pmu = wire_text(&run->program, step, ARG_PMU);
@@ -144,8 +147,20 @@ static void undo_changes(server *s)
         cgroups_create(s->run->cgroup_root);
 }
 
-/* A breakpoint or uprobe that lingers in a BPF map would spoil the next program's counts. */
-static void await_traps(server *s)
+/* An event leaves an epoll instance when it is released. */
+static bool maps_hold_events(const server *s)
+{
+    char path[48];
+    pfz_buf watched = {0};
+    snprintf(path, sizeof path, "/proc/self/fdinfo/%d", s->run->held_events);
+    file_read(path, 1 << 20, &watched, NULL);
+    bool holds = strstr(pfz_buf_string(&watched), "tfd:") != NULL;
+    pfz_buf_free(&watched);
+    return holds;
+}
+
+/* An event that lingers in a BPF map would disturb the next program's counts and samples. */
+static void await_held_events(server *s)
 {
     bool has_bpf = false;
     for (size_t i = 0; i < s->run->program.count; i++)
@@ -153,6 +168,8 @@ static void await_traps(server *s)
     if (!has_bpf)
         return;
     uint64_t traps, until = clock_now_ms() + AUDIT_PATIENCE_AFTER_BPF_MS;
+    while (maps_hold_events(s) && clock_now_ms() < until)
+        clock_sleep_us(UINT64_C(1000) * RESTORE_RETRY_MS);
     while ((traps = audit_traps()) != s->traps && clock_now_ms() < until)
         clock_sleep_us(UINT64_C(1000) * RESTORE_RETRY_MS);
     s->traps = traps;
@@ -206,9 +223,22 @@ static pid_t start_binary(server *s, size_t size)
     return pid;
 }
 
+/* Locked memory that has leaked is made up for, so that it takes no reboot to go on. */
+static void audit(server *s, evidence *seen)
+{
+    audit_check(&s->held, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS, seen);
+    s->used_bpf = false;
+    if (seen->leaked_pages <= 0)
+        return;
+    s->mlock_kb = s->mlock_kb_at_start + audit_lost_allowance_kb(&s->held_at_start, &s->held);
+    setting_write(SETTING_MLOCK_KB, s->mlock_kb);
+    setting_read(SETTING_MLOCK_KB, s->baseline.values[SETTING_MLOCK_KB],
+                 sizeof s->baseline.values[SETTING_MLOCK_KB]);
+}
+
 static void run_slot(server *s, queue_slot *slot)
 {
-    uint64_t started = clock_now_ms();
+    uint64_t started = s->shared->clock_ms = clock_now_ms();
     prepare(s, slot);
     pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : fork();
     if (first_task == 0) {
@@ -219,17 +249,14 @@ static void run_slot(server *s, queue_slot *slot)
         fail(s->shared, "fork");
     slot->answer.stuck = supervise(s, first_task, slot);
     undo_changes(s);
-    await_traps(s);
+    await_held_events(s);
     slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;
     evidence_copy(&slot->answer.seen, &s->run->seen);
     kcov_collect(s->run->trace_kind, &slot->answer);
-    if (slot->audit && !s->stopping) {
-        slot->answer.seen.leaks = audit_check(
-            &s->held, s->run->uid, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS);
-        s->used_bpf = false;
-    }
+    if (slot->audit && !s->stopping)
+        audit(s, &slot->answer.seen);
     slot->answer.sequence = slot->sequence;
     s->shared->turn = 0;
     mark_kernel_log(s, slot->sequence);
@@ -249,11 +276,14 @@ static void start(server *s, const char *cgroup_root)
     snprintf(s->run->cgroup_root, sizeof s->run->cgroup_root, "%s", cgroup_root);
     s->has_kcov = kcov_open(s->run->kcov_fds);
     settings_save(&s->baseline);
-    s->held = audit_start(s->run->uid);
+    s->run->held_events = epoll_create1(0);
+    s->mlock_kb = s->mlock_kb_at_start = strtoll(s->baseline.values[SETTING_MLOCK_KB], NULL, 10);
+    s->held = s->held_at_start = audit_start(s->run->uid);
     s->traps = audit_traps();
     discover(s->shared, cgroup_root[0] != '\0', s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(s->kernel_log, 0, SEEK_END);
+    s->shared->clock_ms = clock_now_ms();
     s->shared->state = EXECUTOR_READY;
 }
 

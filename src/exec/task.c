@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
@@ -181,10 +182,15 @@ void task_run(unsigned task)
 }
 
 /* The raw calls change this thread alone. */
-int task_become(uint32_t uid)
+int task_become(uint32_t uid, uint64_t capabilities)
 {
+    uint32_t low = (uint32_t)capabilities, high = (uint32_t)(capabilities >> 32);
     if (syscall(SYS_setgroups, 0, NULL) != 0 || syscall(SYS_setresgid, uid, uid, uid) != 0 ||
-        syscall(SYS_setresuid, uid, uid, uid) != 0)
+        (capabilities && prctl(PR_SET_KEEPCAPS, 1) != 0) ||
+        syscall(SYS_setresuid, uid, uid, uid) != 0 ||
+        (capabilities &&
+         syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3},
+                 (struct __user_cap_data_struct[]){{low, low}, {high, high}}) != 0))
         return errno;
     /* Without this the program's other tasks could not attach events to it. */
     return status_of(prctl(PR_SET_DUMPABLE, 1));
@@ -195,7 +201,7 @@ void task_start(run_state *run)
     self = (process_state){.run = run, .page_size = (size_t)getpagesize()};
     memset(&self.fds, 0xff, sizeof self.fds);
     setpgid(0, 0);
-    if (run->uid != 0 && geteuid() == 0 && task_become(run->uid) != 0)
+    if (run->uid != 0 && geteuid() == 0 && task_become(run->uid, 0) != 0)
         _exit(EXIT_FAILURE);
     signals_install();
     run->tasks[0].alive = true;

@@ -46,6 +46,7 @@ typedef struct run_state {
     uint32_t uid;
     bool wants_ids; /* something in the program shows ids, which must then be known */
     int kcov_fds[PROG_TASKS];
+    int held_events; /* an epoll instance, with each event that a BPF map keeps alive */
     trace_kind trace_kind;
     char cgroup_root[CGROUP_PATH_SIZE];
     _Atomic uint32_t turn; /* the index of the operation that may start */
@@ -103,7 +104,7 @@ void *task_reserve_evidence(size_t size);
 void task_keep_evidence(const op_call *call, const void *reserved, size_t size);
 /* Makes the Nth allocation in this task's next operation fail. */
 void task_fail_next(uint64_t nth);
-int task_become(uint32_t uid);
+int task_become(uint32_t uid, uint64_t capabilities);
 
 /* signals.c */
 

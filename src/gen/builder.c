@@ -2,7 +2,12 @@
 
 builder builder_start(const generator *gen, pfz_rng *rng)
 {
-    return (builder){.gen = gen, .kernel = gen->kernel, .rng = rng, .program = prog_new()};
+    return (builder){.gen = gen,
+                     .kernel = gen->kernel,
+                     .rng = rng,
+                     .program = prog_new(),
+                     .capabilities = {gen->kernel->capabilities},
+                     .paranoid = gen->kernel->paranoid};
 }
 
 op builder_op(const builder *b, op_kind kind, const arg_value *args, size_t count)
@@ -27,6 +32,17 @@ const pmu *gen_pmu_of(const op *open, const target *kernel)
     return pfz_type_is_of_core(type) ? target_core_pmu(kernel) : target_pmu_of_type(kernel, type);
 }
 
+static unsigned denied_to(const builder *b, const op *open)
+{
+    uint64_t pid = open->arg[ARG_PID];
+    bool is_foreign = pid < PROG_TASKS && (b->dropped >> open->task & 1) && !(b->dropped >> pid & 1);
+    /* A security module may refuse what the settings allow. */
+    return (privileges_denied(b->paranoid, b->capabilities[open->task]) &
+            (is_foreign ? ~0u : ~(unsigned)PRIVILEGES_OVER_OTHERS)) |
+           (b->kernel->allows & TARGET_KERNEL_MODE ? 0u : PRIVILEGE_KERNEL) |
+           (b->kernel->allows & TARGET_CPU_SCOPE ? 0u : PRIVILEGE_CPU);
+}
+
 open_call builder_call_of(const builder *b, const op *open)
 {
     uint64_t pid = open->arg[ARG_PID];
@@ -37,6 +53,8 @@ open_call builder_call_of(const builder *b, const op *open)
     return (open_call){
         .attr = open->attr,
         .unit = gen_pmu_of(open, b->kernel),
+        .tracepoint = op_text(open, ARG_TRACEPOINT),
+        .denied = denied_to(b, open),
         .scope = pid == PID_ALL       ? SCOPE_ALL_TASKS
                  : pid_is_cgroup(pid) ? SCOPE_CGROUP
                                       : SCOPE_TASK,
@@ -103,6 +121,7 @@ static void note_fork(builder *b, const op *step)
 {
     unsigned child = (unsigned)step->arg[ARG_CHILD];
     b->dropped |= (b->dropped >> step->task & 1) << child;
+    b->capabilities[child] = b->capabilities[step->task];
     for (size_t i = 0; i < PROG_EVENTS; i++)
         b->events[i].holders |= (b->events[i].holders >> step->task & 1) << child;
     /* A new process does not inherit a ring's mapping. */
@@ -144,8 +163,12 @@ static void note_effect(builder *b, const op *step)
         note_fork(b, step);
     } else if (step->kind == OP_EXEC) {
         note_exec(b, threads);
+        b->capabilities[step->task] &= b->dropped >> step->task & 1 ? 0 : UINT64_MAX;
     } else if (step->kind == OP_DROP) {
         b->dropped |= 1u << step->task;
+        b->capabilities[step->task] &= kept_capabilities[step->arg[ARG_KEEP]];
+    } else if (step->kind == OP_SYSCTL && step->arg[ARG_SETTING] == SETTING_PARANOID) {
+        b->paranoid = (int64_t)step->arg[ARG_VALUE];
     }
 }
 

@@ -34,6 +34,8 @@ typedef struct builder {
     bool attr_only;   /* only the attr will be used, so break no rule of the call */
     unsigned task;    /* runs what is emitted next */
     unsigned dropped; /* bit N: task N has given up root */
+    uint64_t capabilities[PROG_TASKS];
+    int64_t paranoid;
     unsigned used_events, used_rings;
     unsigned reserved_events; /* for operations that will follow */
     event_state events[PROG_EVENTS];
@@ -105,7 +107,6 @@ const pmu *choose_event(builder *b, op *open, event_kind wanted, uint64_t abilit
                         const pmu *leader);
 void fill_breakpoint(builder *b, op *step);
 void fill_dynamic(builder *b, op *open, const pmu *unit);
-bool pmu_is_in_software(const pmu *unit);
 
 /* triggers.c: what makes an event fire. */
 
@@ -151,6 +152,7 @@ op plausible_open(builder *b, const open_request *request);
 /* These emit the open and return its event, or NO_EVENT when the program is full. */
 int open_event(builder *b, open_request request);
 int open_aux_leader(builder *b);
+int emit_open(builder *b, op open);
 
 op spoiled_open(builder *b, const open_request *request);
 void forget_event(op *open);

@@ -61,8 +61,7 @@ static void append_address_filter(builder *b, pfz_buf *text)
 {
     static const char *const actions[] = {"filter", "filter", "filter", "start", "stop"};
     static const char *const odd_files[] = {"/proc/self/exe", "/proc", "/missing", "/dev/kmsg"};
-    /* Linux 6.12 takes locks in the wrong order for the link, and lockdep then costs a reboot. */
-    const char *executable = b->kernel->is_guest ? "/init" : "/proc/self/exe";
+    const char *executable = b->kernel->is_guest && CHANCE(b, 50) ? "/init" : "/proc/self/exe";
     const uint64_t kernel_text = UINT64_C(0xffffffff81000000);
     bool in_file = CHANCE(b, 65);
     pfz_buf_printf(text, "%s ", PFZ_RNG_PICK(b->rng, actions));

@@ -13,13 +13,6 @@ static bool is_named(const pmu *unit, const char *name)
     return strcmp(unit->name, name) == 0;
 }
 
-bool pmu_is_in_software(const pmu *unit)
-{
-    return unit->type == PFZ_TYPE_SOFTWARE || unit->type == PFZ_TYPE_TRACEPOINT ||
-           unit->type == PFZ_TYPE_BREAKPOINT || is_named(unit, "kprobe") ||
-           is_named(unit, "uprobe");
-}
-
 static bool serves(const builder *b, event_kind kind, const pmu *unit)
 {
     switch (kind) {

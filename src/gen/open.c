@@ -64,7 +64,7 @@ static void use_leaders_aux_area(builder *b, pfz_attr *attr, const pmu *leader)
     } else if (use <= 1 && (leader->abilities & PMU_AUX_SAMPLES)) {
         SET(attr, AUX_SAMPLE_SIZE, PFZ_BIT(BETWEEN(b, 3, 14)));
         SET(attr, SAMPLE_TYPE, GET(attr, SAMPLE_TYPE) | PFZ_SAMPLE_AUX);
-    } else if (use == 2 && (leader->abilities & PMU_AUX_PAUSE)) {
+    } else if (use == 2 && (leader->abilities & PMU_AUX_PAUSE) && GET(attr, SAMPLE_PERIOD)) {
         pfz_attr_set(attr, CHANCE(b, 50) ? PFZ_ATTR_AUX_PAUSE : PFZ_ATTR_AUX_RESUME, 1);
     }
 }
@@ -210,7 +210,7 @@ static int free_event(const builder *b)
     return unheld;
 }
 
-static int emit_open(builder *b, op open)
+int emit_open(builder *b, op open)
 {
     int event = free_event(b);
     if (event == NO_EVENT) {

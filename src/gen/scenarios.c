@@ -442,6 +442,7 @@ void emit_scenario(builder *b)
         {50, 0, breakpoints},
         {40, 0, known_counts},
         {60, 0, race},
+        {25, 0, scenario_privileges},
         {14, NEEDS_ROOT, uprobes},
         {20, NEEDS_ROOT, with_bpf},
         {20, NEEDS_ROOT, settings},

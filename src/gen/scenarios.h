@@ -15,4 +15,7 @@ void exercise_event(builder *b, int event);
 void scenario_multiplexing(builder *b);
 void scenario_tracing(builder *b);
 
+/* privileges.c */
+void scenario_privileges(builder *b);
+
 #endif

@@ -118,14 +118,14 @@ static op open_breaking_one_rule(builder *b, const open_request *base)
         const target_rule *of_target = index < target_rule_count ? &target_rules[index] : NULL;
         const pfz_attr_rule *rule =
             of_target ? &of_target->base : &pfz_attr_rules[index - target_rule_count];
-        if (of_target && of_target->needs_call && b->attr_only)
+        if (of_target && of_target->needs && b->attr_only)
             continue;
         op plausible = plausible_open(b, base);
         for (unsigned attempt = 0; attempt < ATTEMPTS_FOR_A_RULE; attempt++) {
             op open = op_clone(&plausible);
             force_rule(b, &open, rule);
             if (of_target && attempt > 0)
-                (of_target->needs_call ? perturb_call : perturb_attr)(b, &open);
+                (of_target->needs ? perturb_call : perturb_attr)(b, &open);
             open_call call = builder_call_of(b, &open);
             const pfz_attr_rule *broken[MAX_BROKEN_RULES];
             if (target_check(b->kernel, &call, b->attr_only, broken) == 1 && broken[0] == rule) {

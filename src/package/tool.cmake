@@ -9,7 +9,7 @@ if(TARGET afl-mutator)
 endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/kernel DESTINATION ${data}/corpus)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/corpus/seeds/reader DESTINATION ${data}/corpus/seeds)
-install(FILES ${PROJECT_SOURCE_DIR}/tests/guest/known-bugs.txt DESTINATION ${data})
+install(FILES ${PROJECT_BINARY_DIR}/share/known-bugs.txt DESTINATION ${data})
 install(PROGRAMS ${scripts}/build-kernel ${scripts}/fetch-kernel ${scripts}/slurm-campaign
   DESTINATION ${data}/scripts)
 install(FILES ${scripts}/lib/common.sh ${scripts}/lib/debian.sh DESTINATION ${data}/scripts/lib)

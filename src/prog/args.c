@@ -21,6 +21,7 @@ static const char *const touches[] = {HOW_WORDS(WORD)};
 static const char *const children[] = {AS_WORDS(WORD)};
 static const char *const actions[] = {ACTION_WORDS(WORD)};
 static const char *const settings[] = {SETTING_WORDS(WORD)};
+static const char *const keeps[] = {KEEP_WORDS(WORD)};
 static const char *const hooks[] = {HOOK_WORDS(WORD)};
 static const char *const bodies[] = {DOES_WORDS(WORD)};
 
@@ -31,6 +32,11 @@ _Static_assert(PFZ_COUNT(events) == FD_FILE + 1 && PFZ_COUNT(rings) == RING_NONE
                    PFZ_COUNT(tasks) == PROG_TASKS && PFZ_COUNT(cgroups) == PROG_CGROUPS &&
                    PFZ_COUNT(bpfs) == BPF_NONE + 1 && (int)PID_C0 == PROG_TASKS,
                "every resource has a name");
+
+const uint64_t kept_capabilities[KEEP_LIMIT] = {
+    [KEEP_PERFMON] = PFZ_BIT(38),  [KEEP_SYS_ADMIN] = PFZ_BIT(21), [KEEP_SYS_PTRACE] = PFZ_BIT(19),
+    [KEEP_IPC_LOCK] = PFZ_BIT(14), [KEEP_KILL] = PFZ_BIT(5),
+};
 
 const arg_info prog_args[ARG_LIMIT] = {
     [ARG_RING] = {"ring", ARG_IS_WORD, rings, PROG_RINGS},
@@ -63,6 +69,7 @@ const arg_info prog_args[ARG_LIMIT] = {
     [ARG_SITE] = {"site", ONE_OF(sites)},
     [ARG_COUNTER] = {"counter", ONE_OF(switches)},
     [ARG_COPIES] = {"copies", ARG_IS_NUMBER},
+    [ARG_KEEP] = {"keep", ONE_OF(keeps)},
     [ARG_PMU] = {"pmu", ARG_IS_TEXT},
     [ARG_TRACEPOINT] = {"tracepoint", ARG_IS_TEXT},
     [ARG_SYMBOL] = {"symbol", ARG_IS_TEXT},

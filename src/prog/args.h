@@ -48,6 +48,7 @@ typedef enum arg_id {
     ARG_SITE,
     ARG_COUNTER,
     ARG_COPIES,
+    ARG_KEEP,
     ARG_PMU,
     ARG_TRACEPOINT,
     ARG_SYMBOL,
@@ -119,6 +120,9 @@ extern const arg_info prog_args[ARG_LIMIT];
     X(SETTING_MAX_CONTEXTS, event_max_contexts_per_stack) X(SETTING_MLOCK_KB, event_mlock_kb) \
     X(SETTING_CPU_PERCENT, cpu_time_max_percent) X(SETTING_SAMPLE_RATE, event_max_sample_rate) \
     X(SETTING_MUX_INTERVAL, event_mux_interval_ms) /* of the software PMU */
+#define KEEP_WORDS(X) /* capabilities */ \
+    X(KEEP_NONE, none) X(KEEP_PERFMON, perfmon) X(KEEP_SYS_ADMIN, sys_admin) \
+    X(KEEP_SYS_PTRACE, sys_ptrace) X(KEEP_IPC_LOCK, ipc_lock) X(KEEP_KILL, kill)
 #define HOOK_WORDS(X) \
     X(HOOK_PERF_EVENT, perf_event) X(HOOK_TRACEPOINT, tracepoint) X(HOOK_KPROBE, kprobe)
 #define DOES_WORDS(X) \
@@ -173,7 +177,13 @@ typedef enum bpf_hook {
 typedef enum bpf_body {
     DOES_WORDS(WORD_ID) DOES_LIMIT
 } bpf_body;
+typedef enum kept_capability {
+    KEEP_WORDS(WORD_ID) KEEP_LIMIT
+} kept_capability;
 #undef WORD_ID
+
+/* Each as a mask, in which bit N is the capability N. */
+extern const uint64_t kept_capabilities[KEEP_LIMIT];
 
 static inline bool arg_names_event(arg_id id)
 {

@@ -32,7 +32,7 @@ static void save(capture *files)
         pfz_bytes bytes = pfz_writer_bytes(files->writer);
         char *path = xprintf("%s/%016" PRIx64 ".data", files->folder,
                              pfz_hash(PFZ_HASH_START, bytes.data, bytes.size));
-        files->status = file_replace(path, bytes.data, bytes.size, &files->error);
+        files->status = file_create(path, bytes.data, bytes.size, &files->error);
         files->count++;
         free(path);
     }

@@ -27,6 +27,7 @@ static const struct key {
     size_t offset;
 } keys[] = {
     {"title", TEXT, offsetof(finding, title)},
+    {"known", TEXT, offsetof(finding, known)},
     {"detail", TEXT, offsetof(finding, detail)},
     {"count", NUMBER, offsetof(finding, count)},
     {"seconds", NUMBER, offsetof(finding, first_seconds)},
@@ -37,6 +38,8 @@ static const struct key {
     {"memory", NUMBER, offsetof(finding, memory_mb)},
     {"kernel", TEXT, offsetof(finding, kernel)},
     {"append", TEXT, offsetof(finding, append)},
+    {"boot", NUMBER, offsetof(finding, at_boot)},
+    {"failures", NUMBER, offsetof(finding, failed_attempts)},
     {"repro", STATE, offsetof(finding, repro.state)},
     {"operations", NUMBER, offsetof(finding, repro.operations)},
     {"hits", NUMBER, offsetof(finding, repro.hits)},
@@ -44,12 +47,22 @@ static const struct key {
     {"c", NUMBER, offsetof(finding, repro.has_c)},
 };
 
+const known_bug *finding_bug(const finding *found)
+{
+    pfz_span title = pfz_span_of(found->title ? found->title : "");
+    if (pfz_span_consume(&title, FINDING_OLD_KNOWN_TITLE))
+        return known_bug_find(title.data);
+    return found->known ? known_bug_find(found->known) : NULL;
+}
+
 void repro_facts_print(const repro_facts *facts, pfz_buf *out)
 {
     if (facts->state == REPRO_PENDING)
         pfz_buf_puts(out, "not minimized yet; 'perfuzz minimize' does that");
     else if (facts->state == REPRO_FAILED)
         pfz_buf_puts(out, "it did not happen again in a fresh guest");
+    else if (facts->operations == 0)
+        pfz_buf_puts(out, "the kernel reports it while it boots");
     else
         pfz_buf_printf(out, "%" PRIu64 " operation%s, %" PRIu64 " of %" PRIu64 " runs hit, %s",
                        facts->operations, facts->operations == 1 ? "" : "s", facts->hits,
@@ -104,6 +117,7 @@ pfz_status finding_load(const char *folder, finding *found, pfz_error *error)
 void finding_clear(finding *found)
 {
     free(found->title);
+    free(found->known);
     free(found->name);
     free(found->detail);
     free(found->kernel);

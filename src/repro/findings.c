@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "os/alloc.h"
 #include "os/file.h"
+#include "os/owned.h"
 #include "repro/writeup.h"
 
 #include <ctype.h>
@@ -78,8 +79,14 @@ pfz_status findings_move(findings *from, size_t index, findings *to, pfz_error *
 }
 
 /* Readable, safe in any shell, and unique through the hash. */
-char *finding_folder_name(const char *title)
+char *finding_folder_name(const char *title, const known_bug *known)
 {
+    if (known) {
+        char *marked = xprintf("known %s %s", known->name, title);
+        char *name = finding_folder_name(marked, NULL);
+        free(marked);
+        return name;
+    }
     char slug[LONGEST_SLUG + 1];
     size_t length = 0;
     for (const char *at = title; *at && length < LONGEST_SLUG; at++) {
@@ -126,7 +133,7 @@ static pfz_status save_console(const machine *m, const finding *found, const cha
     }
     if (found->program)
         pfz_buf_printf(&text, "[perfuzz: program %" PRIu64 " was running]\n", found->program);
-    pfz_status status = file_replace_in(folder, "console.log", &text, error);
+    pfz_status status = file_replace_in(folder, FINDING_CONSOLE, &text, error);
     pfz_buf_free(&text);
     return status;
 }
@@ -135,9 +142,9 @@ static pfz_status save_report(const sighting *seen, const finding *found, const 
                               pfz_error *error)
 {
     pfz_buf trace = {0};
-    if (!seen->detail)
-        report_extract(pfz_span_skip(machine_console(seen->m), machine_report_offset(seen->m)),
-                       &trace);
+    size_t offset = seen->at_boot ? seen->at_boot->offset : machine_report_offset(seen->m);
+    if (!seen->what.wrong)
+        report_extract(pfz_span_skip(machine_console(seen->m), offset), &trace);
     writeup text = {found,
                     .kernel = machine_target(seen->m),
                     .accel = accel_names[seen->from->accel],
@@ -163,8 +170,8 @@ static pfz_status save_new(const char *parent, const char *name, size_t programs
         status = save_report(seen, found, partial, error);
     if (status == PFZ_OK)
         status = finding_save(partial, found, error);
-    if (status == PFZ_OK && rename(partial, final) != 0)
-        status = pfz_fail_errno(error, "cannot create %s", final);
+    if (status == PFZ_OK)
+        status = folder_replace_own(final, partial, FINDING_OWN_FILES, error);
     if (status != PFZ_OK)
         folder_remove(partial);
     free(partial);
@@ -179,13 +186,18 @@ static pfz_status save_in_series(const char *folder, const char *series, uint64_
 {
     char *parent = xprintf("%s/%s", folder, series);
     char *name = xprintf("%" PRIu64, number);
-    /* A run that was killed may have saved this number without counting it. */
-    for (uint64_t age = 0; age <= KEPT_IN_SERIES; age += KEPT_IN_SERIES) {
-        char *old = xprintf("%s/%" PRIu64, parent, number - age);
-        folder_discard(old);
+    pfz_status status = save_new(parent, name, PROGRAMS_IN_SERIES, seen, found, error);
+    name_list all = folder_list_matching(parent, "[0-9]{1,18}");
+    for (size_t i = 0; i < all.count && all.count > KEPT_IN_SERIES && status == PFZ_OK; i++) {
+        size_t newer = 0;
+        for (size_t other = 0; other < all.count; other++)
+            newer += strtoull(all.names[other], NULL, 10) > strtoull(all.names[i], NULL, 10);
+        char *old = xprintf("%s/%s", parent, all.names[i]);
+        if (newer >= KEPT_IN_SERIES && folder_has(old, FINDING_FILE))
+            status = folder_discard_own(old, FINDING_OWN_FILES, error);
         free(old);
     }
-    pfz_status status = save_new(parent, name, PROGRAMS_IN_SERIES, seen, found, error);
+    name_list_free(&all);
     free(name);
     free(parent);
     return status;
@@ -194,12 +206,14 @@ static pfz_status save_in_series(const char *folder, const char *series, uint64_
 static finding describe(const sighting *seen)
 {
     const machine_options *options = &seen->from->options;
+    const symptom *what = &seen->what;
     return (finding){
-        .title = xstrdup(seen->title),
-        .name = finding_folder_name(seen->title),
+        .title = xstrdup(what->title),
+        .known = xstrdup(what->known ? what->known->name : "no"),
+        .name = finding_folder_name(what->title, what->known),
         .count = 1,
         .first_seconds = seen->seconds,
-        .detail = seen->detail ? printable_copy(pfz_span_of(seen->detail)) : NULL,
+        .detail = what->wrong ? printable_copy(pfz_span_of(what->wrong->detail)) : NULL,
         .kernel = printable_copy(pfz_span_of(machine_target(seen->m)->release)),
         .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
         .program = seen->running ? seen->running->sequence : 0,
@@ -207,37 +221,47 @@ static finding describe(const sighting *seen)
         .paranoid = options->paranoid,
         .cpus = options->kernel ? options->cpus : 0,
         .memory_mb = options->kernel ? options->memory_mb : 0,
+        .at_boot = seen->at_boot != NULL,
+        .repro.state = seen->at_boot ? REPRO_MINIMIZED : REPRO_PENDING,
     };
 }
 
-pfz_status loss_save(const char *campaign, uint64_t number, const sighting *seen, pfz_error *error)
+pfz_status mishap_save(const char *campaign, const char *series, uint64_t number,
+                       const sighting *seen, pfz_error *error)
 {
     finding found = describe(seen);
-    pfz_status status = save_in_series(campaign, "lost", number, seen, &found, error);
+    pfz_status status = save_in_series(campaign, series, number, seen, &found, error);
     finding_clear(&found);
     return status;
 }
 
 /*
  * Different bugs can share a title, as all silent hangs do, so a repeat is evidence too. A
- * violation may come with every program, so only its first repeats are saved.
+ * violation may come with every program, so only its first repeats are saved, and one that gives a
+ * failed minimizing something new to start from.
  */
 static pfz_status add_repeat(const findings *list, finding *known, const sighting *seen,
                              const finding *repeat, pfz_error *error)
 {
     char *folder = xprintf("%s/%s", list->folder, known->name);
-    known->count++;
-    pfz_status status = finding_save(folder, known, error);
-    if (status == PFZ_OK && (!seen->detail || known->count <= 1 + KEPT_IN_SERIES))
-        status = save_in_series(folder, "repeats", known->count, seen, repeat, error);
+    bool has_failed = known->repro.state == REPRO_FAILED;
+    pfz_status status = PFZ_OK;
+    if (++known->count <= 1 + KEPT_IN_SERIES || !seen->what.wrong || has_failed)
+        status = save_in_series(folder, FINDING_REPEATS, known->count, seen, repeat, error);
+    if (has_failed) {
+        known->repro.state = REPRO_PENDING;
+        known->failed_attempts = PFZ_MAX(known->failed_attempts, 1);
+    }
+    if (status == PFZ_OK)
+        status = finding_save(folder, known, error);
     free(folder);
     return status;
 }
 
-finding *findings_find(const findings *list, const char *title)
+finding *findings_find(const findings *list, const char *title, const known_bug *known)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (strcmp(list->items[i].title, title) == 0)
+        if (strcmp(list->items[i].title, title) == 0 && finding_bug(&list->items[i]) == known)
             return &list->items[i];
     }
     return NULL;
@@ -245,7 +269,7 @@ finding *findings_find(const findings *list, const char *title)
 
 finding *findings_add(findings *list, const sighting *seen, pfz_error *error)
 {
-    finding *known = findings_find(list, seen->title);
+    finding *known = findings_find(list, seen->what.title, seen->what.known);
     if (!known && list->count >= MOST_TITLES) {
         pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "%s: past the limit of %d titles",
                  list->folder, MOST_TITLES);

@@ -38,10 +38,12 @@ static bool resembles(const op *step, const op *least)
     return !least->attr || (step->attr && has_fields_of(step->attr, least->attr));
 }
 
-bool prog_contains(const prog *program, const prog *minimal)
+size_t prog_find_like(const prog *program, const prog *minimal)
 {
-    size_t matched = 0;
-    for (size_t i = 0; i < program->count && matched < minimal->count; i++)
+    for (size_t i = 0, matched = 0; i < program->count && minimal->count; i++) {
         matched += resembles(&program->ops[i], &minimal->ops[matched]);
-    return matched == minimal->count;
+        if (matched == minimal->count)
+            return i;
+    }
+    return SIZE_MAX;
 }

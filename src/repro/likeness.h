@@ -4,8 +4,10 @@
 
 #include "prog/prog.h"
 
-/* Whether it has the minimal program's operations in order, each with at least what that one sets.
+/*
+ * Looks for the minimal program's operations in order, each with at least what that one sets. Gives
+ * the place of the last, or SIZE_MAX.
  */
-bool prog_contains(const prog *program, const prog *minimal);
+size_t prog_find_like(const prog *program, const prog *minimal);
 
 #endif

@@ -2,13 +2,16 @@
 
 #include "base/error.h"
 #include "os/alloc.h"
+#include "os/owned.h"
 #include "prog/corpus.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    DEEPEST_FOLDER = 8
+    DEEPEST_FOLDER = 8,
+    MOST_CONSOLE_BYTES = 8 << 20
 };
 
 static pfz_status add_program(replay_case *to, prog *program)
@@ -25,15 +28,55 @@ static replay_case *new_case(case_list *cases, const char *path)
     return added;
 }
 
+/* What perfuzz 0.2.0 stored may have another title under today's rules. Its log tells which. */
+static void find_title(replay_case *item)
+{
+    char *path = xprintf("%s/" FINDING_CONSOLE, item->path);
+    pfz_buf log = {0};
+    report first;
+    snprintf(item->title, sizeof item->title, "%s", item->found.title);
+    if (!item->found.known && !title_is_of_check(item->title) &&
+        file_read(path, MOST_CONSOLE_BYTES, &log, NULL) == PFZ_OK) {
+        pfz_span text = pfz_span_of_buf(&log);
+        size_t booted = pfz_span_find(text, EXECUTOR_CONSOLE_MARK);
+        if (report_find(pfz_span_skip(text, booted == SIZE_MAX ? 0 : booted), &first))
+            memcpy(item->title, first.title, sizeof item->title);
+    }
+    pfz_buf_free(&log);
+    free(path);
+}
+
+/* After minimizing has failed, those of its latest hit. Free it. */
+static char *programs_folder(const replay_case *item)
+{
+    char *repeats = xprintf("%s/" FINDING_REPEATS, item->path), *folder = NULL;
+    name_list names = folder_list_matching(repeats, "[0-9]{1,18}");
+    for (uint64_t i = 0, latest = 0; item->found.failed_attempts && i < names.count; i++) {
+        char *repeat = xprintf("%s/%s/" FINDING_PROGRAMS, repeats, names.names[i]);
+        bool is_later = strtoull(names.names[i], NULL, 10) > latest && folder_exists(repeat);
+        latest = is_later ? strtoull(names.names[i], NULL, 10) : latest;
+        free(is_later ? folder : repeat);
+        folder = is_later ? repeat : folder;
+    }
+    name_list_free(&names);
+    free(repeats);
+    return folder ? folder : xprintf("%s/" FINDING_PROGRAMS, item->path);
+}
+
 static pfz_status add_finding(case_list *cases, const char *path, pfz_error *error)
 {
     replay_case *added = new_case(cases, path);
-    char *folder = xprintf("%s/" FINDING_PROGRAMS, path);
     name_list names = {0};
     pfz_status status = finding_load(path, &added->found, error);
-    if (status == PFZ_OK)
+    if (status != PFZ_OK)
+        return status;
+    find_title(added);
+    char *folder = programs_folder(added);
+    /* What an interrupted run had shrunk may have been the dead end. */
+    if (!added->found.failed_attempts || added->found.repro.state == REPRO_MINIMIZED ||
+        !folder_exists(folder))
         status = finding_load_minimal(path, &added->programs, error);
-    if (status == PFZ_OK && added->programs.count == 0)
+    if (status == PFZ_OK && added->programs.count == 0 && !added->found.at_boot)
         status = corpus_list(folder, &names, error);
     for (size_t i = 0; i < names.count && status == PFZ_OK; i++)
         status = add_program(added, corpus_load(folder, names.names[i], error));
@@ -141,8 +184,15 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted)
 
 pfz_status replayer_boot(replayer *r, pfz_error *error)
 {
-    pfz_status status = r->is_up ? PFZ_OK : machine_boot(r->m, error);
+    if (r->is_up)
+        return PFZ_OK;
+    pfz_status status = machine_boot(r->m, error);
+    const boot_notes *notes = machine_boot_notes(r->m);
     r->is_up = status == PFZ_OK;
+    for (size_t i = 0; r->is_up && i < notes->count; i++)
+        boot_notes_add(&r->boots, &notes->reports[i]);
+    if (r->is_up && notes->lost_detector)
+        r->boots.lost_detector = notes->lost_detector;
     return status;
 }
 
@@ -160,7 +210,7 @@ pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error 
 pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error)
 {
     *result = machine_finish(r->m);
-    r->is_up = result->kind == OUTCOME_DONE;
+    r->is_up = result->kind == OUTCOME_DONE && !outcome_has_lasting_leak(result);
     return result->kind == OUTCOME_NONE ? pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "interrupted")
                                         : PFZ_OK;
 }

@@ -10,6 +10,8 @@ typedef struct replay_case {
     char *path;
     prog_list programs;
     finding found; /* its title is NULL for a plain program */
+    /* The title that a finding's report has today, which an earlier release may have worded anew. */
+    char title[REPORT_TITLE_SIZE];
 } replay_case;
 
 typedef struct case_list {
@@ -35,6 +37,7 @@ typedef struct replayer {
     machine *m;
     uint64_t sequence;
     bool is_up;
+    boot_notes boots; /* of all its boots together */
 } replayer;
 
 pfz_status replayer_open(replayer *r, const machine_options *options, pfz_error *error);

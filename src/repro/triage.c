@@ -237,34 +237,36 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
 
 static pfz_status finish(triage *g, const prog_list *programs, repro_facts *facts, pfz_error *error)
 {
-    const char *folder = g->item->path, *privilege = NULL;
+    const char *folder = g->item->path;
     pfz_buf source = {0}, trace = {0};
-    if (facts->hits) {
-        pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
-        privilege = find_privilege(g, programs);
-        announce(g, "trying the C file");
-        facts->has_c = confirm_c(g, programs, facts, &source);
-    }
-    facts->state = facts->hits ? REPRO_MINIMIZED : REPRO_FAILED;
+    pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
+    const char *privilege = find_privilege(g, programs);
+    announce(g, "trying the C file");
+    facts->has_c = confirm_c(g, programs, facts, &source);
+    facts->state = REPRO_MINIMIZED;
+    facts->operations = prog_list_operations(programs);
     finding found = g->item->found;
     found.repro = *facts;
     writeup text = {&found,
-                    facts->hits ? programs : NULL,
+                    programs,
                     machine_target(g->t.r->m),
                     accel_names[g->t.r->from->accel],
                     privilege,
                     g->note,
-                    title_is_of_check(found.title) && facts->hits ? g->t.wrong.detail
-                                                                  : found.detail,
+                    title_is_of_check(found.title) ? g->t.wrong.detail : found.detail,
                     pfz_span_of_buf(&trace),
                     g->options->vmlinux};
     pfz_status status = g->t.status;
-    /* One that never hit keeps the report that it was saved with, and so its trace. */
-    if (status == PFZ_OK && facts->hits) {
-        status = file_replace_in(folder, facts->has_c ? FINDING_C : FINDING_UNCONFIRMED_C, &source,
-                                 error);
+    if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c) {
+        announce(g, "the new C file did not hit, so the earlier reproducer stays");
+        *facts = g->item->found.repro;
+    } else if (status == PFZ_OK) {
+        status = finding_save_minimal(folder, programs, error);
         if (status == PFZ_OK)
-            file_remove_in(folder, facts->has_c ? FINDING_UNCONFIRMED_C : FINDING_C);
+            status = file_replace_in(folder, facts->has_c ? FINDING_C : FINDING_UNCONFIRMED_C,
+                                     &source, error);
+        if (status == PFZ_OK && facts->has_c)
+            file_remove_in(folder, FINDING_UNCONFIRMED_C);
         status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;
     }
     pfz_buf_free(&source);
@@ -294,34 +296,40 @@ static char *hasten(const char *title, machine_options *conditions)
     return NULL;
 }
 
+/* That a finding did not come means something only if its runs could have shown it. */
+static pfz_status judge_absence(const triage *g, pfz_error *error)
+{
+    const trial *t = &g->t;
+    const char *cause = t->loss[0]   ? t->loss
+                        : t->judged  ? NULL
+                        : t->other[0] ? t->other
+                        : g->item->programs.count ? "it got stuck and was killed"
+                                                  : "it holds no program";
+    return cause ? pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
+                            g->item->path, cause)
+                 : PFZ_OK;
+}
+
 pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
                       pfz_error *error)
 {
     triage g = {options, item, .conditions = options->conditions};
-    char *append = hasten(item->found.title, &g.conditions);
+    char *append = hasten(item->title, &g.conditions);
     g.conditions.append = append ? append : g.conditions.append;
     replayer_set_conditions(r, &g.conditions);
-    trial_start(&g.t, r, item->found.title);
+    trial_start(&g.t, r, item);
     prog_list programs = prog_list_clone(&item->programs);
-    repro_facts facts = {0};
+    repro_facts facts = {REPRO_FAILED};
     if (programs.count)
         minimize(&g, &programs, &facts);
-    if (!g.t.judged && g.t.status == PFZ_OK && !g.t.other[0])
-        g.t.status = pfz_fail(&g.t.error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: holds no program",
-                              item->path);
-    facts.operations = facts.hits ? prog_list_operations(&programs) : 0;
-
     pfz_status status = PFZ_OK;
-    if (facts.hits || (g.t.status != PFZ_OK &&
-                       prog_list_operations(&programs) < prog_list_operations(&item->programs)))
-        status = finding_save_minimal(item->path, &programs, error);
-    /* What an interrupted run left may be a dead end. The next starts from all the programs. */
-    else if (g.t.status == PFZ_OK && item->found.repro.state != REPRO_MINIMIZED)
-        status = finding_save_minimal(item->path, &(prog_list){0}, error);
-    if (status == PFZ_OK && g.t.status == PFZ_OK)
-        status = finish(&g, &programs, &facts, error);
+    if (g.t.status == PFZ_OK)
+        status = facts.hits ? finish(&g, &programs, &facts, error) : judge_absence(&g, error);
+    if (g.t.status != PFZ_OK && item->found.repro.state != REPRO_MINIMIZED &&
+        prog_list_operations(&programs) < prog_list_operations(&item->programs))
+        finding_save_minimal(item->path, &programs, NULL);
     if (g.t.status != PFZ_OK) {
-        status = g.t.status;
+        status = PFZ_ERR_IO;
         *error = g.t.error;
     }
     if (status == PFZ_OK)

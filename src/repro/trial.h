@@ -10,18 +10,39 @@ typedef enum trial_result {
     TRIAL_VOID /* the run ended some other way: another crash, a lost executor, a failure */
 } trial_result;
 
+/* A finding that the user has asked to ignore, and how often it came. */
+typedef struct ignored_finding {
+    char title[REPORT_TITLE_SIZE];
+    const known_bug *known;
+    uint64_t count;
+} ignored_finding;
+
+/* Start from {0}, and free `items`. */
+typedef struct ignored_list {
+    ignored_finding *items;
+    size_t count;
+} ignored_list;
+
+/* Counts it if the list of the options has it. */
+bool ignored_note(ignored_list *list, const machine_options *options, const symptom *seen);
+
 typedef struct trial {
     replayer *r;
     char title[REPORT_TITLE_SIZE]; /* what counts as a hit; if empty, the first finding sets it */
+    const known_bug *known;        /* and which known bug it must be; NULL for none */
+    bool takes_any_bug;            /* with that title, until the first hit */
+    bool at_boot;                  /* it takes no program */
     bool audit;                    /* look for leaks after each program */
+    ignored_list *ignored;         /* NULL if --ignore does not apply */
     /* May be NULL. */
     void (*on_answer)(void *context, const outcome *answered, bool is_last);
     void *context;
 
-    char other[REPORT_TITLE_SIZE]; /* the latest finding with another title, or cause of a loss */
+    char other[REPORT_TITLE_SIZE + sizeof(known_text)]; /* the latest finding that is no hit */
+    char loss[REPORT_TITLE_SIZE];  /* the cause of the latest loss */
     pfz_status status;             /* after a failure to boot or an interruption, all is void */
     pfz_error error;
-    uint64_t judged; /* runs that were not void */
+    uint64_t judged; /* runs that were not void, and whose last program was not stuck */
 
     /* Of the latest hit. */
     size_t hit_at;   /* the program */
@@ -30,7 +51,8 @@ typedef struct trial {
     pfz_buf trace;   /* else the kernel's report, made printable */
 } trial;
 
-void trial_start(trial *t, replayer *r, const char *title);
+/* For the case's finding; for a program, or NULL, any finding will do. */
+void trial_start(trial *t, replayer *r, const replay_case *item);
 void trial_clear(trial *t);
 
 /* Afterwards it waits `settle_ms` for a late report. */

@@ -114,7 +114,8 @@ static void print_reproducer(const writeup *text, pfz_buf *out)
 {
     const repro_facts *facts = &text->found->repro;
     if (!text->programs) {
-        pfz_buf_puts(out, "Reproducer:   none so far\n");
+        pfz_buf_printf(out, "Reproducer:   %s\n",
+                       text->found->at_boot ? "booting is enough" : "none so far");
         return;
     }
     pfz_buf_printf(
@@ -144,6 +145,11 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     pfz_buf out = {0};
     pfz_buf_printf(&out, "%s\n\nFound by perfuzz, a fuzzer for perf_event_open.\n\n",
                    text->found->title);
+    const known_bug *known = finding_bug(text->found);
+    if (known)
+        pfz_buf_printf(&out, "Known bug:    %s: %s\n", known->name, known->what);
+    if (known && known->fix[0])
+        pfz_buf_printf(&out, "Its fix:      %s\n", known->fix);
     print_setting(text, &out);
     print_reproducer(text, &out);
     if (text->detail)

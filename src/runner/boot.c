@@ -10,7 +10,7 @@ enum {
     KVM_FIRST_OUTPUT_MS = 10000,
     BOOT_MS = 600000,
     CONSOLE_MARK_MS = 5000,
-    RETRIES_AFTER_KILL = 2,
+    RETRIES = 2,
 };
 
 #define BOOT_ERROR(error, ...) pfz_fail((error), PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, __VA_ARGS__)
@@ -101,6 +101,9 @@ static pfz_status boot_with(machine *m, accel how, pfz_error *error)
         process_observe(m, 10 * POLL_MS);
         status = check_boot(m, how, started, error);
     }
+    if (status == PFZ_OK && guest_clock_runs_fast(m))
+        return BOOT_ERROR(error, MACHINE_FAST_CLOCK ", so it would report stalls that are none; "
+                                                    "is this machine overloaded?");
     return status == PFZ_OK && is_guest(m) ? check_console(m, error) : status;
 }
 
@@ -108,8 +111,10 @@ pfz_status boot_executor(machine *m, pfz_error *error)
 {
     accel how = m->from->accel;
     pfz_status status = boot_with(m, how, error);
-    /* A QEMU that someone has killed says nothing of the kernel. */
-    for (unsigned left = RETRIES_AFTER_KILL; left && status != PFZ_OK && was_killed(m); left--)
+    /* Neither a QEMU that someone has killed nor a wrong clock says anything of the kernel. */
+    for (unsigned left = RETRIES;
+         left && status != PFZ_OK && (was_killed(m) || (m->shared && guest_clock_runs_fast(m)));
+         left--)
         status = boot_with(m, how, error);
     /* /dev/kvm can be there and not work, as inside many virtual machines. */
     if (status != PFZ_OK && how == ACCEL_KVM && m->from->options.accel == ACCEL_AUTO &&

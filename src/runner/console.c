@@ -35,6 +35,8 @@ static void scan_whole_lines(console *log)
     for (pfz_span line; pfz_span_cut(&rest, '\n', &line) || line.size > LONGEST_LINE;) {
         log->scanned = log->text.size - rest.size;
         log->works = log->works || pfz_span_find(line, EXECUTOR_CONSOLE_MARK) != SIZE_MAX;
+        const char *lost = report_detector_lost_at(line);
+        log->lost_detector = lost ? lost : log->lost_detector;
         if (log->has_report)
             log->has_mark |= pfz_span_find(line, REPORT_PROGRAM_MARK) != SIZE_MAX;
         else
@@ -102,6 +104,7 @@ void console_watch_from_here(console *log)
     log->watched = log->scanned;
     log->is_watched = true;
     log->has_report = log->has_mark = false;
+    log->lost_detector = NULL;
 }
 
 pfz_span console_watched_text(const console *log)

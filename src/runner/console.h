@@ -10,6 +10,7 @@ typedef struct console {
     size_t watched;  /* reports count from here on */
     bool works;      /* the executor's test message has come */
     bool is_watched; /* the boot is over */
+    const char *lost_detector; /* the latest that has said that it is off, or NULL */
     bool has_report;
     bool has_mark; /* the executor has marked a program's end since the report started */
 } console;
@@ -21,7 +22,7 @@ void console_add_kmsg(console *log, pfz_span record);
 size_t console_read(console *log, int fd, bool is_kmsg);
 /* It takes no more, so that the report stays whole. */
 bool console_is_full(const console *log);
-/* Forgets any report so far. */
+/* Forgets any report so far, and any detector that was lost. */
 void console_watch_from_here(console *log);
 pfz_span console_watched_text(const console *log);
 pfz_span console_last_line(const console *log);

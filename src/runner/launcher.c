@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "exec/protocol.h"
 #include "os/alloc.h"
+#include "os/clock.h"
 #include "os/file.h"
 #include "runner/images.h"
 
@@ -24,6 +25,7 @@
 enum {
     MAX_IMAGE_BYTES = 1 << 30,
     MAX_COMMAND_LINE = 2047,
+    TSC_ARGUMENT_SIZE = 40,
     MAX_ARGUMENTS = 48
 };
 
@@ -74,7 +76,8 @@ static int load_kernel(const char *path, arch_id *arch, pfz_error *error)
 static pfz_status prepare_guest(launcher *to, pfz_error *error)
 {
     const machine_options *options = &to->options;
-    size_t room = MAX_COMMAND_LINE - sizeof boot_arguments - sizeof architectures->boot_arguments;
+    size_t room = MAX_COMMAND_LINE - sizeof boot_arguments - sizeof architectures->boot_arguments -
+                  sizeof architectures->emulated_arguments - TSC_ARGUMENT_SIZE;
     if (options->append && strlen(options->append) > room)
         return pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET,
                         "--append is past the limit of %zu bytes", room);
@@ -92,6 +95,8 @@ static pfz_status prepare_guest(launcher *to, pfz_error *error)
     initramfs_build(executor_image(to->arch), &archive);
     to->executor_fd = memory_file("the initramfs", pfz_span_of_buf(&archive), error);
     pfz_buf_free(&archive);
+    /* An emulated x86 guest's time stamp counter is the host's. */
+    to->tsc_khz = to->arch == ARCH_X86_64 ? clock_tsc_khz() : 0;
     if (options->accel == ACCEL_AUTO)
         to->accel =
             to->arch == ARCH_NATIVE && access("/dev/kvm", R_OK | W_OK) == 0 ? ACCEL_KVM : ACCEL_TCG;
@@ -120,6 +125,7 @@ launcher *launcher_clone(const launcher *from)
     launcher *copy = xcalloc(1, sizeof *copy);
     copy->options = from->options;
     copy->arch = from->arch;
+    copy->tsc_khz = from->tsc_khz;
     copy->accel = from->accel;
     copy->kernel_fd = fcntl(from->kernel_fd, F_DUPFD_CLOEXEC, 0);
     copy->executor_fd = fcntl(from->executor_fd, F_DUPFD_CLOEXEC, 0);
@@ -176,8 +182,13 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
     add_option(&line, "-m", "%" PRIu64, options->memory_mb);
     add_option(&line, "-kernel", "/proc/self/fd/%d", from->kernel_fd);
     add_option(&line, "-initrd", "/proc/self/fd/%d", from->executor_fd);
-    add_option(&line, "-append", "%s %s %s", arch->boot_arguments, boot_arguments,
-               options->append ? options->append : "");
+    /* On a busy host the kernel's own calibration can be wrong by a factor of 50. */
+    char tsc[TSC_ARGUMENT_SIZE] = "";
+    if (how != ACCEL_KVM && from->tsc_khz)
+        snprintf(tsc, sizeof tsc, " tsc_early_khz=%" PRIu64, from->tsc_khz);
+    add_option(&line, "-append", "%s %s %s %s%s", arch->boot_arguments,
+               how == ACCEL_KVM ? "" : arch->emulated_arguments, boot_arguments,
+               options->append ? options->append : "", tsc);
     add_option(&line, "-object",
                "memory-backend-file,id=queue,share=on,size=%d,mem-path=/proc/self/fd/%d",
                QUEUE_BYTES, queue_fd);

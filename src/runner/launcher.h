@@ -3,6 +3,7 @@
 #define PFZ_RUNNER_LAUNCHER_H
 
 #include "check/check.h"
+#include "check/ignore.h"
 #include "runner/arch.h"
 
 #include <stdatomic.h>
@@ -29,6 +30,8 @@ typedef struct machine_options {
     uint64_t stuck_ms;          /* one operation may take this long */
     uint64_t silence_ms;        /* the kernel may make no progress for this long */
     uint32_t skipped_checks;    /* bit N: the ABI check N */
+    uint32_t other_release;     /* as in check_setup */
+    const ignore_list *ignore;  /* may be NULL */
     const _Atomic bool *cancel; /* acts like Ctrl-C when set; may be NULL */
     record_visitor *on_record;  /* may be NULL */
     void *record_context;
@@ -39,6 +42,7 @@ typedef struct machine_options {
 typedef struct launcher {
     machine_options options;
     arch_id arch;
+    uint64_t tsc_khz;    /* of an emulated x86 guest, or 0 */
     _Atomic accel accel; /* never ACCEL_AUTO; may fall back from KVM */
     /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test.
      */

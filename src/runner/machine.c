@@ -15,6 +15,7 @@ enum {
     GCOV_MS = 20000,
     LAST_ERRNO = 4095,
     LOSSES_IN_A_ROW = 5,
+    LATE_REPORT_PROGRAMS = 4, /* how far back the trigger of a report may lie */
 };
 
 #define CORRUPT_QUEUE "the memory shared with the executor is corrupt"
@@ -53,7 +54,16 @@ static void send(machine *m, uint64_t number)
     if (slot->binary_size)
         memcpy(m->shared->bulk, work->binary.data, slot->binary_size);
     wire_encode(work->program, &slot->program);
+    process_sync_queue(m, m->shared->bulk, slot->binary_size);
+    process_sync_queue(m, slot, offsetof(queue_slot, answer));
     m->shared->submitted = position + 1;
+    process_sync_queue(m, m->shared, offsetof(queue, state));
+}
+
+static bool note_boot_report(const report *found, void *notes)
+{
+    boot_notes_add(notes, found);
+    return true;
 }
 
 pfz_status machine_boot(machine *m, pfz_error *error)
@@ -65,8 +75,14 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     process_copy_bulk(m, &m->facts);
     target_free(m->kernel);
     m->kernel = target_parse(machine_facts(m));
-    if (!report_find(console_watched_text(&m->log), &m->boot_report))
-        m->boot_report.title[0] = '\0';
+    m->boot = (boot_notes){.lost_detector =
+                               m->kernel->lockdep_is_off ? "lockdep" : m->log.lost_detector};
+    report_each(machine_console(m), note_boot_report, &m->boot);
+    for (size_t i = m->boot.count; guest_was_paused(m) && i-- > 0;) {
+        if (title_is_of_stall(m->boot.reports[i].title))
+            m->boot.reports[i] = m->boot.reports[--m->boot.count];
+    }
+    m->remapped_pages = 0;
     console_watch_from_here(&m->log);
     m->heartbeat_at = m->advanced_at = m->watched_ms;
     m->turn = 0;
@@ -87,9 +103,9 @@ const target *machine_target(const machine *m)
     return m->kernel;
 }
 
-const char *machine_boot_report(const machine *m)
+const boot_notes *machine_boot_notes(const machine *m)
 {
-    return m->boot_report.title[0] ? m->boot_report.title : NULL;
+    return &m->boot;
 }
 
 pfz_span machine_console(const machine *m)
@@ -141,6 +157,7 @@ static bool fetch_answer(machine *m, const job *work)
 {
     const queue_answer *answer =
         &m->shared->slots[(m->delivered - m->first_of_boot) % QUEUE_DEPTH].answer;
+    process_sync_queue(m, answer, sizeof *answer);
     memcpy(&m->answer, answer,
            offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
     m->answer.trace_count = PFZ_MIN(m->answer.trace_count, TRACE_WORDS);
@@ -154,12 +171,23 @@ static bool fetch_answer(machine *m, const job *work)
     return is_sound;
 }
 
-static outcome deliver(machine *m, const job *work)
+static check_setup setup_of(const machine *m)
 {
     const machine_options *options = &m->from->options;
-    check_setup setup = {m->kernel, is_guest(m) ? options->paranoid : m->shared->paranoid,
-                         options->skipped_checks, options->on_record, options->record_context};
+    return (check_setup){m->kernel,
+                         is_guest(m) ? options->paranoid : m->shared->paranoid,
+                         options->skipped_checks,
+                         options->on_record,
+                         options->record_context,
+                         m->remapped_pages,
+                         options->other_release};
+}
+
+static outcome deliver(machine *m, const job *work)
+{
+    check_setup setup = setup_of(m);
     check_program(&setup, work->program, m->answer.results, &m->answer.seen, &m->wrong);
+    m->remapped_pages = work->audit ? 0 : m->remapped_pages + m->wrong.remapped_pages;
     m->delivered++;
     m->advanced_at = m->watched_ms;
     m->turn = 0;
@@ -174,22 +202,58 @@ static void fail_with(machine *m, outcome_kind kind, const char *title)
     m->failed_job = unfinished == UINT64_MAX ? m->delivered : unfinished;
 }
 
+static const known_bug *known_bug_of_failure(const machine *m)
+{
+    check_setup setup = setup_of(m);
+    const known_bug *known = NULL;
+    uint64_t end = PFZ_MIN(m->failed_job + 1, m->submitted);
+    for (uint64_t age = 1; !known && age <= LATE_REPORT_PROGRAMS && end >= m->first_of_boot + age;
+         age++)
+        known = known_bug_of_report(&setup, m->failure.title,
+                                    m->jobs[(end - age) % KEPT_JOBS].program);
+    return known;
+}
+
+/* The first report that counts. A stall that a pause has caused does the kernel no harm. */
+static bool find_report(machine *m, bool was_paused, report *found)
+{
+    while (report_find(console_watched_text(&m->log), found)) {
+        if (!was_paused || !title_is_of_stall(found->title))
+            return true;
+        m->log.watched += found->offset;
+        m->log.watched += strcspn(m->log.text.data + m->log.watched, "\n");
+    }
+    return false;
+}
+
 /* Reads to the report's end, and finds the program during which it came. */
 static void take_report(machine *m)
 {
+    bool was_paused = guest_was_paused(m);
+    size_t watched = m->log.watched;
     fail_with(m, OUTCOME_CRASH, "unreadable report");
     uint64_t until = m->watched_ms + REPORT_MS;
     while (!m->log.has_mark && !console_is_full(&m->log) && !m->exited &&
            m->watched_ms - m->console_at < REPORT_QUIET_MS && m->watched_ms < until)
         process_observe(m, POLL_MS);
     report found;
-    if (!report_find(console_watched_text(&m->log), &found))
+    if (!find_report(m, was_paused, &found)) {
+        if (m->log.watched != watched) {
+            m->failure = (outcome){0};
+            console_watch_from_here(&m->log);
+        }
         return;
+    }
+    if (title_is_of_stall(found.title) && guest_clock_runs_fast(m)) {
+        fail_with(m, OUTCOME_LOST, MACHINE_FAST_CLOCK);
+        return;
+    }
     memcpy(m->failure.title, found.title, sizeof found.title);
     for (uint64_t number = m->delivered; number < m->submitted; number++) {
         if (m->jobs[number % KEPT_JOBS].sequence == found.program)
             m->failed_job = number;
     }
+    m->failure.known = known_bug_of_failure(m);
 }
 
 /* QEMU ends with status 0 when the guest resets, but also when someone tells it to stop. */
@@ -219,6 +283,11 @@ static void look_for_failure(machine *m)
     char cause[REPORT_TITLE_SIZE];
     if (m->log.has_report) {
         take_report(m);
+    } else if (m->log.lost_detector) {
+        /* What ran since it said so was not watched by it. */
+        snprintf(cause, sizeof cause, "%s has switched itself off", m->log.lost_detector);
+        fail_with(m, OUTCOME_LOST, cause);
+        m->failed_job = m->delivered;
     } else if (m->shared->magic != QUEUE_MAGIC ||
                (!m->exited && first_unfinished(m) == UINT64_MAX)) {
         fail_with(m, OUTCOME_LOST, CORRUPT_QUEUE);

@@ -11,12 +11,31 @@
 
 enum {
     MACHINE_HISTORY = 256,  /* damage can take long to show */
-    MACHINE_SETTLE_MS = 200 /* enough for an RCU grace period */
+    MACHINE_SETTLE_MS = 200, /* enough for an RCU grace period */
+    MOST_BOOT_REPORTS = 8
 };
 
 #define MACHINE_SILENT_TITLE "the machine fell silent"
 
+#define MACHINE_FAST_CLOCK "the guest's clock runs too fast"
+/* These two are formats, for a detector's name and for a release. */
+#define MACHINE_DETECTOR_OFF "%s was off before any program ran, so nothing was tested under it"
+#define MACHINE_NEWER_KERNEL                                                                      \
+    "Linux %s is newer than this perfuzz: the bits and ids that it was seen to have added are not " \
+    "taken for reserved, and what follows their use in a program is not checked"
+
 typedef struct machine machine;
+
+/* What a kernel said before any program ran. */
+typedef struct boot_notes {
+    report reports[MOST_BOOT_REPORTS]; /* each with another title */
+    size_t count;
+    const char *lost_detector; /* one that is off already, such as "lockdep"; or NULL */
+} boot_notes;
+
+/* Adds the report, unless the notes have its title or are full. */
+void boot_notes_add(boot_notes *notes, const report *found);
+bool boot_notes_have(const boot_notes *notes, const char *title);
 
 typedef struct job {
     prog *program;
@@ -42,7 +61,21 @@ typedef struct outcome {
     const queue_answer *answer;
     const violations *wrong;       /* with an answer: the ABI checks that failed */
     char title[REPORT_TITLE_SIZE]; /* of the crash, or the cause of the loss */
+    const known_bug *known;        /* that the crash is, or NULL */
 } outcome;
+
+/* A crash or a violation. It points into its outcome. */
+typedef struct symptom {
+    const char *title;
+    const known_bug *known; /* may be NULL */
+    const violation *wrong; /* NULL for a crash */
+} symptom;
+
+size_t outcome_symptoms(const outcome *result, symptom all[MOST_VIOLATIONS]);
+/* Whether something has leaked that the executor cannot make up for, so that it takes a reboot. */
+bool outcome_has_lasting_leak(const outcome *result);
+/* Whether its program ran to the end, and opened an event. */
+bool outcome_has_tested(const outcome *result);
 
 machine *machine_new(launcher *from);
 void machine_free(machine *m);
@@ -54,8 +87,8 @@ pfz_status machine_boot(machine *m, pfz_error *error);
 pfz_span machine_facts(const machine *m);
 /* The same as a target, which is not probed. NULL before the first boot. */
 const target *machine_target(const machine *m);
-/* The title of what the kernel reported while it booted, or NULL. No program is to blame for it. */
-const char *machine_boot_report(const machine *m);
+/* Of the last boot. */
+const boot_notes *machine_boot_notes(const machine *m);
 pfz_span machine_console(const machine *m);
 /* After a crash: where in the console's text the report starts, or its end if there is none. */
 size_t machine_report_offset(const machine *m);

@@ -30,6 +30,27 @@ static bool is_stopped(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid == pid;
 }
 
+/*
+ * An arm64 guest can map a PCI device's memory only uncached. Under KVM its accesses then pass the
+ * caches that ours go through, unless the CPU has FEAT_S2FWB.
+ */
+void process_sync_queue(const machine *m, const void *start, size_t size)
+{
+#if defined(__aarch64__)
+    uint64_t cache_type;
+    __asm__ volatile("mrs %0, ctr_el0" : "=r"(cache_type));
+    uintptr_t line = 4u << (cache_type >> 16 & 15), end = (uintptr_t)start + size;
+    for (uintptr_t at = (uintptr_t)start & ~(line - 1); m->from->accel == ACCEL_KVM && at < end;
+         at += line)
+        __asm__ volatile("dc civac, %0" : : "r"(at) : "memory");
+    __asm__ volatile("dsb sy" : : : "memory");
+#else
+    (void)m;
+    (void)start;
+    (void)size;
+#endif
+}
+
 void process_observe(machine *m, int wait_ms)
 {
     if (wait_ms)
@@ -37,12 +58,20 @@ void process_observe(machine *m, int wait_ms)
     if (!m->exited)
         m->exited = waitpid(m->process.pid, &m->exit_status, WNOHANG) == m->process.pid;
     uint64_t now = clock_now_ms();
-    if (now != m->last_tick && (m->exited || !is_stopped(m->process.pid)))
-        m->watched_ms += PFZ_MIN(now - m->last_tick, LONGEST_TICK_MS);
+    uint64_t tick = PFZ_MIN(now - m->last_tick, LONGEST_TICK_MS);
+    bool is_running = !tick || m->exited || !is_stopped(m->process.pid);
+    /* After a Ctrl-C, every wait must end though QEMU is stopped. That is no silence of its kernel. */
+    if (!is_running && process_is_cancelled(m)) {
+        m->heartbeat_at += tick;
+        m->advanced_at += tick;
+    }
+    m->watched_ms += is_running || process_is_cancelled(m) ? tick : 0;
     m->last_tick = now;
     if (console_read(&m->log, m->process.console, !is_guest(m)))
         m->console_at = m->watched_ms;
     console_read(&m->diagnostics, m->process.diagnostics, false);
+    guest_time_observe(m);
+    process_sync_queue(m, m->shared, offsetof(queue, slots));
     if (m->heartbeat != m->shared->heartbeat) {
         m->heartbeat = m->shared->heartbeat;
         m->heartbeat_at = m->watched_ms;
@@ -96,8 +125,10 @@ static pfz_status create_queue(machine *m, pfz_error *error)
 void process_copy_bulk(const machine *m, pfz_buf *to)
 {
     size_t size = *(const volatile uint32_t *)&m->shared->bulk_size;
+    size = PFZ_MIN(size, sizeof m->shared->bulk);
+    process_sync_queue(m, m->shared->bulk, size);
     pfz_buf_truncate(to, 0);
-    pfz_buf_append(to, m->shared->bulk, PFZ_MIN(size, sizeof m->shared->bulk));
+    pfz_buf_append(to, m->shared->bulk, size);
 }
 
 void process_describe_failure(const machine *m, char *text, size_t capacity)
@@ -117,6 +148,9 @@ pfz_status process_start(machine *m, accel how, pfz_error *error)
     m->last_tick = clock_now_ms();
     m->console_at = m->watched_ms;
     pfz_status status = create_queue(m, error);
-    return status == PFZ_OK ? launcher_start(m->from, how, m->queue_fd, &m->process, error)
-                            : status;
+    if (status == PFZ_OK)
+        status = launcher_start(m->from, how, m->queue_fd, &m->process, error);
+    if (status == PFZ_OK)
+        guest_time_start(m);
+    return status;
 }

@@ -11,6 +11,14 @@ enum {
     REPORT_QUIET_MS = 1500,
 };
 
+typedef struct guest_time {
+    uint64_t started_at;
+    bool has_cpu_clock;
+    clockid_t cpu_clock;
+    uint64_t used_ns, ran_at_ns; /* QEMU's CPU time, and when that last grew */
+    uint64_t pause_ends_at;      /* in watched_ms: until then a stall is put down to a pause */
+} guest_time;
+
 struct machine {
     launcher *from;
     launched process;
@@ -20,7 +28,9 @@ struct machine {
     console diagnostics;
     pfz_buf facts;
     target *kernel;
-    report boot_report;
+    boot_notes boot;
+    guest_time time;
+    uint64_t remapped_pages; /* since the last audit */
 
     /* These count jobs since machine_new. Job N is jobs[N % KEPT_JOBS]. */
     job jobs[KEPT_JOBS];
@@ -52,9 +62,19 @@ void process_stop(machine *m);
 /* Looks at the process, the console and the heartbeat once. */
 void process_observe(machine *m, int wait_ms);
 bool process_is_cancelled(const machine *m);
+/* Call it after writing to that part of the queue, and before reading what the executor wrote. */
+void process_sync_queue(const machine *m, const void *start, size_t size);
 void process_copy_bulk(const machine *m, pfz_buf *to);
 /* What an executor in the state EXECUTOR_FAILED gives as the reason, made printable. */
 void process_describe_failure(const machine *m, char *text, size_t capacity);
+
+/* guest_time.c */
+
+void guest_time_start(machine *m);
+void guest_time_observe(machine *m);
+bool guest_was_paused(const machine *m);
+bool guest_clock_runs_fast(const machine *m);
+bool title_is_of_stall(const char *title);
 
 /* boot.c */
 

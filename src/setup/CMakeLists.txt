@@ -8,7 +8,21 @@ set_source_files_properties(shipped.c PROPERTIES
 
 # The command in the build folder finds the checkout's files through these.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
-foreach(path corpus scripts tests/guest/known-bugs.txt)
-  get_filename_component(name ${path} NAME)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${path} ${PROJECT_BINARY_DIR}/share/${name} SYMBOLIC)
+foreach(name corpus scripts)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${PROJECT_BINARY_DIR}/share/${name} SYMBOLIC)
 endforeach()
+
+# The list for --ignore is the table of known bugs, in the words of an ignore file.
+set(table ${PROJECT_SOURCE_DIR}/src/check/known_bugs.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+file(READ ${table} bugs)
+string(REGEX REPLACE "^.*clang-format off \\*/\n(.*)/\\* clang-format on.*$" "\\1" bugs "${bugs}")
+set(text "\"([^\"]*)\",[ \n]*")
+string(REGEX REPLACE "[A-Z]+\\(${text}${text}${text}${text}${text}${text}[a-z_]+\\)\n+"
+  "\n# \\2\n#   titles:   \\3\n#   seen in:  \\4\n#   fixed in: \\5\n#   fix:      \\6\nknown: \\1\n" bugs "${bugs}")
+string(REGEX REPLACE "#   [a-z ]+: +\n" "" bugs "${bugs}")
+file(REMOVE ${PROJECT_BINARY_DIR}/share/known-bugs.txt)
+file(WRITE ${PROJECT_BINARY_DIR}/share/known-bugs.txt
+  "# The kernel bugs that perfuzz knows, for --ignore. A line matches only where the title, the trigger and the\n"
+  "# release all fit. Copy this file to add titles of your own, one a line, in which * stands for any text.\n"
+  "${bugs}")

@@ -132,10 +132,11 @@ static void probe(examiner *e, diagnosis *out)
     diagnosis_add(out, "boot", HEALTH_OK, NULL, "Linux %s on %s (%s)", kernel->release,
                   kernel->machine,
                   e->r.from->options.kernel ? accel_names[e->r.from->accel] : "this kernel");
-    if (machine_boot_report(e->r.m))
+    const boot_notes *boot = machine_boot_notes(e->r.m);
+    if (boot->count)
         diagnosis_add(out, "boot-report", HEALTH_GAP,
                       "fix it first: lockdep and WARN_ONCE say nothing more after a report", "%s",
-                      machine_boot_report(e->r.m));
+                      boot->reports[0].title);
     int32_t status = gen_probe(kernel, run_probe, e);
     if (e->trouble[0])
         diagnosis_add(out, "probing", HEALTH_GAP, "'perfuzz fuzz' saves what led to it", "%s",

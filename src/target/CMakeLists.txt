@@ -1,1 +1,1 @@
-pfz_module(target LINUX SOURCES everything.c facts.c pmu.c rules.c target.c USES attr os)
+pfz_module(target LINUX SOURCES everything.c facts.c pmu.c privilege.c release.c rules.c target.c USES attr os)

@@ -3,6 +3,7 @@
 #include "os/alloc.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 uint64_t pmu_cache_config(unsigned index)
 {
@@ -160,4 +161,11 @@ uint64_t pmu_cap(const pmu *unit, const char *name, uint64_t fallback)
             return value;
     }
     return fallback;
+}
+
+bool pmu_is_in_software(const pmu *unit)
+{
+    return unit->type == PFZ_TYPE_SOFTWARE || unit->type == PFZ_TYPE_TRACEPOINT ||
+           unit->type == PFZ_TYPE_BREAKPOINT || strcmp(unit->name, "kprobe") == 0 ||
+           strcmp(unit->name, "uprobe") == 0;
 }

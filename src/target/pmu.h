@@ -75,6 +75,7 @@ bool pmu_format_parse(pfz_span text, pmu_format *format);
 /* Takes in one file, such as "format/event", of the PMU's folder. False if it is malformed. */
 bool pmu_add_file(pmu *unit, pfz_span path, pfz_span contents);
 void pmu_clear(pmu *unit);
+bool pmu_is_in_software(const pmu *unit);
 
 /* Spreads the value's low bits over the format's bits, lowest first. */
 void pmu_format_store(const pmu_format *format, uint64_t value, pfz_attr *attr);

@@ -1,6 +1,7 @@
 #include "target/rules.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define SEEN(call, field) pfz_attr_seen((call)->attr, PFZ_ATTR_##field)
 #define RULE_TEST(name, condition)                                \
@@ -36,6 +37,36 @@ static bool is_power_of_two(uint64_t value)
     return pfz_popcount(value) == 1;
 }
 
+static bool has_pmu(const open_call *call, const char *name)
+{
+    return call->unit && strcmp(call->unit->name, name) == 0;
+}
+
+/* Its driver moves each event to the one CPU that serves the package. */
+static bool is_uncore(const open_call *call)
+{
+    return call->unit && call->unit->cpus.count && !call->unit->is_core;
+}
+
+/* With no level of its own, a branch stack takes those of its event. */
+static bool wants_kernel_branches(const open_call *call)
+{
+    const uint64_t privileged = PFZ_SAMPLE_BRANCH_KERNEL | PFZ_SAMPLE_BRANCH_HV;
+    uint64_t levels = SEEN(call, BRANCH_SAMPLE_TYPE) & (privileged | PFZ_SAMPLE_BRANCH_USER);
+    return levels ? levels & privileged : !SEEN(call, EXCLUDE_KERNEL) || !SEEN(call, EXCLUDE_HV);
+}
+
+/* Anyone may see a task's own system calls, and a tracepoint given by number may be one. */
+static bool is_secret_tracepoint(const open_call *call)
+{
+    pfz_span name = pfz_span_of(call->tracepoint ? call->tracepoint : "syscalls:");
+    bool of_system_calls =
+        pfz_span_consume(&name, "syscalls:") || pfz_span_consume(&name, "raw_syscalls:");
+    return call->scope != SCOPE_TASK || !of_system_calls;
+}
+
+#define LACKS(privilege) ((call->denied & PRIVILEGE_##privilege) != 0)
+
 /* clang-format off */
 RULE_TEST(unknown_flag,
           (call->flags & ~pfz_constants_union(pfz_constants(PFZ_CONSTANTS_OPEN_FLAGS))) != 0)
@@ -44,8 +75,18 @@ RULE_TEST(newer_than_kernel, pfz_attr_has_tail(call->attr, kernel->attr_size) &&
                              !pfz_attr_has_tail(call->attr, PFZ_ATTR_KNOWN_SIZE))
 RULE_TEST(bad_user_register, lacks_registers(call, kernel, PFZ_ATTR_SAMPLE_REGS_USER))
 RULE_TEST(bad_intr_register, lacks_registers(call, kernel, PFZ_ATTR_SAMPLE_REGS_INTR))
-RULE_TEST(kernel_forbidden, !(kernel->allows & TARGET_KERNEL_MODE))
-RULE_TEST(cpus_forbidden, !(kernel->allows & TARGET_CPU_SCOPE) && call->scope != SCOPE_TASK)
+RULE_TEST(kernel_forbidden, LACKS(KERNEL))
+RULE_TEST(branches_forbidden, LACKS(KERNEL) && wants_kernel_branches(call))
+RULE_TEST(cpus_forbidden, LACKS(CPU) && call->scope != SCOPE_TASK)
+RULE_TEST(raw_forbidden, LACKS(TRACEPOINT) && is_secret_tracepoint(call))
+RULE_TEST(functions_forbidden, LACKS(TRACEPOINT) && call->tracepoint &&
+                               strcmp(call->tracepoint, "ftrace:function") == 0)
+RULE_TEST(lacks_perfmon, LACKS(PERFMON))
+RULE_TEST(kprobe_forbidden, LACKS(PERFMON) && has_pmu(call, "kprobe"))
+RULE_TEST(uprobe_forbidden, LACKS(SYS_ADMIN) && has_pmu(call, "uprobe"))
+RULE_TEST(lacks_sys_admin, LACKS(SYS_ADMIN))
+RULE_TEST(task_forbidden, LACKS(OBSERVE))
+RULE_TEST(signal_forbidden, LACKS(SIGNAL))
 RULE_TEST(frequency_too_high, SEEN(call, SAMPLE_FREQ) > kernel->max_sample_rate)
 RULE_TEST(cgroup_without_cpu, call->scope == SCOPE_CGROUP && call->cpu == -1)
 RULE_TEST(nothing_to_count, call->scope == SCOPE_ALL_TASKS && call->cpu == -1)
@@ -59,12 +100,16 @@ RULE_TEST(x86_unaligned, target_is_x86(kernel) && is_power_of_two(SEEN(call, BP_
                          (SEEN(call, BP_ADDR) & (SEEN(call, BP_LEN) - 1)))
 RULE_TEST(stack_too_deep, SEEN(call, SAMPLE_MAX_STACK) > kernel->max_stack)
 RULE_TEST(in_group, call->leader != NULL)
-RULE_TEST(outside_group, call->leader == NULL)
 RULE_TEST(leader_is_member, call->leader && call->leader->leader)
 RULE_TEST(inherit_differs, call->leader && call->scope == SCOPE_TASK &&
                            SEEN(call, INHERIT) != SEEN(call->leader, INHERIT))
 RULE_TEST(clock_differs, call->leader && clock_of(call) != clock_of(call->leader))
-RULE_TEST(cpu_differs, call->leader && call->cpu != call->leader->cpu)
+RULE_TEST(cpu_differs, call->leader && call->cpu != call->leader->cpu && !is_uncore(call) &&
+                       !is_uncore(call->leader))
+RULE_TEST(cgroup_differs, call->leader && call->scope == SCOPE_CGROUP &&
+          (call->leader->scope != SCOPE_CGROUP || call->subject != call->leader->subject))
+RULE_TEST(without_aux_leader, !call->leader ||
+          (call->leader->unit && pmu_is_in_software(call->leader->unit)))
 RULE_TEST(task_differs, call->leader &&
           ((call->scope == SCOPE_TASK) != (call->leader->scope == SCOPE_TASK) ||
            (call->scope == SCOPE_TASK && call->subject != call->leader->subject)))
@@ -73,8 +118,9 @@ RULE_TEST(task_differs, call->leader &&
 #define BREAKPOINT PFZ_IS(TYPE, PFZ_TYPE_BREAKPOINT)
 #define WRITES PFZ_BETWEEN(BP_TYPE, PFZ_BREAKPOINT_W, PFZ_BREAKPOINT_RW)
 #define ANY_ATTR {{PFZ_WHEN_END}}
-#define OF_KERNEL(test) false, test
-#define OF_CALL(test) true, test
+#define TRACEPOINT PFZ_IS(TYPE, PFZ_TYPE_TRACEPOINT)
+#define OF_KERNEL(test) NEEDS_ATTR, test
+#define OF_CALL(test) NEEDS_CALL, test
 
 const target_rule target_rules[] = {
     {{"unknown-open-flag", PFZ_STAGE_FLAGS, EINVAL, ANY_ATTR,
@@ -92,7 +138,33 @@ const target_rule target_rules[] = {
       "sample_regs_intr has a register that this architecture cannot sample"},
      OF_KERNEL(bad_intr_register)},
     {{"kernel-forbidden", PFZ_STAGE_PERMISSION, EACCES, {PFZ_CLEAR(EXCLUDE_KERNEL)},
-      "perf_event_paranoid makes this user set exclude_kernel"}, OF_KERNEL(kernel_forbidden)},
+      "perf_event_paranoid makes this user set exclude_kernel"}, OF_CALL(kernel_forbidden)},
+    {{"kernel-branches-forbidden", PFZ_STAGE_PERMISSION, EACCES, {SAMPLES(BRANCH_STACK)},
+      "perf_event_paranoid keeps the kernel's and the hypervisor's branches from this user"},
+     OF_CALL(branches_forbidden)},
+    {{"kernel-callchain-forbidden", PFZ_STAGE_PERMISSION, EACCES,
+      {SAMPLES(CALLCHAIN), PFZ_CLEAR(EXCLUDE_CALLCHAIN_KERNEL)},
+      "perf_event_paranoid makes this user set exclude_callchain_kernel"}, OF_CALL(kernel_forbidden)},
+    {{"text-poke-forbidden", PFZ_STAGE_PERMISSION, EACCES, {PFZ_SET(TEXT_POKE)},
+      "perf_event_paranoid keeps the kernel's code from this user"}, OF_CALL(kernel_forbidden)},
+    {{"namespaces-forbidden", PFZ_STAGE_PERMISSION, EACCES, {PFZ_SET(NAMESPACES)},
+      "namespaces needs CAP_PERFMON"}, OF_CALL(lacks_perfmon)},
+    {{"phys-addr-forbidden", PFZ_STAGE_CALL, EACCES, {SAMPLES(PHYS_ADDR)},
+      "perf_event_paranoid keeps physical addresses from this user"}, OF_CALL(kernel_forbidden)},
+    {{"raw-tracepoint-forbidden", PFZ_STAGE_PMU, EPERM, {TRACEPOINT, SAMPLES(RAW)},
+      "perf_event_paranoid keeps a tracepoint's raw data from this user"}, OF_CALL(raw_forbidden)},
+    {{"function-trace-forbidden", PFZ_STAGE_PMU, EPERM, {TRACEPOINT},
+      "perf_event_paranoid keeps the function tracer from this user"}, OF_CALL(functions_forbidden)},
+    {{"kprobe-forbidden", PFZ_STAGE_PMU, EACCES, ANY_ATTR,
+      "a kprobe needs CAP_PERFMON"}, OF_CALL(kprobe_forbidden)},
+    {{"uprobe-forbidden", PFZ_STAGE_PMU, EACCES, ANY_ATTR,
+      "a uprobe needs CAP_SYS_ADMIN"}, OF_CALL(uprobe_forbidden)},
+    {{"kernel-breakpoint-forbidden", PFZ_STAGE_PMU, EPERM, {BREAKPOINT, PFZ_HAS(BP_ADDR, PFZ_BIT(63))},
+      "a breakpoint on a kernel address needs CAP_SYS_ADMIN"}, OF_CALL(lacks_sys_admin)},
+    {{"task-forbidden", PFZ_STAGE_INSTALL, EACCES, ANY_ATTR,
+      "another user's task needs CAP_PERFMON or CAP_SYS_PTRACE"}, OF_CALL(task_forbidden)},
+    {{"sigtrap-forbidden", PFZ_STAGE_INSTALL, EACCES, {PFZ_SET(REMOVE_ON_EXEC), PFZ_SET(SIGTRAP)},
+      "sigtrap for another user's task needs CAP_KILL or CAP_SYS_PTRACE"}, OF_CALL(signal_forbidden)},
     {{"frequency-too-high", PFZ_STAGE_CALL, EINVAL, {PFZ_SET(SAMPLE_FREQ), PFZ_SET(FREQ)},
       "sample_freq must be at most perf_event_max_sample_rate, by default 100000"},
      OF_KERNEL(frequency_too_high)},
@@ -128,6 +200,8 @@ const target_rule target_rules[] = {
       "the events of a group must use one clock"}, OF_CALL(clock_differs)},
     {{"cpu-differs", PFZ_STAGE_INSTALL, EINVAL, ANY_ATTR,
       "the events of a group must have one cpu"}, OF_CALL(cpu_differs)},
+    {{"cgroup-differs", PFZ_STAGE_INSTALL, EINVAL, ANY_ATTR,
+      "a cgroup event must have its leader's cgroup"}, OF_CALL(cgroup_differs)},
     {{"task-differs", PFZ_STAGE_INSTALL, EINVAL, ANY_ATTR,
       "the events of a group must count one task"}, OF_CALL(task_differs)},
     {{"pinned-member", PFZ_STAGE_INSTALL, EINVAL, {PFZ_SET(PINNED)},
@@ -136,7 +210,10 @@ const target_rule target_rules[] = {
       "only a group's leader may be exclusive"}, OF_CALL(in_group)},
     {{"aux-sample-without-leader", PFZ_STAGE_INSTALL, EINVAL,
       {PFZ_CLEAR(AUX_OUTPUT), PFZ_SET(AUX_SAMPLE_SIZE)},
-      "aux_sample_size needs a group whose leader has an AUX area"}, OF_CALL(outside_group)},
+      "aux_sample_size needs a group whose leader has an AUX area"}, OF_CALL(without_aux_leader)},
+    {{"aux-pause-without-leader", PFZ_STAGE_INSTALL, EINVAL, {PFZ_HAS(AUX_ACTION, 6)},
+      "aux_pause and aux_resume need a group whose leader can pause its AUX area"},
+     NEEDS_CALL_IF_SAMPLING, without_aux_leader},
 };
 /* clang-format on */
 
@@ -167,7 +244,9 @@ size_t target_check(const target *kernel, const open_call *call, bool attr_only,
     }
     for (size_t i = 0; i < target_rule_count; i++) {
         const target_rule *rule = &target_rules[i];
-        if (!(attr_only && rule->needs_call) && pfz_rule_conditions_hold(&rule->base, call->attr) &&
+        bool needs_call = rule->needs == NEEDS_CALL ||
+                          (rule->needs == NEEDS_CALL_IF_SAMPLING && SEEN(call, SAMPLE_PERIOD));
+        if (!(attr_only && needs_call) && pfz_rule_conditions_hold(&rule->base, call->attr) &&
             rule->test(call, kernel))
             count = insert_by_stage(broken, count, &rule->base);
     }

@@ -3,6 +3,7 @@
 #define PFZ_TARGET_RULES_H
 
 #include "attr/rules.h"
+#include "target/privilege.h"
 #include "target/target.h"
 
 typedef enum call_scope {
@@ -14,9 +15,11 @@ typedef enum call_scope {
 /* A call of perf_event_open, without the numbers of one boot. */
 typedef struct open_call {
     const pfz_attr *attr;
-    const pmu *unit; /* NULL when unknown */
+    const pmu *unit;        /* NULL when unknown */
+    const char *tracepoint; /* likewise */
+    unsigned denied;        /* the privileges that the caller lacks, as far as this call goes */
     call_scope scope;
-    unsigned subject; /* tells tasks apart */
+    unsigned subject; /* tells tasks apart, and cgroups */
     int64_t cpu;
     uint64_t flags;
     const struct open_call *leader; /* NULL when the event joins no group */
@@ -24,7 +27,12 @@ typedef struct open_call {
 
 typedef struct target_rule {
     pfz_attr_rule base;
-    bool needs_call; /* the test looks at more of the call than its attr */
+    enum {
+        NEEDS_ATTR,
+        NEEDS_CALL,
+        /* Only an event that samples has a use for the field, and so may be meant for a group. */
+        NEEDS_CALL_IF_SAMPLING
+    } needs;
     bool (*test)(const open_call *call, const target *kernel);
 } target_rule;
 

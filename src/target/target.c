@@ -19,6 +19,11 @@ static const struct number_fact {
     {"page_size", offsetof(target, page_size), 4096, PFZ_ATTR_MAX_LENGTH},
     {"max_sample_rate", offsetof(target, max_sample_rate), 1, INT32_MAX},
     {"max_stack", offsetof(target, max_stack), 0, INT32_MAX},
+    {"attr_extent", offsetof(target, attr_extent), PFZ_ATTR_FIRST_SIZE, PFZ_ATTR_MAX_LENGTH},
+    {"capabilities", offsetof(target, capabilities), 0, UINT64_MAX},
+    {"newer/flags", offsetof(target, newer.open_flags), 0, UINT64_MAX},
+    {"defers_callchains", offsetof(target, defers_callchains), 0, 1},
+    {"lockdep_is_off", offsetof(target, lockdep_is_off), 0, 1},
     {"root", offsetof(target, is_root), 0, 1},
     {"cgroups", offsetof(target, has_cgroups), 0, 1},
     {"guest", offsetof(target, is_guest), 0, 1},
@@ -27,15 +32,30 @@ static const struct number_fact {
     {"fault_injection", offsetof(target, has_fault_injection), 0, 1},
 };
 
-static void add_number(target *kernel, pfz_span key, pfz_span value)
+const id_range id_ranges[ID_RANGES] = {
+    {"newer/software", PFZ_TYPE_SOFTWARE, PFZ_ATTR_CONFIG},
+    {"newer/hardware", PFZ_TYPE_HARDWARE, PFZ_ATTR_CONFIG},
+    {"newer/cache", PFZ_TYPE_HW_CACHE, PFZ_ATTR_CONFIG},
+    {"newer/breakpoint", PFZ_TYPE_BREAKPOINT, PFZ_ATTR_BP_TYPE},
+    {"newer/clock", PFZ_TYPE_SOFTWARE, PFZ_ATTR_CLOCKID},
+};
+
+static void add_number(target *kernel, pfz_span key, uint64_t number)
 {
     for (size_t i = 0; i < PFZ_COUNT(number_facts); i++) {
         const struct number_fact *fact = &number_facts[i];
-        uint64_t number;
-        if (pfz_span_equals(key, fact->key) && pfz_parse_uint(value, &number) &&
-            number >= fact->least && number <= fact->most)
+        if (pfz_span_equals(key, fact->key) && number >= fact->least && number <= fact->most)
             memcpy((char *)kernel + fact->offset, &number, sizeof number);
     }
+    for (size_t i = 0; i < ID_RANGES; i++) {
+        if (pfz_span_equals(key, id_ranges[i].fact))
+            kernel->newer.ids[i] = number;
+    }
+    if (pfz_span_equals(key, "newer/bit") && number / 8 < sizeof kernel->newer.attr_bits)
+        kernel->newer.attr_bits[number / 8] |= (uint8_t)(1u << number % 8);
+    /* Until a later fact says which. */
+    if (pfz_span_equals(key, "root"))
+        kernel->capabilities = number ? UINT64_MAX : 0;
 }
 
 static void replace_text(char **text, pfz_span value)
@@ -89,6 +109,7 @@ static void add_function(target *kernel, pfz_span name, pfz_span range)
 
 static void add_fact(target *kernel, pfz_span key, pfz_span value)
 {
+    uint64_t number;
     if (pfz_span_consume(&key, "pmu/")) {
         add_pmu_file(kernel, key, value);
     } else if (pfz_span_equals(key, "tracepoint")) {
@@ -105,14 +126,19 @@ static void add_fact(target *kernel, pfz_span key, pfz_span value)
         add_function(kernel, key, value);
     } else if (pfz_span_equals(key, "release")) {
         replace_text(&kernel->release, value);
+        kernel->release_number = release_parse(value);
+    } else if (pfz_span_equals(key, "version")) {
+        kernel->release_number = release_of(kernel->release, value);
+    } else if (pfz_span_equals(key, "paranoid")) {
+        pfz_parse_int(value, &kernel->paranoid);
     } else if (pfz_span_equals(key, "machine")) {
         replace_text(&kernel->machine, value);
     } else if (pfz_span_equals(key, "cpu/online")) {
         cpu_list_parse(value, &kernel->online);
     } else if (pfz_span_equals(key, "cpu/possible")) {
         cpu_list_parse(value, &kernel->possible);
-    } else {
-        add_number(kernel, key, value);
+    } else if (pfz_parse_uint(value, &number)) {
+        add_number(kernel, key, number);
     }
 }
 
@@ -152,6 +178,7 @@ target *target_parse(pfz_span facts)
         .page_size = 4096,
         .max_sample_rate = 100000,
         .max_stack = 127,
+        .paranoid = 2,
     };
     pfz_buf value = {0};
     pfz_lines lines = {facts};

@@ -3,6 +3,7 @@
 #define PFZ_TARGET_TARGET_H
 
 #include "target/pmu.h"
+#include "target/release.h"
 
 typedef struct tracepoint_field {
     char *name;
@@ -26,15 +27,42 @@ typedef enum target_allowance {
     TARGET_INHERITED_READ = 1 << 2,
 } target_allowance;
 
+/* A field whose values are ids, of which a newer kernel may have more. */
+typedef struct id_range {
+    const char *fact;
+    uint32_t type;
+    pfz_attr_field field;
+} id_range;
+
+enum {
+    ID_RANGES = 5
+};
+
+extern const id_range id_ranges[ID_RANGES];
+
+/* What a release after the tables' was seen to know, of all that they take to be reserved. */
+typedef struct newer_knowledge {
+    uint8_t attr_bits[PFZ_ATTR_KNOWN_SIZE];
+    uint64_t open_flags;
+    uint64_t ids[ID_RANGES]; /* bit N: the id N */
+} newer_knowledge;
+
 typedef struct target {
     char *release;
+    uint32_t release_number;
     char *machine; /* as uname -m */
     cpu_list online;
     cpu_list possible;
     uint64_t page_size;
     uint64_t max_sample_rate;
     uint64_t max_stack;
+    int64_t paranoid;
+    uint64_t capabilities; /* those that a program starts with */
+    uint64_t attr_extent;  /* from where on a byte that is set gets E2BIG; 0 if unknown */
+    newer_knowledge newer;
     /* These are 0 or 1. */
+    uint64_t defers_callchains;
+    uint64_t lockdep_is_off; /* it is built in, and was off before any program ran */
     uint64_t is_root;  /* programs run as root */
     uint64_t is_guest; /* the executor is the file /init */
     uint64_t has_cgroups;

@@ -1,2 +1,1 @@
-pfz_test(ignoring USES campaign)
 pfz_test(storing USES campaign)

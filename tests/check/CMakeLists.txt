@@ -1,1 +1,2 @@
 pfz_test(violations USES check)
+pfz_test(ignoring USES check)

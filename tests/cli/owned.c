@@ -1,6 +1,6 @@
 /* Removing perfuzz's files from a folder in which the user has some too. */
 #include "os/owned.h"
-#include "campaign/claim.h"
+#include "repro/findings.h"
 #include "campaign/journal.h"
 #include "os/alloc.h"
 #include "os/file.h"

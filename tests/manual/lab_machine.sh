@@ -16,7 +16,7 @@ sudo() {
 }
 # What a crash leaves.
 mkdir -p perfuzz-out/journal
-printf 'perfuzz-program 1\nt0 sync open event=e0 attr type=SOFTWARE config=DUMMY\n' >perfuzz-out/journal/1.prog
+printf 'perfuzz-program 1\nt0 sync open event=e0 attr type=SOFTWARE config=DUMMY\n' >perfuzz-out/journal/000000000001.prog
 SCRIPT
     shortened "$(blocks docs/lab-machine.md sh)"
 } | guest_run guest "$KERNEL" 500 "$PERFUZZ" || fail "the guest failed: $(tail -n 30 guest/console)"

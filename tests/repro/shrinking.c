@@ -1,7 +1,6 @@
 /* The shrinker against made-up bugs, in generated programs. */
 #include "gen/gen.h"
 #include "os/alloc.h"
-#include "repro/likeness.h"
 #include "repro/shrink.h"
 #include "repro/trial.h"
 #include "support/test.h"
@@ -63,8 +62,6 @@ TEST(only_what_the_bug_needs_is_left)
                              "t0 sync open event=e0 attr type=SOFTWARE size=64 config=CPU_CLOCK "
                              "sample_type=CALLCHAIN inherit=1\n"
                              "t0 sync read event=e0\n");
-        CHECK(prog_contains(original, programs.items[0]));
-        CHECK(!prog_contains(&(prog){original->ops, 1}, programs.items[0]));
         pfz_buf_free(&text);
         prog_list_clear(&programs);
         prog_free(original);

@@ -203,6 +203,18 @@ static void become(uid_t user)
     prctl(PR_SET_DUMPABLE, 1, 0, 0, 0);
 }
 
+//@ become_with: linux/capability.h
+static void become_with(uid_t user, int capability)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[2] = {{0, 0, 0}, {0, 0, 0}};
+
+    sets[capability / 32].effective = sets[capability / 32].permitted = 1u << capability % 32;
+    prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0);
+    become(user);
+    syscall(SYS_capset, &header, sets);
+}
+
 //@ limit_locked_memory: sys/resource.h
 static void limit_locked_memory(rlim_t bytes)
 {

@@ -127,15 +127,67 @@ static uint32_t u32_at(const struct perf_event_header *header, long offset)
     return (uint32_t)u64_at(header, offset);
 }
 
+//@ PERF_CONTEXT_USER_DEFERRED:
+#define PERF_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
+//@ user_part:
+/* Where a callchain's user marker lies, or its end. What follows that may look like anything. */
+static long user_part(const struct perf_event_header *header, long callchain)
+{
+    long at = callchain + 8, end = at + 8L * u32_at(header, callchain);
+
+    while (at < end && at < header->size && u64_at(header, at) != (uint64_t)PERF_CONTEXT_USER &&
+           u64_at(header, at) != PERF_CONTEXT_USER_DEFERRED)
+        at += 8;
+    return at;
+}
+
 //@ has_context:
-/* What follows the user's marker came from its stack, and may look like anything. */
 static int has_context(const struct perf_event_header *header, long callchain, uint64_t marker)
 {
-    for (long at = callchain + 8; at <= callchain + 8 * (long)u64_at(header, callchain) && at < header->size; at += 8) {
-        if (u64_at(header, at) == marker || u64_at(header, at) == (uint64_t)PERF_CONTEXT_USER)
-            return u64_at(header, at) == marker;
+    for (long at = callchain + 8; at <= user_part(header, callchain) && at <= callchain + 8L * u32_at(header, callchain); at += 8) {
+        if (u64_at(header, at) == marker)
+            return 1;
     }
     return 0;
+}
+
+//@ has_odd_kernel_entry:
+static int has_odd_kernel_entry(const struct perf_event_header *header, long callchain)
+{
+    for (long at = callchain + 8; at < user_part(header, callchain); at += 8) {
+        uint64_t entry = u64_at(header, at);
+
+        if (at == callchain + 8 ? entry != (uint64_t)PERF_CONTEXT_KERNEL : entry >= (uint64_t)PERF_CONTEXT_MAX || !(entry >> 63))
+            return 1;
+    }
+    return 0;
+}
+
+//@ frames_in:
+static long frames_in(const struct perf_event_header *header, long callchain)
+{
+    return (long)u32_at(header, callchain) - has_context(header, callchain, PERF_CONTEXT_KERNEL) -
+           has_context(header, callchain, PERF_CONTEXT_USER) - 2 * has_context(header, callchain, PERF_CONTEXT_USER_DEFERRED);
+}
+
+//@ cookie_of:
+/* 0 unless the callchain ends in the marker for it and one cookie. */
+static uint64_t cookie_of(const struct perf_event_header *header, long callchain)
+{
+    long at = user_part(header, callchain);
+
+    return at + 8 == callchain + 8L * u32_at(header, callchain) && u64_at(header, at) == PERF_CONTEXT_USER_DEFERRED ? u64_at(header, at + 8) : 0;
+}
+
+//@ records_in:
+static uint64_t records_in(struct ring *ring, uint32_t type)
+{
+    uint64_t count = 0;
+
+    while (next_record(ring))
+        count += record->type == type;
+    return count;
 }
 
 //@ WORDS:
@@ -150,37 +202,57 @@ static long past_read_values(const struct perf_event_attr *attr, const struct pe
     return at + WORDS(attr->read_format & ~each) + count * (8 + WORDS(attr->read_format & each));
 }
 
+//@ callchain_offset:
+static long callchain_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    long at = 8 + WORDS(attr->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                                             PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                             PERF_SAMPLE_PERIOD));
+
+    return attr->sample_type & PERF_SAMPLE_READ ? past_read_values(attr, header, at) : at;
+}
+
+//@ awaits_cookie:
+/* Whether a user sample's cookie is in no later record. */
+static int awaits_cookie(const struct perf_event_attr *attr, struct ring *ring)
+{
+    uint64_t cookie = 0;
+
+    while (next_record(ring)) {
+        if (!cookie && record->type == PERF_RECORD_SAMPLE && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+            cookie = cookie_of(record, callchain_offset(attr, record));
+        if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED && u64_at(record, 8) == cookie)
+            cookie = 0;
+    }
+    return cookie != 0;
+}
+
 //@ branches_offset:
 static long branches_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type;
-    long at = 8 + WORDS(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                PERF_SAMPLE_PERIOD));
+    long at = callchain_offset(attr, header);
 
-    if (type & PERF_SAMPLE_READ)
-        at = past_read_values(attr, header, at);
     if (type & PERF_SAMPLE_CALLCHAIN)
         at += 8 + 8L * u32_at(header, at);
     return type & PERF_SAMPLE_RAW ? at + 4L + u32_at(header, at) : at;
 }
 
 //@ has_kernel_branch:
-static int has_kernel_branch(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static int has_kernel_branch(const struct perf_event_attr *attr, const struct perf_event_header *header, int by_either_end)
 {
     long at = branches_offset(attr, header), left = u32_at(header, at);
 
     at += 8 + WORDS(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
     for (; left-- && at < header->size; at += 24) {
-        if ((u64_at(header, at) & u64_at(header, at + 8)) >> 63)
+        if ((u64_at(header, at) | (by_either_end ? u64_at(header, at + 8) : 0)) >> 63)
             return 1;
     }
     return 0;
 }
 
-//@ aux_data_offset:
-/* Where a sample's last field lies, or would. */
-static long aux_data_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+//@ user_regs_offset:
+static long user_regs_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
     long at = branches_offset(attr, header);
@@ -188,12 +260,38 @@ static long aux_data_offset(const struct perf_event_attr *attr, const struct per
     if (type & PERF_SAMPLE_BRANCH_STACK && u32_at(header, at))
         at += WORDS(branches & PERF_SAMPLE_BRANCH_HW_INDEX) +
               u32_at(header, at) * (24 + WORDS(branches & PERF_SAMPLE_BRANCH_COUNTERS));
-    at += WORDS(type & PERF_SAMPLE_BRANCH_STACK);
+    return at + WORDS(type & PERF_SAMPLE_BRANCH_STACK);
+}
+
+//@ intr_regs_offset:
+static long intr_regs_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    uint64_t type = attr->sample_type;
+    long at = user_regs_offset(attr, header);
+
     if (type & PERF_SAMPLE_REGS_USER)
         at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_user) : 0);
     if (type & PERF_SAMPLE_STACK_USER)
         at += u32_at(header, at) ? 16L + u32_at(header, at) : 8;
-    at += WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+    return at + WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+}
+
+//@ has_kernel_register:
+/* A small negative number is no address. */
+static int has_kernel_register(const struct perf_event_header *header, long regs, int index)
+{
+    uint64_t value = u64_at(header, regs + 8 + 8 * index);
+
+    return u64_at(header, regs) && value >> 48 == 0xffff && (int64_t)value < -(1 << 24);
+}
+
+//@ aux_data_offset:
+/* Where a sample's last field lies, or would. */
+static long aux_data_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+{
+    uint64_t type = attr->sample_type;
+    long at = intr_regs_offset(attr, header);
+
     if (type & PERF_SAMPLE_REGS_INTR)
         at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_intr) : 0);
     return at + WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
@@ -217,6 +315,8 @@ static long size_under(const struct perf_event_attr *attr, const struct perf_eve
         at += strlen((const char *)header + at) + 1;
     if (type == PERF_RECORD_READ)
         at = past_read_values(attr, header, at);
+    if (type == PERF_RECORD_CALLCHAIN_DEFERRED)
+        at += 8L * u32_at(header, 16);
     if (type == PERF_RECORD_NAMESPACES)
         at += 16L * u32_at(header, 16);
     if (type == PERF_RECORD_TEXT_POKE)
