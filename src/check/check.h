@@ -5,7 +5,7 @@
 #include "check/known.h"
 #include "perfuzz/record.h"
 #include "prog/evidence.h"
-#include "target/target.h"
+#include "target/rules.h"
 
 #define CHECK_TITLE_PREFIX "ABI "
 
@@ -82,5 +82,10 @@ typedef struct check_setup {
 /* The results and the evidence may be nonsense. */
 void check_program(const check_setup *setup, const prog *program, const op_result *results,
                    const evidence *seen, violations *found);
+
+/* Gets each open with the rules that it breaks for root, the one that gives the errno first. */
+typedef void refusal_visitor(void *context, size_t open_op, const pfz_attr_rule **broken,
+                             size_t count);
+void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit, void *context);
 
 #endif

@@ -130,6 +130,9 @@ void check_mmap(model *m);
 void check_consume(model *m);
 void check_read(model *m);
 void check_work(model *m);
+/* Those that the call surely breaks. */
+size_t check_broken_rules(const model *m, const event *opened, const open_call *call,
+                          const pfz_attr_rule *broken[MAX_BROKEN_RULES]);
 
 /* deferred.c */
 

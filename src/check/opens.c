@@ -50,14 +50,23 @@ static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
     return has_any;
 }
 
-static void report_broken_rules(model *m, const event *opened, const open_call *call)
+size_t check_broken_rules(const model *m, const event *opened, const open_call *call,
+                          const pfz_attr_rule *broken[MAX_BROKEN_RULES])
 {
-    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    size_t sure = 0;
     for (size_t i = 0, count = target_check(&m->kernel, call, false, broken); i < count; i++) {
         /* A race may have changed a sysctl, or a task's user, at any moment. */
         bool is_of_attr = broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
-        if (reads_rewritten_field(opened->open, broken[i]) || (m->at >= m->blind_at && !is_of_attr))
-            continue;
+        if (!reads_rewritten_field(opened->open, broken[i]) && (m->at < m->blind_at || is_of_attr))
+            broken[sure++] = broken[i];
+    }
+    return sure;
+}
+
+static void report_broken_rules(model *m, const event *opened, const open_call *call)
+{
+    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    for (size_t i = 0, count = check_broken_rules(m, opened, call, broken); i < count; i++) {
         violation wrong = check_describe(m, CHECK_RULES, opened, "an open that breaks %s succeeds",
                                          broken[i]->name);
         DETAIL(wrong, "%s", broken[i]->explanation);

@@ -198,7 +198,6 @@ OP_TEST(is_removed_on_exec, ATTR(step, REMOVE_ON_EXEC))
 OP_TEST(is_exec, step->kind == OP_EXEC)
 OP_TEST(sets_period, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_PERIOD)
 OP_TEST(is_cgroup_event, step->kind == OP_OPEN && pid_is_cgroup(step->arg[ARG_PID]))
-OP_TEST(enters_cgroup, step->kind == OP_CGROUP && step->arg[ARG_ACTION] == ACTION_ENTER)
 OP_TEST(limits_contexts, step->kind == OP_SYSCTL && step->arg[ARG_SETTING] == SETTING_MAX_CONTEXTS &&
                          step->arg[ARG_VALUE] <= 2)
 OP_TEST(filters_by_proc, op_text(step, ARG_FILTER) && strstr(op_text(step, ARG_FILTER), "@/proc/"))
@@ -206,6 +205,9 @@ OP_TEST(pauses_aux, ATTR(step, AUX_PAUSE) || ATTR(step, AUX_RESUME))
 OP_TEST(is_breakpoint, ATTR(step, TYPE) == PFZ_TYPE_BREAKPOINT)
 OP_TEST(is_hardware_member, step->kind == OP_OPEN && step->arg[ARG_GROUP] < PROG_EVENTS &&
                             pfz_type_is_of_core(ATTR(step, TYPE)))
+OP_TEST(is_clock_sampler, ATTR(step, TYPE) == PFZ_TYPE_SOFTWARE && ATTR(step, SAMPLE_PERIOD) &&
+                          ATTR(step, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
+OP_TEST(refreshes, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_REFRESH)
 /* clang-format on */
 
 size_t period_after_exec(const prog *program)
@@ -213,9 +215,10 @@ size_t period_after_exec(const prog *program)
     return find(program, find(program, find(program, 0, is_removed_on_exec), is_exec), sets_period);
 }
 
-size_t cgroup_entered_with_event(const prog *program)
+/* The CPU's context stays inactive, until a task's context is scheduled in and takes it along. */
+size_t cgroup_event(const prog *program)
 {
-    return find(program, 0, is_cgroup_event) == NO_OP ? NO_OP : find(program, 0, enters_cgroup);
+    return find(program, 0, is_cgroup_event);
 }
 
 size_t few_contexts(const prog *program)
@@ -236,4 +239,9 @@ size_t aux_pause_event(const prog *program)
 size_t hardware_joins_breakpoint(const prog *program)
 {
     return find(program, find(program, 0, is_breakpoint), is_hardware_member);
+}
+
+size_t refresh_of_clock(const prog *program)
+{
+    return find(program, find(program, 0, is_clock_sampler), refreshes);
 }

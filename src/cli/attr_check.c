@@ -1,6 +1,9 @@
+#include "check/check.h"
 #include "cli/attr_lines.h"
 #include "os/errno_name.h"
 #include "target/rules.h"
+
+#include <inttypes.h>
 
 typedef struct checker {
     target *kernel;
@@ -49,6 +52,38 @@ static bool check_attr(const pfz_attr *attr, size_t line, void *context, pfz_buf
     return count == 0;
 }
 
+typedef struct program_verdicts {
+    const checker *check;
+    const prog *program;
+    const size_t *lines;
+    pfz_buf *out;
+    bool all_valid;
+} program_verdicts;
+
+static void print_open(void *context, size_t open_op, const pfz_attr_rule **broken, size_t count)
+{
+    program_verdicts *v = context;
+    uint64_t slot = v->program->ops[open_op].arg[ARG_EVENT];
+    v->all_valid &= count == 0;
+    if (v->check->json) {
+        print_json(v->lines[open_op], broken, count, v->out);
+    } else {
+        pfz_buf_printf(v->out, "line %zu", v->lines[open_op]);
+        if (slot < PROG_EVENTS)
+            pfz_buf_printf(v->out, ", e%" PRIu64, slot);
+        pfz_buf_puts(v->out, ": ");
+        print_text(broken, count, v->out);
+    }
+    pfz_buf_putc(v->out, '\n');
+}
+
+static bool check_opens(const prog *program, const size_t *lines, void *context, pfz_buf *out)
+{
+    program_verdicts verdicts = {context, program, lines, out, true};
+    check_refusals(verdicts.check->kernel, program, print_open, &verdicts);
+    return verdicts.all_valid;
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     static const char *const machines[] = {"x86_64", "arm64", NULL};
@@ -63,7 +98,7 @@ static int run(const cli_command *command, int argc, char **argv)
     check.kernel =
         machine == 0 ? target_everything() : target_parse(pfz_span_of("machine \"aarch64\""));
     attr_input input = {
-        .accepts_hex = true, .accepts_text = true, .handle = check_attr, .context = &check};
+        .accepts_hex = true, .accepts_text = true, .handle = check_attr, .handle_program = check_opens, .context = &check};
     int code = attr_lines_read(&input, files, argv);
     target_free(check.kernel);
     return code;
@@ -72,7 +107,7 @@ static int run(const cli_command *command, int argc, char **argv)
 const cli_command cmd_attr_check = {
     .name = "attr check",
     .operands = "[FILE...]",
-    .summary = "Say which rule makes the kernel refuse each attr, in hex or text",
+    .summary = "Say which rule makes the kernel refuse each attr, or each open of a program",
     .example = "echo 'type=SOFTWARE config=DUMMY sigtrap=1' | perfuzz attr check",
     .run = run,
 };

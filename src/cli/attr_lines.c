@@ -82,13 +82,38 @@ typedef struct source {
     pfz_lines lines;
     pfz_buf out;
     bool all_good;
+    size_t filled; /* lines with more than a comment */
+    bool is_program;
+    pfz_buf program;
+    size_t op_lines[PROG_MAX_OPS];
 } source;
+
+static void handle_program(const attr_input *input, source *from)
+{
+    pfz_error error;
+    prog *program = prog_parse(pfz_span_of_buf(&from->program), &error);
+    if (!program)
+        cli_message("%s: %s", from->name, error.message);
+    from->all_good = program && input->handle_program(program, from->op_lines, input->context, &from->out);
+    from->all_good &= cli_flush(&from->out);
+    prog_free(program);
+}
 
 static void handle_line(const attr_input *input, source *from, pfz_span line)
 {
-    pfz_span content;
-    pfz_span_cut(&line, '#', &content);
-    if (pfz_span_trim(content).size == 0)
+    pfz_span content, rest = line;
+    pfz_span_cut(&rest, '#', &content);
+    rest = pfz_span_trim(content);
+    bool is_blank = rest.size == 0;
+    if (!is_blank && from->filled++ == 0)
+        from->is_program = input->handle_program && pfz_span_consume_any_case(&rest, "perfuzz-");
+    if (from->is_program || from->filled == 0) {
+        pfz_buf_append(&from->program, line.data, is_blank ? 0 : line.size);
+        pfz_buf_putc(&from->program, '\n');
+    }
+    if (!is_blank && from->filled > 1 && from->filled - 2 < PROG_MAX_OPS)
+        from->op_lines[from->filled - 2] = from->lines.number;
+    if (is_blank || from->is_program)
         return;
     pfz_error error;
     pfz_attr *attr = parse_line(input, content, &error);
@@ -132,7 +157,7 @@ static bool read_source(const attr_input *input, const char *name, int fd)
                 handle_line(input, &from, line);
             memmove(pending.data, pending.data + whole, pending.size - whole);
             pfz_buf_truncate(&pending, pending.size - whole);
-            if (pending.size > MAX_LINE_BYTES)
+            if (pending.size > MAX_LINE_BYTES || from.program.size > PROG_MAX_FILE)
                 problem = "longer than the limit of 1 MiB";
         }
         if (!cli_flush(&from.out)) {
@@ -142,6 +167,9 @@ static bool read_source(const attr_input *input, const char *name, int fd)
     }
     if (problem)
         cli_message("%s: line %zu: %s", name, from.lines.number + 1, problem);
+    else if (from.is_program)
+        handle_program(input, &from);
+    pfz_buf_free(&from.program);
     pfz_buf_free(&pending);
     pfz_buf_free(&from.out);
     return from.all_good && !problem;

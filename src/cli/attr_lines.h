@@ -4,6 +4,7 @@
 
 #include "attr/attr.h"
 #include "cli/cli.h"
+#include "prog/prog.h"
 
 typedef enum attr_format {
     ATTR_HEX,
@@ -22,6 +23,8 @@ typedef struct attr_input {
     pfz_byte_order order; /* of hex */
     /* Appends the attr's line of output. False makes the exit code 1. */
     bool (*handle)(const pfz_attr *attr, size_t line, void *context, pfz_buf *out);
+    /* Likewise for a file that is a program, with each operation's line. May be NULL. */
+    bool (*handle_program)(const prog *program, const size_t *lines, void *context, pfz_buf *out);
     void *context;
 } attr_input;
 

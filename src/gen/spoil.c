@@ -126,7 +126,7 @@ static op open_breaking_one_rule(builder *b, const open_request *base)
             force_rule(b, &open, rule);
             if (of_target && attempt > 0)
                 (of_target->needs ? perturb_call : perturb_attr)(b, &open);
-            open_call call = builder_call_of(b, &open);
+            open_call call = b->attr_only ? (open_call){open.attr} : builder_call_of(b, &open);
             const pfz_attr_rule *broken[MAX_BROKEN_RULES];
             if (target_check(b->kernel, &call, b->attr_only, broken) == 1 && broken[0] == rule) {
                 op_clear(&plausible);

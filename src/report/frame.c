@@ -33,7 +33,7 @@ static const char *const bystanders[] = {
     "pv_*", "kvm_wait", "mutex_*", "down", "down_*", "up_*", "rwsem_*", "percpu_down*", "percpu_rwsem*",
     "osq_*", "rt_mutex*", "rt_spin_*", "schedule*", "preempt_*", "io_schedule*", "switch_to*",
     "context_switch", "wait_for_*", "do_wait_for_common", "wait_rcu_gp", "rcu_*", "synchronize_*",
-    "delay_*", "const_udelay*", "smp_call_function*",
+    "delay_*", "const_udelay*", "smp_call_function*", "hrtimer_active", "hrtimer_try_to_cancel",
     /* Allocators */
     "kfree*", "kvfree*", "vfree", "kmem_cache_*", "kmalloc*", "kzalloc*", "kvmalloc*", "krealloc*",
     "kmemdup*", "kstrdup*", "do_kmalloc*", "slab_*", "object_err", "alloc_debug_processing",

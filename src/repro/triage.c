@@ -240,7 +240,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
     const char *folder = g->item->path;
     pfz_buf source = {0}, trace = {0};
     pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
-    const char *privilege = find_privilege(g, programs);
+    const char *needs = find_privilege(g, programs);
     announce(g, "trying the C file");
     facts->has_c = confirm_c(g, programs, facts, &source);
     facts->state = REPRO_MINIMIZED;
@@ -251,7 +251,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     programs,
                     machine_target(g->t.r->m),
                     accel_names[g->t.r->from->accel],
-                    privilege,
+                    needs,
                     g->note,
                     title_is_of_check(found.title) ? g->t.wrong.detail : found.detail,
                     pfz_span_of_buf(&trace),

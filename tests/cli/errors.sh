@@ -34,7 +34,8 @@ fails 125 CONFIG_BLK_DEV_INITRD fuzz --kernel image --qemu ./qemu --append 'a=b,
 expect_text perfuzz-out/boot-failure.log 'Unable to mount'
 expect_text arguments '-nic none'
 expect_text arguments 'tcg,thread=single'
-expect_text arguments ',-cx16'
+expect_text arguments '+sse4.2'
+expect_no_text arguments '-cx16'
 expect_text arguments ' a=b,c '
 for forbidden in -drive -virtfs -fsdev -netdev; do expect_no_text arguments "$forbidden"; done
 

@@ -73,7 +73,9 @@ TEST(each_rule_is_broken_alone)
         pfz_rng rng = pfz_rng_seeded(3, i);
         pfz_attr *attr = gen_attr(kernel, GEN_BROKEN_RULE, &rng);
         test_context("attr %u", (unsigned)i);
-        CHECK_EQ(check(kernel, attr, broken), 1);
+        size_t count = check(kernel, attr, broken);
+        if (count != 1)
+            FAIL("it breaks %s, and %s", count ? broken[0]->name : "nothing", count ? broken[1]->name : "no more");
         for (size_t rule = 0; rule < pfz_attr_rule_count; rule++)
             seen[rule] |= broken[0] == &pfz_attr_rules[rule];
         pfz_attr_free(attr);

@@ -7,7 +7,7 @@ need qemu-system-x86_64
 KERNEL=$PERFUZZ_STOCK_KERNEL
 export KERNEL
 
-KNOWN_BUGS=$SOURCE_DIR/tests/guest/known-bugs.txt
+KNOWN_BUGS=$("$PERFUZZ" path known-bugs)
 
 # fuzz OPTION...: in the background, its process is perfuzz's own, so that signals reach it.
 fuzz() {

@@ -10,5 +10,13 @@ expect_json stdout '.differences[0] | .kind == "new-finding" and (.title | start
 expect_exit 1 "$PERFUZZ" repro "perfuzz-compare/$(jq -r '.differences[0].program' stdout)" --kernel crashing "${FAKE[@]:2}"
 expect_exit 1 "${compare[@]}" --kernel crashing --against image --time 300 --first
 expect_json stdout '.differences[0].kind == "vanished-finding"'
-expect_exit 0 "${compare[@]}" --kernel crashing --against crashing --time 2
-expect_json stdout '.differences == [] and .programs > 0'
+{ cat crashing && echo fake.rarely; } >rarely
+expect_exit 1 "${compare[@]}" --kernel image --against rarely --time 300 --first
+expect_json stdout '.differences[0].kind == "new-finding"'
+
+expect_exit 0 "${compare[@]}" --kernel crashing --against crashing --time 5
+expect_json stdout '.differences == [] and .walked == .walk_length and .untested == null'
+
+# A walk that is cut short has not compared the kernels.
+expect_exit 125 "${compare[@]}" --kernel image --against image --append fake.slow --time 1
+expect_json stdout '.differences == [] and .walked < .walk_length and (.untested | contains("walk"))'

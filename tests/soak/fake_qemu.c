@@ -4,6 +4,15 @@
  * make it misbehave:
  *
  *   fake.crash            some operations panic
+ *   fake.rarely           they do so one time in five
+ *   fake.once             the 300th program panics, unless the file `once` exists, which it makes
+ *   fake.dies             `close event=e13` ends QEMU without a word
+ *   fake.stuck            every program is killed
+ *   fake.slow             every program takes 20 ms
+ *   fake.boot=KIND        warning or lockdep, while it boots
+ *   fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a while
+ *   fake.sleeper          it reports a stall when it is continued
+ *   fake.audits           the file `audited` says whether it looked for leaks after the last program
  *   fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
  *   fake.garbage=KIND     everything, answers, facts or heartbeat
  */
@@ -14,16 +23,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     BOOT_FLOOD_CHUNKS = 1000,
     IDLE_US = 200,
-    HONEST_PROGRAMS = 30 /* before all turns to garbage */
+    HONEST_PROGRAMS = 30, /* before all turns to garbage */
+    LATER = 300,          /* programs, well past the probes */
+    FATAL_EVENT = 13
 };
 
 static const char facts[] = "release \"6.12.0-fake\"\nmachine \"x86_64\"\nroot \"1\"\nkcov \"1\"\n"
@@ -98,14 +111,56 @@ static void start_flood(void)
     }
 }
 
+#define STALL \
+    "\nrcu: INFO: rcu_preempt self-detected stall on CPU\nRIP: 0010:perf_poll+0x10/0x20\n" \
+    "Call Trace:\n <TASK>\n perf_poll+0x10/0x20\n </TASK>\n"
+#define WARNING \
+    "\nWARNING: CPU: 0 PID: 0 at kernel/rcu/tree.c:9 rcu_init_geometry+0x10/0x20\n" \
+    "Call Trace:\n---[ end trace 0000000000000000 ]---\n"
+#define LOCKDEP_OFF \
+    "\nBUG: MAX_LOCKDEP_ENTRIES too low!\nturning off the locking correctness validator.\n"
+
+static void report_stall(int signal_number)
+{
+    (void)signal_number;
+    (void)!write(STDOUT_FILENO, STALL, sizeof STALL - 1);
+}
+
+static void misbehave_later(void)
+{
+    if (is_asked("later=fast-stall"))
+        shared->clock_ms = UINT32_MAX;
+    if (is_asked("later=stall") || is_asked("later=fast-stall"))
+        say(STALL);
+    if (is_asked("later=lockdep"))
+        say(LOCKDEP_OFF);
+    if (is_asked("fake.once") && open("once", O_CREAT | O_EXCL, 0600) >= 0) {
+        say("\nKernel panic - not syncing: a ring was moved\n");
+        _exit(EXIT_SUCCESS);
+    }
+    if (is_asked("later=hang") && creat("hangs", 0600) >= 0) {
+        for (;;)
+            usleep(IDLE_US);
+    }
+}
+
+static bool is_spared(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return is_asked("fake.rarely") && now.tv_nsec / 1000 % 5;
+}
+
 static void crash_on(const wire_op *step)
 {
+    if (step->kind == OP_CLOSE && step->arg[ARG_EVENT] == FATAL_EVENT && is_asked("fake.dies"))
+        raise(SIGKILL);
     const char *cause = step->kind == OP_PANIC                      ? "sysrq triggered crash"
                         : !is_asked("fake.crash")                   ? NULL
                         : step->kind == OP_MREMAP                   ? "a ring was moved"
                         : step->kind == OP_EPOLL && step->task != 0 ? "a child has polled"
                                                                     : NULL;
-    if (!cause)
+    if (!cause || is_spared())
         return;
     /* In one write, or a flood would tear the line. */
     char line[128];
@@ -125,6 +180,11 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
         answer->trace[answer->trace_count++] =
             1u << 16 | (uint32_t)step->kind << 8 | (i ? step[-1].kind : 0u);
     }
+    if (shared->finished >= LATER && is_asked("later=kcov"))
+        answer->trace_count = 0;
+    answer->stuck = is_asked("fake.stuck");
+    if (answer->stuck)
+        answer->results[program->count - 1].status = STATUS_NOT_RUN;
 }
 
 /* Just plausible enough to be taken for an answer, with numbers of every size. */
@@ -157,6 +217,9 @@ static void get_ready(pfz_rng *rng)
 {
     for (unsigned i = 0; is_asked("flood=boot") && i < BOOT_FLOOD_CHUNKS; i++)
         write_chunk(rng, report);
+    say(is_asked("boot=warning") ? WARNING : is_asked("boot=lockdep") ? LOCKDEP_OFF : "");
+    if (is_asked("fake.sleeper"))
+        signal(SIGCONT, report_stall);
     memcpy(shared->bulk, facts, sizeof facts);
     shared->bulk_size = sizeof facts - 1;
     if (is_asked("garbage=facts")) {
@@ -171,7 +234,7 @@ static void get_ready(pfz_rng *rng)
 
 static _Noreturn void serve(pfz_rng *rng)
 {
-    for (;; shared->heartbeat++) {
+    for (int audits = is_asked("fake.audits") ? creat("audited", 0600) : -1;; shared->heartbeat++) {
         shared->gcov_answered = shared->gcov_asked;
         if (shared->finished == shared->submitted) {
             usleep(IDLE_US);
@@ -182,7 +245,12 @@ static _Noreturn void serve(pfz_rng *rng)
         if (shared->finished == HONEST_PROGRAMS &&
             (is_asked("garbage=everything") || is_asked("garbage=heartbeat")))
             spoil_for_ever(rng);
+        if (is_asked("fake.slow"))
+            usleep(20000);
+        if (shared->finished == LATER)
+            misbehave_later();
         queue_slot *slot = &shared->slots[shared->finished % QUEUE_DEPTH];
+        (void)!pwrite(audits, slot->audit ? "yes" : "no ", 3, 0);
         if (is_asked("garbage=answers") && shared->finished)
             answer_with_garbage(rng, &slot->program, &slot->answer);
         else

@@ -5,12 +5,14 @@ source "$(dirname "$0")/fake.sh"
 program panic.prog <<<panic
 
 # A flood is no finding, and hides none.
-for kind in text bytes boot; do
+for kind in text bytes; do
     expect_exit 0 fuzz --append "fake.flood=$kind" --out "$kind" --time 1
     expect_exit 1 "$PERFUZZ" repro panic.prog "${FAKE[@]}" --append "fake.flood=$kind"
     expect_text stdout 'panic: sysrq triggered crash'
 done
 
+expect_exit 1 fuzz --append fake.flood=boot --out boot --time 1
+expect_json boot/summary.json '.programs > 0 and (.findings | length) == 1'
 expect_exit 1 fuzz_until reports '.findings[0].count >= 3' --append fake.flood=reports --no-minimize
 (($(du -sk reports | cut -f 1) < 20000)) || fail "the flood fills the disk"
 if grep -rq $'\033' reports stdout stderr; then fail "an escape character came through"; fi
@@ -19,11 +21,11 @@ if grep -rq $'\033' reports stdout stderr; then fail "an escape character came t
 expect_exit 0 fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules
 expect_text stderr 'the memory shared with the executor is corrupt'
 # This one shows only after the time is up.
-expect_exit 0 fuzz --append fake.garbage=heartbeat --stuck 1 --silence 2 --time 2 --out stalled
+expect_exit 125 fuzz --append fake.garbage=heartbeat --stuck 1 --silence 2 --time 2 --out stalled
 expect_text stderr 'seems alive, but finishes nothing (see stalled/lost/1)'
 
 # Garbage that looks like answers goes through every check. What they make of it is beside the point.
-expect_exit 1 "$PERFUZZ" fuzz "${FAKE[@]:0:4}" --check-known --append fake.garbage=answers --out answers --time 3 --gcov --no-minimize
+expect_exit 1 "$PERFUZZ" fuzz "${FAKE[@]:0:4}" --append fake.garbage=answers --out answers --time 3 --gcov --no-minimize
 expect_exit 0 fuzz --append fake.garbage=answers --out features --time 1
 expect_exit 0 fuzz --append fake.garbage=facts --out facts --time 1
 expect_json facts/summary.json '.programs > 0'
