@@ -182,8 +182,11 @@ static const char *what_it_counts(const model *m, const event *counter, work_kin
         return config == PFZ_COUNT_SW_PAGE_FAULTS || config == PFZ_COUNT_SW_PAGE_FAULTS_MIN
                    ? "page faults"
                    : NULL;
+    /* The site's offset reaches the kernel only in an attr that is long enough. */
+    const pfz_field_info *place = &pfz_fields[PFZ_ATTR_PROBE_OFFSET];
     if (event_has_pmu(counter, "uprobe"))
-        return site == SITE_CALL && work == WORK_CALL && !FIELD(counter, PROBE_OFFSET)
+        return site == SITE_CALL && work == WORK_CALL && !FIELD(counter, PROBE_OFFSET) &&
+                       counter->attr->length >= place->since
                    ? "uprobe hits"
                    : NULL;
     if (type != PFZ_TYPE_BREAKPOINT)

@@ -110,7 +110,9 @@ bool has_rival_listener(const model *m, const violation *wrong)
 bool has_lost_its_leader(const model *m, const violation *wrong)
 {
     const event *member = subject_of(m, wrong);
-    return member->leader != member && member->leader->group_changed &&
+    /* A child that exits takes its copy of the group apart. */
+    bool is_of_child = wrong->check == CHECK_RECORD_SIZE && FIELD(member, INHERIT);
+    return member->leader != member && (member->leader->group_changed || is_of_child) &&
            (FIELD(member, READ_FORMAT) & PFZ_FORMAT_GROUP);
 }
 

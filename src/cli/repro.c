@@ -79,8 +79,10 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
     session *s = context;
     const prog *program = answered->job->program;
     s->seen.stuck += is_last && answered->answer->stuck;
+    bool has_dropped = false;
     for (size_t i = 0; i < program->count; i++) {
         int32_t status = answered->answer->results[i].status;
+        has_dropped |= program->ops[i].kind == OP_DROP && status == 0;
         if (program->ops[i].kind != OP_OPEN)
             continue;
         bool lacks = describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
@@ -89,7 +91,8 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
         s->seen.last_lacking += is_last && lacks;
         s->seen.last_missing += is_last && status == STATUS_MISSING;
         s->seen.last_opened += is_last && status == 0;
-        s->seen.last_hindered += is_last && is_hindered(status);
+        /* A program that gives up its privileges tests being refused. */
+        s->seen.last_hindered += is_last && is_hindered(status) && !(has_dropped && status == EACCES);
     }
     if (s->verbose)
         repro_print_answer(answered, &s->out);

@@ -42,6 +42,9 @@ static const char *const bystanders[] = {
     "folio_put", "put_page", "put_single_page",
 };
 
+/* These fit a pattern above, but act on no caller's behalf. */
+static const char *const own_agents[] = {"rcu_init*", "rcu_spawn*", "lockdep_init"};
+
 static const char *const syscall_wrappers[] = {"__x64_", "__ia32_", "__arm64_", "__se_"};
 /* clang-format on */
 
@@ -82,6 +85,10 @@ bool frame_is_bystander(pfz_span function)
 {
     while (pfz_span_consume(&function, "_"))
         continue;
+    for (size_t i = 0; i < PFZ_COUNT(own_agents); i++) {
+        if (fits(function, own_agents[i]))
+            return false;
+    }
     for (size_t i = 0; i < PFZ_COUNT(bystanders); i++) {
         if (fits(function, bystanders[i]))
             return true;

@@ -21,6 +21,19 @@ expect_text stdout 'EINVAL sigtrap-survives-exec: sigtrap needs remove_on_exec'
 expect_exit 1 "$PERFUZZ" attr check --json <<<'size=8'
 expect_text stdout '"rule":"size-too-small","errno":"E2BIG"'
 
+expect_exit 1 "$PERFUZZ" attr check <<<'type=RAW sample_period=1 aux_output aux_pause'
+expect_text stdout aux-output-and-pause
+
+# A program brings the rest of each call.
+printf '%s\r\n' $'\xef\xbb\xbf# two cgroups' 'perfuzz-program 1' '' \
+    't0 sync open event=e0 pid=c0 cpu=0 flags=PID_CGROUP attr type=SOFTWARE' \
+    't0 sync open event=e1 pid=c1 cpu=0 flags=PID_CGROUP group=e0 attr type=SOFTWARE' >groups.prog
+expect_exit 1 "$PERFUZZ" attr check groups.prog
+expect_text stdout 'line 4, e0: ok'
+expect_text stdout 'line 5, e1: EINVAL cgroup-differs'
+expect_exit 1 "$PERFUZZ" attr check <<<$'\nperfuzz-program 1\nt0 sync opn'
+expect_text stderr 'standard input: line 3: unknown operation'
+
 # A bad line costs that line alone.
 printf 'type=SOFTWARE\ntype=1 confg=2\ntype=RAW\n' >mixed
 expect_exit 1 "$PERFUZZ" attr encode mixed

@@ -124,6 +124,7 @@ static const struct example {
     {"[known bug: disabled-tracepoint]", "t0 sync open event=e0 cpu=1 tracepoint=\"sched:sched_waking\" attr type=TRACEPOINT disabled" READ, WORDS(1)},
     {"too few uprobe", UPROBE "\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"[known bug: uprobe-awaits-exec]", UPROBE "enable_on_exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {NULL, "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=64\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"count-order", OPEN READ READ, WORDS(0)},
     {NULL, OPEN READ "\nt0 sync ioctl event=e0 request=RESET" READ, WORDS(0)},
     {NULL, OPEN "\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 9, 13)},

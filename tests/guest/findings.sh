@@ -31,18 +31,23 @@ cat "$KNOWN_BUGS" - >known <<<'PANIC: sysrq*'
 expect_exit 0 fuzz --out "$out" --time 5 --no-minimize --ignore known
 expect_json "$out/summary.json" '.findings == [] and any(.ignored[]; .count == 3)'
 
-# A stuck program is killed, and is no finding. One that can test nothing is no success.
+# A stuck program is killed, and is neither a finding nor a pass. Nor is one that can test nothing.
 program stuck.prog <<'P'
 open event=e0 attr type=SOFTWARE config=DUMMY disabled
 work kind=spin count=4000000000
 P
-expect_exit 0 "$PERFUZZ" repro stuck.prog --kernel "$KERNEL" --stuck 1
+expect_exit 125 "$PERFUZZ" repro stuck.prog --kernel "$KERNEL" --stuck 1
 expect_text stdout 'it got stuck and was killed'
 program fine.prog <<<'open event=e0 attr type=SOFTWARE config=DUMMY'
 program hardware.prog <<<'open event=e0 attr type=HARDWARE config=CPU_CYCLES'
+program symbol.prog <<'P'
+open event=e0 attr type=SOFTWARE config=DUMMY
+open event=e1 pmu="kprobe" symbol="no_such_function" attr type=RAW size=72
+P
 program missing/programs/2.prog <<<'open event=e0 pmu="no_such_pmu" attr type=RAW'
 cp fine.prog missing/programs/1.prog
 printf 'perfuzz-finding 1\ntitle of another machine\n' >missing/finding.txt
-expect_exit 125 "$PERFUZZ" repro fine.prog hardware.prog missing --kernel "$KERNEL"
+expect_exit 125 "$PERFUZZ" repro fine.prog hardware.prog symbol.prog missing --kernel "$KERNEL"
+expect_text stdout 'symbol.prog: not tested'
 expect_text stdout 'hardware.prog: not tested'
 expect_text stdout 'missing: not tested'

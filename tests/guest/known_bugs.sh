@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Each silent known bug shows, under its own name, on just the releases that its entry lists.
+# shellcheck source=tests/guest/guest.sh
+source "$(dirname "$0")/guest.sh"
+[[ -f ${PERFUZZ_NEW_KERNEL:-} ]] || skip "PERFUZZ_NEW_KERNEL names no image; scripts/test sets it"
+bugs=$SOURCE_DIR/tests/known-bugs
+
+# shows IMAGE NAME...
+shows() {
+    expect_exit 0 "$PERFUZZ" repro "$bugs" --kernel "$1" --ignore "$KNOWN_BUGS" --json
+    expect_equal "$(jq -r '(.path | sub(".*/"; "") | sub(".prog$"; "")) as $name | .ignored[]? |
+        if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
+}
+shows "$KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
+    swapped-counts unscheduled-member uprobe-awaits-exec
+shows "$PERFUZZ_NEW_KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
+    second-mmap swapped-counts unscheduled-member uprobe-awaits-exec
+
+# Without the list it is a finding, and its C file shows the bug too.
+expect_exit 1 "$PERFUZZ" minimize "$bugs/second-mmap.prog" --kernel "$PERFUZZ_NEW_KERNEL" --user nobody
+expect_text stdout '[known bug: second-mmap]'
+grep -qx 'known second-mmap' perfuzz-out/findings/*/finding.txt || fail "the finding is not marked"
+compgen -G 'perfuzz-out/findings/*/repro.c' >/dev/null || fail "no C file was confirmed"
