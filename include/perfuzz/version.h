@@ -4,7 +4,7 @@
 
 #include "perfuzz/common.h"
 
-#define PFZ_VERSION "0.2.0"
+#define PFZ_VERSION "0.3.0"
 
 #ifdef __cplusplus
 extern "C" {

@@ -167,14 +167,16 @@ static void settle_account(campaign *c)
     uint64_t stuck = c->totals.stuck - c->earlier_stuck;
     if (2 * stuck > programs)
         account_note_gap(c->account,
-                         "%" PRIu64 " of %" PRIu64 " programs got stuck and were killed; see %s/stuck",
+                         "%" PRIu64 " of %" PRIu64
+                         " programs got stuck and were killed; see %s/stuck",
                          stuck, programs, c->options->folder);
     if (!c->account->tested)
         account_note_gap(c->account, "nothing was tested: no program opened an event and ended");
     if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
         account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
                          c->options->focus);
-    if (c->kernel && c->kernel->has_kcov && !c->options->unguided && !guide_get_sizes(c->guide).edges)
+    if (c->kernel && c->kernel->has_kcov && !c->options->unguided &&
+        !guide_get_sizes(c->guide).edges)
         account_note_gap(c->account, "KCOV recorded nothing; have it instrument kernel/events, or "
                                      "give --unguided");
 }

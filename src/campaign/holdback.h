@@ -18,7 +18,8 @@ typedef struct costly_bug {
 typedef struct holdback {
     costly_bug *bugs;
     size_t count;
-    uint64_t lost_ms; /* from a guest's last answer before a finding to its first after the reboot */
+    uint64_t
+        lost_ms; /* from a guest's last answer before a finding to its first after the reboot */
 } holdback;
 
 bool holdback_has(const holdback *h, const char *name);

@@ -67,8 +67,9 @@ static pfz_status take(merger *m, const char *campaign, const findings *list, fi
     if (!known || is_better(&seen->repro, &known->repro)) {
         char *from = xprintf("%s/%s", list->folder, seen->name);
         free(seen->name);
-        seen->name = known ? xstrdup(known->name)
-                           : finding_folder_name(seen->title, seen->known ? finding_bug(seen) : NULL);
+        seen->name = known
+                         ? xstrdup(known->name)
+                         : finding_folder_name(seen->title, seen->known ? finding_bug(seen) : NULL);
         pfz_status status = copy_in(m, from, seen->name, error);
         free(from);
         if (status != PFZ_OK)

@@ -16,7 +16,8 @@ enum {
 static bool is_costly(const finding *found)
 {
     return found->count >= FREQUENT_HITS && !found->at_boot &&
-           (!title_is_of_check(found->title) || (title_is_of_leak(found->title) && !finding_bug(found)));
+           (!title_is_of_check(found->title) ||
+            (title_is_of_leak(found->title) && !finding_bug(found)));
 }
 
 void campaign_note_if_costly(campaign *c, const findings *list, const finding *found)
@@ -36,8 +37,8 @@ void campaign_note_if_costly(campaign *c, const findings *list, const finding *f
 }
 
 /*
- * One that is tried again comes last, and a known bug after what is new. Otherwise the most frequent
- * is first, since fuzzing gains most from that.
+ * One that is tried again comes last, and a known bug after what is new. Otherwise the most
+ * frequent is first, since fuzzing gains most from that.
  */
 static bool goes_before(const finding *a, const finding *b)
 {

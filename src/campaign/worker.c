@@ -27,11 +27,11 @@ typedef struct worker {
     machine *m;
     uint64_t boot; /* its number in the campaign */
     unsigned losses;
-    unsigned untraced;  /* programs in a row that have opened an event, and left KCOV empty */
+    unsigned untraced; /* programs in a row that have opened an event, and left KCOV empty */
     uint64_t submitted;
     uint64_t answered_at;
-    bool is_recovering; /* from a finding, since then */
-    bool is_audited;    /* nothing has run since the last look for leaks */
+    bool is_recovering;                   /* from a finding, since then */
+    bool is_audited;                      /* nothing has run since the last look for leaks */
     uint64_t gcov_due_at, history_due_at; /* in the campaign's time */
 } worker;
 
@@ -197,7 +197,8 @@ static bool record_symptoms(worker *w, const outcome *result)
     bool is_damaged = result->kind == OUTCOME_CRASH || outcome_has_lasting_leak(result);
     for (size_t i = 0, count = outcome_symptoms(result, all); i < count; i++) {
         sighting seen = sighting_of(w, result->job, all[i]);
-        /* If it is wrong on every boot, reboots grow ever rarer. No known violation leaves damage. */
+        /* If it is wrong on every boot, reboots grow ever rarer. No known violation leaves damage.
+         */
         is_damaged |=
             pfz_popcount(record_finding(w, &seen)) == 1 && !all[i].known && !is_over_budget(w->c);
     }
@@ -289,7 +290,8 @@ static void count_answer(worker *w, const outcome *result)
     w->is_audited = result->job->audit;
     stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
     if (result->answer->stuck)
-        record_mishap(w, "stuck", c->totals.stuck, result->job, "a program got stuck and was killed");
+        record_mishap(w, "stuck", c->totals.stuck, result->job,
+                      "a program got stuck and was killed");
     if (!outcome_has_tested(result))
         return;
     c->account->tested++;

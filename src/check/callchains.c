@@ -97,18 +97,20 @@ static bool disagrees_with_sample(const subject *s, const chain *c)
     if (!is_exact_sample(s))
         return false;
     if (in_user ? c->has_kernel : !c->has_kernel && !FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
-        return WRONG(s, CALLCHAIN, ("a callchain starts in another context than its sample"),
-                     ("misc is %#x, and the first marker %#" PRIx64, s->record->misc, c->entries[0]),
-                     ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == %u && u64_at(record, %zu) &&\n"
-                      "%shas_context(record, %zu, PERF_CONTEXT_KERNEL)",
-                      mode_of(s), c->offset, in_user ? "" : "!", c->offset));
+        return WRONG(
+            s, CALLCHAIN, ("a callchain starts in another context than its sample"),
+            ("misc is %#x, and the first marker %#" PRIx64, s->record->misc, c->entries[0]),
+            ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == %u && u64_at(record, %zu) &&\n"
+             "%shas_context(record, %zu, PERF_CONTEXT_KERNEL)",
+             mode_of(s), c->offset, in_user ? "" : "!", c->offset));
     return in_user && !c->is_deferred && c->count > 1 && (s->sample->fields & PFZ_SAMPLE_IP) &&
            c->entries[1] != s->sample->ip &&
-           WRONG(s, CALLCHAIN, ("a user sample's first frame is not its ip"),
-                 ("%#" PRIx64 " and %#" PRIx64, c->entries[1], s->sample->ip),
-                 ("u64_at(record, %zu) > 1 && u64_at(record, %zu) == (uint64_t)PERF_CONTEXT_USER &&\n"
-                  "u64_at(record, %zu) != u64_at(record, %d)",
-                  c->offset, entry_offset(c, 0), entry_offset(c, 1), offset_of(s, PFZ_SAMPLE_IP)));
+           WRONG(
+               s, CALLCHAIN, ("a user sample's first frame is not its ip"),
+               ("%#" PRIx64 " and %#" PRIx64, c->entries[1], s->sample->ip),
+               ("u64_at(record, %zu) > 1 && u64_at(record, %zu) == (uint64_t)PERF_CONTEXT_USER &&\n"
+                "u64_at(record, %zu) != u64_at(record, %d)",
+                c->offset, entry_offset(c, 0), entry_offset(c, 1), offset_of(s, PFZ_SAMPLE_IP)));
 }
 
 static bool has_wrong_length(const subject *s, const chain *c)
@@ -117,10 +119,11 @@ static bool has_wrong_length(const subject *s, const chain *c)
     size_t cookies = c->count - c->user - 1;
     if (c->is_deferred && (cookies == 1 ? c->entries[c->user + 1] == 0
                                         : cookies || s->m->max_contexts > 1u + c->has_kernel))
-        return WRONG(s, CALLCHAIN, ("a deferred callchain does not end in one cookie"),
-                     ("%zu entries follow the marker", cookies),
-                     ("has_context(record, %zu, PERF_CONTEXT_USER_DEFERRED) && !cookie_of(record, %zu)",
-                      c->offset, c->offset));
+        return WRONG(
+            s, CALLCHAIN, ("a deferred callchain does not end in one cookie"),
+            ("%zu entries follow the marker", cookies),
+            ("has_context(record, %zu, PERF_CONTEXT_USER_DEFERRED) && !cookie_of(record, %zu)",
+             c->offset, c->offset));
     uint64_t most = s->writer->max_stack;
     size_t frames = (c->is_deferred ? c->user : c->count - (c->user < c->count)) - c->has_kernel;
     return frames > most && event_is_software(s->writer) &&

@@ -43,13 +43,13 @@ bool title_is_of_leak(const char *title);
 
 typedef struct violation {
     check_id check;
-    char title[128];  /* the same whenever this bug shows */
-    char detail[256]; /* the numbers of this time */
-    uint64_t value;   /* the id that is wrong, or the type of a record whose size is */
+    char title[128];        /* the same whenever this bug shows */
+    char detail[256];       /* the numbers of this time */
+    uint64_t value;         /* the id that is wrong, or the type of a record whose size is */
     const known_bug *known; /* the one that accounts for it, or NULL */
-    size_t op;        /* the operation that showed it; NO_OP for a leak */
-    size_t earlier;   /* the `read` that it is compared with, or NO_OP */
-    size_t subject;   /* the `open` of the event in question, or NO_OP */
+    size_t op;              /* the operation that showed it; NO_OP for a leak */
+    size_t earlier;         /* the `read` that it is compared with, or NO_OP */
+    size_t subject;         /* the `open` of the event in question, or NO_OP */
     /*
      * A C expression that is true of the wrong result, over the helpers of src/emit. $attr and $id
      * stand for the subject's. For a leak, it is the amount that must not change. It is empty when
@@ -62,7 +62,8 @@ typedef struct violation {
 typedef struct violations {
     violation items[MOST_VIOLATIONS];
     size_t count;
-    uint64_t remapped_pages; /* the most that it can have mapped of rings that were mapped already */
+    uint64_t
+        remapped_pages; /* the most that it can have mapped of rings that were mapped already */
 } violations;
 
 /* Gets each record that passed its checks, with the id of the event that wrote it, or 0. */
@@ -86,6 +87,7 @@ void check_program(const check_setup *setup, const prog *program, const op_resul
 /* Gets each open with the rules that it breaks for root, the one that gives the errno first. */
 typedef void refusal_visitor(void *context, size_t open_op, const pfz_attr_rule **broken,
                              size_t count);
-void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit, void *context);
+void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit,
+                    void *context);
 
 #endif

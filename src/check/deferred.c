@@ -9,8 +9,9 @@ enum {
 static bool follows_task(const model *m, const event *each, unsigned task)
 {
     return each->state == IS_ON && each->leader == each && (each->counted >> task & 1) &&
-           each->call.cpu == -1 && event_is_software(each) && !each->meddled && !each->may_be_closed &&
-           !FIELD(each, INHERIT) && !m->seen->braked && !model_group_has_hardware(m, each);
+           each->call.cpu == -1 && event_is_software(each) && !each->meddled &&
+           !each->may_be_closed && !FIELD(each, INHERIT) && !m->seen->braked &&
+           !model_group_has_hardware(m, each);
 }
 
 static bool defers_each_fault(const event *sampler)
@@ -18,9 +19,10 @@ static bool defers_each_fault(const event *sampler)
     uint64_t config = FIELD(sampler, CONFIG);
     return FIELD(sampler, TYPE) == PFZ_TYPE_SOFTWARE &&
            (config == PFZ_COUNT_SW_PAGE_FAULTS || config == PFZ_COUNT_SW_PAGE_FAULTS_MIN) &&
-           FIELD(sampler, SAMPLE_PERIOD) == 1 && !FIELD(sampler, FREQ) && !sampler->has_new_period &&
-           (FIELD(sampler, SAMPLE_TYPE) & PFZ_SAMPLE_CALLCHAIN) && FIELD(sampler, DEFER_CALLCHAIN) &&
-           !FIELD(sampler, EXCLUDE_CALLCHAIN_USER) && !FIELD(sampler, EXCLUDE_USER);
+           FIELD(sampler, SAMPLE_PERIOD) == 1 && !FIELD(sampler, FREQ) &&
+           !sampler->has_new_period && (FIELD(sampler, SAMPLE_TYPE) & PFZ_SAMPLE_CALLCHAIN) &&
+           FIELD(sampler, DEFER_CALLCHAIN) && !FIELD(sampler, EXCLUDE_CALLCHAIN_USER) &&
+           !FIELD(sampler, EXCLUDE_USER);
 }
 
 void deferred_note_work(model *m)
@@ -53,7 +55,8 @@ void deferred_note_record(deferred_tally *tally, const model *m, const event *wr
         tally->records++;
         tally->awaited = tally->awaited == record->deferred_callchain->cookie ? 0 : tally->awaited;
     }
-    /* The record comes before the task is back in user space, and so before its next such sample. */
+    /* The record comes before the task is back in user space, and so before its next such sample.
+     */
     if (count == 2 && sample->callchain[0] == PFZ_CONTEXT_USER_DEFERRED && !tally->awaited &&
         (record->misc & PFZ_RECORD_MISC_CPUMODE_MASK) == PFZ_RECORD_MISC_USER &&
         FIELD(writer, DEFER_OUTPUT) && !FIELD(writer, INHERIT) && !writer->meddled &&

@@ -1,4 +1,5 @@
-/* What a sample must not show: what its attr excludes, and the kernel to a user who may not see it. */
+/* What a sample must not show: what its attr excludes, and the kernel to a user who may not see it.
+ */
 #include "check/subject.h"
 
 bool is_excluded(const subject *s)
@@ -71,8 +72,8 @@ bool shows_kernel_ip(const subject *s)
 static bool is_suspect(const subject *s, bool of_interrupt, unsigned number, uint64_t value)
 {
     const uint64_t kernel_start = UINT64_C(0xffff000000000000), negative = UINT64_MAX << 24;
-    uint64_t ip_and_sp = target_is_x86(&s->m->kernel) ? PFZ_BIT(7) | PFZ_BIT(8)
-                                                      : PFZ_BIT(31) | PFZ_BIT(32);
+    uint64_t ip_and_sp =
+        target_is_x86(&s->m->kernel) ? PFZ_BIT(7) | PFZ_BIT(8) : PFZ_BIT(31) | PFZ_BIT(32);
     if (ip_and_sp >> number & 1)
         return is_kernel_address(value);
     return of_interrupt && mode_of(s) == PFZ_RECORD_MISC_KERNEL && value >= kernel_start &&

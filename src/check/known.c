@@ -20,7 +20,8 @@ const size_t known_bug_count = PFZ_COUNT(known_bugs);
 
 const known_bug *known_bug_find(const char *name)
 {
-    FOR_EACH_BUG (bug) {
+    FOR_EACH_BUG(bug)
+    {
         if (pfz_span_is(pfz_span_of(name), bug->name) || strcmp(name, bug->what) == 0)
             return bug;
     }
@@ -56,9 +57,10 @@ static bool is_expected(const known_bug *bug, const check_setup *setup)
 
 const known_bug *known_bug_of_violation(const model *m, const violation *wrong)
 {
-    FOR_EACH_BUG (bug) {
-        if (bug->explains && is_expected(bug, m->setup) &&
-            has_title(bug, wrong->title) && bug->explains(m, wrong))
+    FOR_EACH_BUG(bug)
+    {
+        if (bug->explains && is_expected(bug, m->setup) && has_title(bug, wrong->title) &&
+            bug->explains(m, wrong))
             return bug;
     }
     return NULL;
@@ -67,7 +69,8 @@ const known_bug *known_bug_of_violation(const model *m, const violation *wrong)
 const known_bug *known_bug_of_report(const check_setup *setup, const char *title,
                                      const prog *program)
 {
-    FOR_EACH_BUG (bug) {
+    FOR_EACH_BUG(bug)
+    {
         if (bug->trigger && is_expected(bug, setup) && has_title(bug, title) &&
             bug->trigger(program) != NO_OP)
             return bug;

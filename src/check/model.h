@@ -35,7 +35,7 @@ typedef struct event {
     size_t opened_at;
     pfz_attr *attr; /* as the kernel saw it */
     open_call call;
-    uint64_t id;      /* 0 when unknown */
+    uint64_t id; /* 0 when unknown */
     uint64_t max_stack;
     unsigned counted; /* bit N: it surely counts task N */
     switch_state state;
@@ -146,7 +146,8 @@ typedef struct deferred_tally {
 void deferred_note_work(model *m);
 void deferred_note_record(deferred_tally *tally, const model *m, const event *writer,
                           const pfz_record *record);
-void check_deferred(model *m, event *owner, const deferred_tally *tally, const ring_evidence *state);
+void check_deferred(model *m, event *owner, const deferred_tally *tally,
+                    const ring_evidence *state);
 
 /* records.c */
 

@@ -15,22 +15,25 @@ static bool reads_rewritten_field(const op *open, const pfz_attr_rule *rule)
                           pfz_attr_get(open->attr, PFZ_ATTR_BP_ADDR) <= UINT32_MAX);
     for (size_t i = 0; i < PFZ_MAX_CONDITIONS && rule->when[i].kind != PFZ_WHEN_END; i++) {
         pfz_attr_field field = rule->when[i].field;
-        if ((field == PFZ_ATTR_CONFIG && (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_PMU))) ||
+        if ((field == PFZ_ATTR_CONFIG &&
+             (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_PMU))) ||
             (field == PFZ_ATTR_BP_ADDR && (op_text(open, ARG_SYMBOL) || !keeps_address)))
             return true;
     }
     return false;
 }
 
-/* Takes out of the call what the kernel was seen to know beyond the tables. False if it has none. */
+/* Takes out of the call what the kernel was seen to know beyond the tables. False if it has none.
+ */
 static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
 {
     const newer_knowledge *newer = &m->kernel.newer;
     bool has_any = *flags & newer->open_flags;
     *flags &= ~newer->open_flags;
-    for (size_t at = 0; at < attr->length && at < PFZ_MAX(m->kernel.attr_extent, sizeof newer->attr_bits);
-         at++) {
-        uint8_t bits = attr->bytes[at] & (at < sizeof newer->attr_bits ? newer->attr_bits[at] : 0xff);
+    for (size_t at = 0;
+         at < attr->length && at < PFZ_MAX(m->kernel.attr_extent, sizeof newer->attr_bits); at++) {
+        uint8_t bits =
+            attr->bytes[at] & (at < sizeof newer->attr_bits ? newer->attr_bits[at] : 0xff);
         has_any |= bits != 0;
         attr->bytes[at] &= (uint8_t)~bits;
     }
@@ -39,8 +42,10 @@ static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
         uint64_t value = pfz_attr_get(attr, range->field);
         uint64_t id = pfz_type_is_generic(range->type) ? value & UINT8_MAX : value;
         const pfz_condition is_unnamed = {PFZ_WHEN_UNNAMED, range->field,
-                                          pfz_type_is_generic(range->type) ? UINT8_MAX : UINT64_MAX};
-        if ((range->field == PFZ_ATTR_CLOCKID || pfz_attr_get(attr, PFZ_ATTR_TYPE) == range->type) &&
+                                          pfz_type_is_generic(range->type) ? UINT8_MAX
+                                                                           : UINT64_MAX};
+        if ((range->field == PFZ_ATTR_CLOCKID ||
+             pfz_attr_get(attr, PFZ_ATTR_TYPE) == range->type) &&
             id < 64 && (newer->ids[i] >> id & 1) && pfz_condition_holds(&is_unnamed, attr)) {
             /* Every range has an id 1 or 2. */
             pfz_attr_set(attr, range->field, value - id + 1 + (range->type == PFZ_TYPE_BREAKPOINT));
@@ -56,7 +61,8 @@ size_t check_broken_rules(const model *m, const event *opened, const open_call *
     size_t sure = 0;
     for (size_t i = 0, count = target_check(&m->kernel, call, false, broken); i < count; i++) {
         /* A race may have changed a sysctl, or a task's user, at any moment. */
-        bool is_of_attr = broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
+        bool is_of_attr =
+            broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
         if (!reads_rewritten_field(opened->open, broken[i]) && (m->at < m->blind_at || is_of_attr))
             broken[sure++] = broken[i];
     }
@@ -110,8 +116,8 @@ static void check_denied(model *m, const event *opened)
         (event_has_pmu(opened, "uprobe") && open->arg[ARG_SITE] == SITE_NONE) ||
         target_check(&m->kernel, &opened->call, false, broken))
         return;
-    violation wrong = check_describe(m, CHECK_PRIVILEGE, opened,
-                                     "an open that its user may make gets EACCES");
+    violation wrong =
+        check_describe(m, CHECK_PRIVILEGE, opened, "an open that its user may make gets EACCES");
     DETAIL(wrong, "perf_event_paranoid is %" PRId64 ", and the capabilities are %#" PRIx64,
            m->paranoid, m->capabilities[open->task]);
     C_TEST(wrong, "$fd < 0 && errno == EACCES");
@@ -123,8 +129,11 @@ static uint64_t least_attr_size(const model *m)
 {
     static const struct {
         uint32_t release, size;
-    } sizes[] = {{RELEASE(6, 19), 144}, {RELEASE(6, 3), 136}, {RELEASE(5, 13), 128},
-                 {RELEASE(5, 5), 120},  {RELEASE(4, 1), 112}};
+    } sizes[] = {{RELEASE(6, 19), 144},
+                 {RELEASE(6, 3), 136},
+                 {RELEASE(5, 13), 128},
+                 {RELEASE(5, 5), 120},
+                 {RELEASE(4, 1), 112}};
     for (size_t i = 0; i < PFZ_COUNT(sizes); i++) {
         if (m->kernel.release_number >= sizes[i].release)
             return sizes[i].size;

@@ -5,8 +5,8 @@
 bool title_skip_spaces(pfz_span *text)
 {
     /* The last is the no-break space of Latin-1. */
-    static const char *const spaces[] = {" ", "\t", "\xc2\xa0", "\xe2\x80\x87", "\xe2\x80\x89",
-                                         "\xe2\x80\xaf", "\xa0"};
+    static const char *const spaces[] = {
+        " ", "\t", "\xc2\xa0", "\xe2\x80\x87", "\xe2\x80\x89", "\xe2\x80\xaf", "\xa0"};
     size_t before = text->size;
     for (size_t i = 0; i < PFZ_COUNT(spaces);)
         i = pfz_span_consume(text, spaces[i]) ? 0 : i + 1;

@@ -50,10 +50,10 @@ static bool has_wrong_id(const subject *s)
         if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
             continue;
         (void)WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
-                     ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
-                      ids[i].value, id),
-                     ("u64_at(record, %d) != $id",
-                      ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
+                    ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
+                     ids[i].value, id),
+                    ("u64_at(record, %d) != $id",
+                     ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
         s->wrong->value = ids[i].value;
         return true;
     }
@@ -312,10 +312,10 @@ void check_record(const model *m, const event *writer, const pfz_record *record,
 {
     /* Those that best tell whether this event wrote it come first. */
     static bool (*const checks[RECORD_CHECKS])(const subject *s) = {
-        has_wrong_id, has_wrong_count_id, has_wrong_kind, has_wrong_task, has_wrong_cpu,
-        has_wrong_misc, shows_kernel_ip, shows_kernel_callchain, shows_kernel_registers,
-        shows_kernel_branch, is_excluded, has_wrong_callchain, has_wrong_values, has_wrong_branch,
-        has_wrong_aux,
+        has_wrong_id,           has_wrong_count_id,  has_wrong_kind,  has_wrong_task,
+        has_wrong_cpu,          has_wrong_misc,      shows_kernel_ip, shows_kernel_callchain,
+        shows_kernel_registers, shows_kernel_branch, is_excluded,     has_wrong_callchain,
+        has_wrong_values,       has_wrong_branch,    has_wrong_aux,
     };
     const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
     faults->count = faults->passed = 0;

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit, void *context)
+void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit,
+                    void *context)
 {
     op_result *results = xcalloc(program->count + 1, sizeof *results);
     evidence *nothing = xcalloc(1, sizeof *nothing);

@@ -63,7 +63,8 @@ static const pfz_record *decode(model *m, event *writer)
 }
 
 /* How well the event fits as the writer. A known bug's faults count for less than any other. */
-static size_t judge_as(model *m, ring *r, event *writer, record_header header, record_faults *faults)
+static size_t judge_as(model *m, ring *r, event *writer, record_header header,
+                       record_faults *faults)
 {
     bool is_named = header.type < PFZ_RECORD_HEADER_ATTR && pfz_record_type_name(header.type);
     const pfz_record unnamed = {header.type, header.misc, &(pfz_sample){0}};

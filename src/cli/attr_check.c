@@ -97,8 +97,11 @@ static int run(const cli_command *command, int argc, char **argv)
     int files = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
     check.kernel =
         machine == 0 ? target_everything() : target_parse(pfz_span_of("machine \"aarch64\""));
-    attr_input input = {
-        .accepts_hex = true, .accepts_text = true, .handle = check_attr, .handle_program = check_opens, .context = &check};
+    attr_input input = {.accepts_hex = true,
+                        .accepts_text = true,
+                        .handle = check_attr,
+                        .handle_program = check_opens,
+                        .context = &check};
     int code = attr_lines_read(&input, files, argv);
     target_free(check.kernel);
     return code;

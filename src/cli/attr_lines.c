@@ -94,7 +94,8 @@ static void handle_program(const attr_input *input, source *from)
     prog *program = prog_parse(pfz_span_of_buf(&from->program), &error);
     if (!program)
         cli_message("%s: %s", from->name, error.message);
-    from->all_good = program && input->handle_program(program, from->op_lines, input->context, &from->out);
+    from->all_good =
+        program && input->handle_program(program, from->op_lines, input->context, &from->out);
     from->all_good &= cli_flush(&from->out);
     prog_free(program);
 }

@@ -185,12 +185,14 @@ static void account_for_patch(const patch *changes, comparison *result)
         count_lines(result, &changes->files[i], counts);
     }
     if (counts[NOT_REACHED] && !counts[REACHED])
-        account_note_gap(&result->account, "none of the patch's %zu changed lines of code was reached",
+        account_note_gap(&result->account,
+                         "none of the patch's %zu changed lines of code was reached",
                          counts[NOT_REACHED]);
     else if (!counts[REACHED] && !result->programs_in_patch)
-        account_note_gap(&result->account,
-                         "no changed line or function was seen to run; without --patch, it compares "
-                         "the interface alone");
+        account_note_gap(
+            &result->account,
+            "no changed line or function was seen to run; without --patch, it compares "
+            "the interface alone");
 }
 
 static int compare_and_print(const compare_options *options, bool json)

@@ -123,8 +123,9 @@ void account_for_boots(const replayer *r, bool reports_are_findings, ignored_lis
             cli_message("found while booting: %s", each->title);
             account->found++;
         } else if (!account->found) {
-            account_note_gap(account, "the kernel was not sound after its boot: %s (--ignore takes that title)",
-                             each->title);
+            account_note_gap(
+                account, "the kernel was not sound after its boot: %s (--ignore takes that title)",
+                each->title);
         }
     }
     if (r->boots.lost_detector)

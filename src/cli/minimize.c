@@ -75,15 +75,15 @@ static pfz_status turn_into_finding(session *s, const replay_case *item, case_li
     replayer_set_conditions(&s->r, &s->where.options);
     trial_start(&t, &s->r, NULL);
     t.ignored = &s->ignored;
-    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS && t.judged == PROGRAM_RUNS - left;
-         left--)
+    for (unsigned left = PROGRAM_RUNS;
+         left && result == TRIAL_MISS && t.judged == PROGRAM_RUNS - left; left--)
         result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
     pfz_status status = t.status;
     if (status != PFZ_OK)
         *error = t.error;
     else if (result != TRIAL_HIT && t.judged < PROGRAM_RUNS)
-        status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s", item->path,
-                          t.loss[0] ? t.loss : "it got stuck and was killed");
+        status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
+                          item->path, t.loss[0] ? t.loss : "it got stuck and was killed");
     if (result == TRIAL_HIT &&
         (status = findings_open(&list, s->out, "findings", error)) == PFZ_OK) {
         sighting seen = {s->r.m,

@@ -85,14 +85,16 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
         has_dropped |= program->ops[i].kind == OP_DROP && status == 0;
         if (program->ops[i].kind != OP_OPEN)
             continue;
-        bool lacks = describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
+        bool lacks =
+            describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
         s->seen.opens++;
         s->seen.opened += status == 0;
         s->seen.last_lacking += is_last && lacks;
         s->seen.last_missing += is_last && status == STATUS_MISSING;
         s->seen.last_opened += is_last && status == 0;
         /* A program that gives up its privileges tests being refused. */
-        s->seen.last_hindered += is_last && is_hindered(status) && !(has_dropped && status == EACCES);
+        s->seen.last_hindered +=
+            is_last && is_hindered(status) && !(has_dropped && status == EACCES);
     }
     if (s->verbose)
         repro_print_answer(answered, &s->out);

@@ -141,13 +141,14 @@ static void append_conclusion(const status_display *display, const progress *now
     }
     if (now->totals->held_back)
         pfz_buf_printf(text,
-                       "%" PRIu64 " programs ran without the operations that set off a frequent finding.\n",
+                       "%" PRIu64
+                       " programs ran without the operations that set off a frequent finding.\n",
                        now->totals->held_back);
     pfz_buf_printf(text, "%s The campaign is in ",
-                   now->found->count                             ? "'perfuzz repro' replays a finding."
+                   now->found->count                          ? "'perfuzz repro' replays a finding."
                    : verdict_of(now->account) != VERDICT_PASS ? "This run is no pass."
-                   : now->ignored->count                         ? "No other finding."
-                                                                 : "No finding.");
+                   : now->ignored->count                      ? "No other finding."
+                                                              : "No finding.");
     append_name(text, display->options->folder);
     pfz_buf_puts(text, "\n");
 }

@@ -1,10 +1,10 @@
-#include "repro/findings.h"
 #include "cli/cli.h"
 #include "emit/emit.h"
 #include "os/alloc.h"
 #include "os/file.h"
 #include "os/inputs.h"
 #include "os/owned.h"
+#include "repro/findings.h"
 #include "repro/replay.h"
 
 #include <stdlib.h>

@@ -192,7 +192,8 @@ static void settle_account(comparer *c)
                          "more time",
                          result->walked, result->walk_length);
     if (!account->tested && !result->count)
-        account_note_gap(account, "nothing was compared: no program opened an event on both kernels");
+        account_note_gap(account,
+                         "nothing was compared: no program opened an event on both kernels");
 }
 
 /* What earlier runs have found was of other kernels. */

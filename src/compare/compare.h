@@ -38,7 +38,7 @@ typedef struct comparison {
     size_t count;
     name_list unstable[SIDES]; /* titles that only this side had, but too seldom to tell */
     ignored_list ignored;
-    run_account account;       /* it has tested the programs that opened an event on both sides */
+    run_account account;        /* it has tested the programs that opened an event on both sides */
     size_t walked, walk_length; /* the attr's flags and fields */
     uint64_t programs_in_patch; /* that KCOV saw in a changed function */
     bool has_lines;

@@ -102,8 +102,9 @@ static bool is_stable(comparer *c, const prog *program, difference *found)
     if (found->kind != DIFFERS_IN_FINDING)
         return always_shows(c, program, found, STABLE_RUNS);
     unsigned runs = runs_to_show(c, program, found, FINDING_HITS, MOST_FINDING_RUNS);
-    return runs && other_side_is_innocent(c, program, found,
-                                          PFZ_MAX(INNOCENT_RUNS_FOR_EACH * runs, LEAST_INNOCENT_RUNS));
+    return runs &&
+           other_side_is_innocent(c, program, found,
+                                  PFZ_MAX(INNOCENT_RUNS_FOR_EACH * runs, LEAST_INNOCENT_RUNS));
 }
 
 static bool any_explains(const change *known, size_t count, const difference *seen,
@@ -118,10 +119,9 @@ static bool any_explains(const change *known, size_t count, const difference *se
 
 bool is_news(const comparer *c, const difference *seen, const prog *program)
 {
-    if (seen->kind == SAME ||
-        (seen->kind == DIFFERS_IN_FINDING &&
-         (pair_has_seen(&c->p, !owner_of(seen), seen->finding, seen->known) ||
-          pair_ignores(&c->p, seen->finding, seen->known))))
+    if (seen->kind == SAME || (seen->kind == DIFFERS_IN_FINDING &&
+                               (pair_has_seen(&c->p, !owner_of(seen), seen->finding, seen->known) ||
+                                pair_ignores(&c->p, seen->finding, seen->known))))
         return false;
     return !any_explains(c->result->changes, c->result->count, seen, program) &&
            !any_explains(c->pending, c->pending_count, seen, program) &&

@@ -32,9 +32,11 @@ static void take_result(pair *p, side which)
     const outcome *result = &p->results[which];
     const replayer *r = &p->sides[which];
     symptom all[MOST_VIOLATIONS];
-    for (size_t i = 0, count = outcome_symptoms(result, all); i < count && p->status == PFZ_OK; i++) {
+    for (size_t i = 0, count = outcome_symptoms(result, all); i < count && p->status == PFZ_OK;
+         i++) {
         ignored_note(&p->ignored, &r->from->options, &all[i]);
-        if (!findings_add(&p->seen[which], &(sighting){r->m, r->from, all[i], result->job}, &p->error))
+        if (!findings_add(&p->seen[which], &(sighting){r->m, r->from, all[i], result->job},
+                          &p->error))
             p->status = PFZ_ERR_IO;
     }
     if (result->kind == OUTCOME_LOST && p->status == PFZ_OK)

@@ -56,7 +56,8 @@ static size_t attr_size(void)
     return 0;
 }
 
-/* A new bit may need others, as sigtrap needs remove_on_exec. One that needs a PMU gets that far. */
+/* A new bit may need others, as sigtrap needs remove_on_exec. One that needs a PMU gets that far.
+ */
 static bool knows_bit(size_t bit)
 {
     static const uint64_t samples[] = {0, PFZ_SAMPLE_TID | PFZ_SAMPLE_CALLCHAIN,

@@ -35,7 +35,8 @@ const pmu *gen_pmu_of(const op *open, const target *kernel)
 static unsigned denied_to(const builder *b, const op *open)
 {
     uint64_t pid = open->arg[ARG_PID];
-    bool is_foreign = pid < PROG_TASKS && (b->dropped >> open->task & 1) && !(b->dropped >> pid & 1);
+    bool is_foreign =
+        pid < PROG_TASKS && (b->dropped >> open->task & 1) && !(b->dropped >> pid & 1);
     /* A security module may refuse what the settings allow. */
     return (privileges_denied(b->paranoid, b->capabilities[open->task]) &
             (is_foreign ? ~0u : ~(unsigned)PRIVILEGES_OVER_OTHERS)) |

@@ -45,8 +45,9 @@ static void make_probe(builder *b, op *open, const char *name)
 
 static op open_asking_for(builder *b, const struct request *wanted)
 {
-    op open = plausible_open(b, &(open_request){CHANCE(b, 70) ? GEN_SAMPLING : GEN_COUNTING,
-                                                NO_EVENT, wanted->kind, true, PID_SELF, "!sigtrap"});
+    op open =
+        plausible_open(b, &(open_request){CHANCE(b, 70) ? GEN_SAMPLING : GEN_COUNTING, NO_EVENT,
+                                          wanted->kind, true, PID_SELF, "!sigtrap"});
     pfz_attr *attr = open.attr;
     if (!pfz_attr_resize(attr, b->kernel->attr_size))
         out_of_memory();
@@ -83,9 +84,10 @@ void scenario_privileges(builder *b)
         EMIT(b, DROP, WITH(KEEP, CHANCE(b, 50) ? KEEP_NONE : BELOW(b, KEEP_LIMIT)));
     }
     for (size_t count = BETWEEN(b, 4, 12); count; count--) {
-        int event = b->gen->mode
-                        ? open_event(b, (open_request){b->gen->mode, NO_EVENT})
-                        : emit_open(b, open_asking_for(b, &requests[BELOW(b, PFZ_COUNT(requests))]));
+        int event =
+            b->gen->mode
+                ? open_event(b, (open_request){b->gen->mode, NO_EVENT})
+                : emit_open(b, open_asking_for(b, &requests[BELOW(b, PFZ_COUNT(requests))]));
         if (count == 1 && holds_event(b, event)) {
             emit_attach(b, event);
             exercise_event(b, event);

@@ -41,8 +41,9 @@ void repro_facts_print(const repro_facts *facts, pfz_buf *out);
 
 typedef struct finding {
     char *title;
-    char *known; /* a known bug's name, or "no"; NULL if perfuzz 0.2.0 found it, which did not ask */
-    char *name;  /* of its folder */
+    char
+        *known; /* a known bug's name, or "no"; NULL if perfuzz 0.2.0 found it, which did not ask */
+    char *name; /* of its folder */
     uint64_t count;
     uint64_t first_seconds; /* into its campaign */
     char *detail;           /* of an ABI violation */
@@ -65,9 +66,9 @@ typedef struct sighting {
     const machine *m;
     const launcher *from;
     symptom what;
-    const job *running;  /* may be NULL */
-    const char *vmlinux; /* may be NULL */
-    uint64_t seconds;    /* into the campaign */
+    const job *running;    /* may be NULL */
+    const char *vmlinux;   /* may be NULL */
+    uint64_t seconds;      /* into the campaign */
     const report *at_boot; /* NULL but for a report from the boot */
 } sighting;
 

@@ -300,9 +300,9 @@ static char *hasten(const char *title, machine_options *conditions)
 static pfz_status judge_absence(const triage *g, pfz_error *error)
 {
     const trial *t = &g->t;
-    const char *cause = t->loss[0]   ? t->loss
-                        : t->judged  ? NULL
-                        : t->other[0] ? t->other
+    const char *cause = t->loss[0]                ? t->loss
+                        : t->judged               ? NULL
+                        : t->other[0]             ? t->other
                         : g->item->programs.count ? "it got stuck and was killed"
                                                   : "it holds no program";
     return cause ? pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",

@@ -13,9 +13,9 @@ typedef struct triage_options {
 
 /*
  * Writes the reproducers and the report into the finding's folder, and sets item->found.repro for
- * the caller to save. When it fails or is interrupted, what it has shrunk so far is kept. An earlier
- * reproducer is never replaced by a worse one. PFZ_ERR_UNSUPPORTED: the finding did not come, but
- * neither did enough runs end well to say that it does not.
+ * the caller to save. When it fails or is interrupted, what it has shrunk so far is kept. An
+ * earlier reproducer is never replaced by a worse one. PFZ_ERR_UNSUPPORTED: the finding did not
+ * come, but neither did enough runs end well to say that it does not.
  */
 pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
                       pfz_error *error);

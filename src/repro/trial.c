@@ -88,7 +88,8 @@ static trial_result judge(trial *t, const outcome *result)
             hit = &all[i];
         }
         if (other)
-            snprintf(t->other, sizeof t->other, "%s%s", other->title, known_mark(other->known).text);
+            snprintf(t->other, sizeof t->other, "%s%s", other->title,
+                     known_mark(other->known).text);
         is_void = result->kind == OUTCOME_CRASH;
     }
     if (hit)

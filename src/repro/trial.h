@@ -39,8 +39,8 @@ typedef struct trial {
     void *context;
 
     char other[REPORT_TITLE_SIZE + sizeof(known_text)]; /* the latest finding that is no hit */
-    char loss[REPORT_TITLE_SIZE];  /* the cause of the latest loss */
-    pfz_status status;             /* after a failure to boot or an interruption, all is void */
+    char loss[REPORT_TITLE_SIZE];                       /* the cause of the latest loss */
+    pfz_status status; /* after a failure to boot or an interruption, all is void */
     pfz_error error;
     uint64_t judged; /* runs that were not void, and whose last program was not stuck */
 

@@ -6,10 +6,10 @@
 
 typedef struct console {
     pfz_buf text;
-    size_t scanned;  /* the lines before this have been looked at */
-    size_t watched;  /* reports count from here on */
-    bool works;      /* the executor's test message has come */
-    bool is_watched; /* the boot is over */
+    size_t scanned;            /* the lines before this have been looked at */
+    size_t watched;            /* reports count from here on */
+    bool works;                /* the executor's test message has come */
+    bool is_watched;           /* the boot is over */
     const char *lost_detector; /* the latest that has said that it is off, or NULL */
     bool has_report;
     bool has_mark; /* the executor has marked a program's end since the report started */

@@ -75,8 +75,8 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     process_copy_bulk(m, &m->facts);
     target_free(m->kernel);
     m->kernel = target_parse(machine_facts(m));
-    m->boot = (boot_notes){.lost_detector =
-                               m->kernel->lockdep_is_off ? "lockdep" : m->log.lost_detector};
+    m->boot =
+        (boot_notes){.lost_detector = m->kernel->lockdep_is_off ? "lockdep" : m->log.lost_detector};
     report_each(machine_console(m), note_boot_report, &m->boot);
     for (size_t i = m->boot.count; guest_was_paused(m) && i-- > 0;) {
         if (title_is_of_stall(m->boot.reports[i].title))
@@ -209,8 +209,8 @@ static const known_bug *known_bug_of_failure(const machine *m)
     uint64_t end = PFZ_MIN(m->failed_job + 1, m->submitted);
     for (uint64_t age = 1; !known && age <= LATE_REPORT_PROGRAMS && end >= m->first_of_boot + age;
          age++)
-        known = known_bug_of_report(&setup, m->failure.title,
-                                    m->jobs[(end - age) % KEPT_JOBS].program);
+        known =
+            known_bug_of_report(&setup, m->failure.title, m->jobs[(end - age) % KEPT_JOBS].program);
     return known;
 }
 

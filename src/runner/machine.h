@@ -10,7 +10,7 @@
 #include "runner/launcher.h"
 
 enum {
-    MACHINE_HISTORY = 256,  /* damage can take long to show */
+    MACHINE_HISTORY = 256,   /* damage can take long to show */
     MACHINE_SETTLE_MS = 200, /* enough for an RCU grace period */
     MOST_BOOT_REPORTS = 8
 };
@@ -20,8 +20,9 @@ enum {
 #define MACHINE_FAST_CLOCK "the guest's clock runs too fast"
 /* These two are formats, for a detector's name and for a release. */
 #define MACHINE_DETECTOR_OFF "%s was off before any program ran, so nothing was tested under it"
-#define MACHINE_NEWER_KERNEL                                                                      \
-    "Linux %s is newer than this perfuzz: the bits and ids that it was seen to have added are not " \
+#define MACHINE_NEWER_KERNEL                                                                    \
+    "Linux %s is newer than this perfuzz: the bits and ids that it was seen to have added are " \
+    "not "                                                                                      \
     "taken for reserved, and what follows their use in a program is not checked"
 
 typedef struct machine machine;

@@ -60,7 +60,8 @@ void process_observe(machine *m, int wait_ms)
     uint64_t now = clock_now_ms();
     uint64_t tick = PFZ_MIN(now - m->last_tick, LONGEST_TICK_MS);
     bool is_running = !tick || m->exited || !is_stopped(m->process.pid);
-    /* After a Ctrl-C, every wait must end though QEMU is stopped. That is no silence of its kernel. */
+    /* After a Ctrl-C, every wait must end though QEMU is stopped. That is no silence of its kernel.
+     */
     if (!is_running && process_is_cancelled(m)) {
         m->heartbeat_at += tick;
         m->advanced_at += tick;

@@ -63,8 +63,8 @@ typedef struct target {
     /* These are 0 or 1. */
     uint64_t defers_callchains;
     uint64_t lockdep_is_off; /* it is built in, and was off before any program ran */
-    uint64_t is_root;  /* programs run as root */
-    uint64_t is_guest; /* the executor is the file /init */
+    uint64_t is_root;        /* programs run as root */
+    uint64_t is_guest;       /* the executor is the file /init */
     uint64_t has_cgroups;
     uint64_t has_kcov;
     uint64_t has_gcov;

@@ -13,8 +13,7 @@ static bool ignores(const char *text, const char *title, const char *bug)
 
 TEST(a_list_reads_as_people_save_it)
 {
-    const char *list =
-        "\xef\xbb\xbfwarning in perf_poll \r\n\r\n# hung task\r\nKASAN: * in ring_*";
+    const char *list = "\xef\xbb\xbfwarning in perf_poll \r\n\r\n# hung task\r\nKASAN: * in ring_*";
     CHECK(ignores(list, "WARNING in perf_poll", NULL));
     CHECK(ignores(list, "KASAN: slab-use-after-free in ring_buffer_attach", NULL));
     CHECK(!ignores(list, "WARNING in perf_poll: with a message", NULL));
@@ -25,8 +24,11 @@ TEST(a_list_reads_as_people_save_it)
 
 TEST(a_line_that_was_pasted_from_a_page_has_no_break_spaces)
 {
-    CHECK(ignores("\xc2\xa0WARNING\xc2\xa0in\xc2\xa0perf_poll\xc2\xa0\n", "WARNING in perf_poll", NULL));
-    CHECK(ignores("Known:\xc2\xa0" "Second-Mmap\n", "ABI leak-memory: any", "second-mmap"));
+    CHECK(ignores("\xc2\xa0WARNING\xc2\xa0in\xc2\xa0perf_poll\xc2\xa0\n", "WARNING in perf_poll",
+                  NULL));
+    CHECK(ignores("Known:\xc2\xa0"
+                  "Second-Mmap\n",
+                  "ABI leak-memory: any", "second-mmap"));
 }
 
 TEST(a_known_bug_hides_no_other_with_its_title)
@@ -43,10 +45,11 @@ TEST(a_bug_is_known_from_its_first_release_until_its_fix)
         const char *release;
         bool has_it;
     } cases[] = {
-        {"5.4.290", false},  {"5.10.262-amd64", true}, {"6.1.192", true},
-        {"6.1.193", false},  {"6.6.200", true},        {"6.12.122+deb13", false},
-        {"6.16.12", true},   {"7.3.0-rc1", false},     {"8.0", false},
+        {"5.4.290", false}, {"5.10.262-amd64", true}, {"6.1.192", true},
+        {"6.1.193", false}, {"6.6.200", true},        {"6.12.122+deb13", false},
+        {"6.16.12", true},  {"7.3.0-rc1", false},     {"8.0", false},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++)
-        CHECK(known_bug_is_in(&bug, release_parse(pfz_span_of(cases[i].release))) == cases[i].has_it);
+        CHECK(known_bug_is_in(&bug, release_parse(pfz_span_of(cases[i].release))) ==
+              cases[i].has_it);
 }

@@ -30,7 +30,8 @@ enum {
 #define KEEP(capability) "t0 sync drop keep=" capability "\n"
 #define PARANOID(level) "t0 sync sysctl setting=event_paranoid value=" level "\n"
 #define USER_HARDWARE DROP HARDWARE "exclude_kernel exclude_hv "
-#define RIVAL "t0 sync open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 sample_type=ID\n"
+#define RIVAL \
+    "t0 sync open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 sample_type=ID\n"
 #define CHAIN SAMPLING "sample_type=CALLCHAIN "
 #define DEFERRING CHAIN "defer_callchain defer_output"
 #define FAULT "t0 sync work kind=fault count=1\n"
@@ -204,10 +205,11 @@ static prog *answer(const struct example *example)
 static violations judge_with(const prog *program, const char *release, const char *more_facts,
                              uint32_t skipped)
 {
-    char *facts = xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n"
-                          "pmu/uprobe/type \"7\"\npmu/uncore/type \"8\"\npmu/uncore/cpumask \"0\"\n"
-                          "pmu/software/type \"1\"\nattr_extent \"136\"\ndefers_callchains \"1\"\n%s",
-                          release, more_facts);
+    char *facts =
+        xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n"
+                "pmu/uprobe/type \"7\"\npmu/uncore/type \"8\"\npmu/uncore/cpumask \"0\"\n"
+                "pmu/software/type \"1\"\nattr_extent \"136\"\ndefers_callchains \"1\"\n%s",
+                release, more_facts);
     target *kernel = target_parse(pfz_span_of(facts));
     violations found;
     check_program(&(check_setup){kernel, 2, skipped}, program, results, &seen, &found);
@@ -223,7 +225,8 @@ static violations judge(const prog *program, const char *release, uint32_t skipp
 
 static void expect(const violations *found, const char *expected)
 {
-    char *said = found->count ? xprintf("%s%s", found->items[0].title, known_mark(found->items[0].known).text)
+    char *said = found->count ? xprintf("%s%s", found->items[0].title,
+                                        known_mark(found->items[0].known).text)
                               : xstrdup("nothing");
     CHECK_CONTAINS(said, expected ? expected : "nothing");
     CHECK(!strstr(said, "[known bug") == !(expected && strstr(expected, "[known bug")));
@@ -263,7 +266,8 @@ TEST(a_newer_kernel_may_accept_what_it_was_seen_to_know_and_nothing_else)
         {OPEN "bytes@47=80", "newer/bit \"383\"", NULL},
         {OPEN "bytes@47=40", "newer/bit \"383\"", "reserved-bits"},
         {"t0 sync open event=e0 flags=16 attr type=SOFTWARE", "newer/flags \"16\"", NULL},
-        {"t0 sync open event=e0 flags=32 attr type=SOFTWARE", "newer/flags \"16\"", "unknown-open-flag"},
+        {"t0 sync open event=e0 flags=32 attr type=SOFTWARE", "newer/flags \"16\"",
+         "unknown-open-flag"},
         {OPEN "bytes@47=80 sigtrap", "newer/bit \"383\"", "sigtrap"},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {

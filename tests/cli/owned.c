@@ -1,9 +1,9 @@
 /* Removing perfuzz's files from a folder in which the user has some too. */
 #include "os/owned.h"
-#include "repro/findings.h"
 #include "campaign/journal.h"
 #include "os/alloc.h"
 #include "os/file.h"
+#include "repro/findings.h"
 #include "support/test.h"
 
 #include <stdlib.h>

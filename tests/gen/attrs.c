@@ -75,7 +75,8 @@ TEST(each_rule_is_broken_alone)
         test_context("attr %u", (unsigned)i);
         size_t count = check(kernel, attr, broken);
         if (count != 1)
-            FAIL("it breaks %s, and %s", count ? broken[0]->name : "nothing", count ? broken[1]->name : "no more");
+            FAIL("it breaks %s, and %s", count ? broken[0]->name : "nothing",
+                 count ? broken[1]->name : "no more");
         for (size_t rule = 0; rule < pfz_attr_rule_count; rule++)
             seen[rule] |= broken[0] == &pfz_attr_rules[rule];
         pfz_attr_free(attr);

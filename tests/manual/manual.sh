@@ -18,6 +18,8 @@ run_command() {
     echo "at $SECONDS s: $1"
     eval "$(shortened "$1")" >stdout 2>stderr </dev/null || code=$?
     cat stdout >>printed
+    # One second is too short for the walk through the attr.
+    [[ $code != 125 || $1 != *'perfuzz compare'* ]] || { expect_text stderr 'give it more time' && code=0; }
     # A finding is a result like any other.
     ((code == 0)) || [[ $code == 1 && $1 =~ perfuzz\ (fuzz|repro|minimize|compare|[a-z]+\ (fuzz|check))|scripts/(quickstart|slurm) ]] ||
         fail "exit code $code: $1"

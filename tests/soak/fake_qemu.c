@@ -12,8 +12,8 @@
  *   fake.boot=KIND        warning or lockdep, while it boots
  *   fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a while
  *   fake.sleeper          it reports a stall when it is continued
- *   fake.audits           the file `audited` says whether it looked for leaks after the last program
- *   fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
+ *   fake.audits           the file `audited` says whether it looked for leaks after the last
+ * program fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
  *   fake.garbage=KIND     everything, answers, facts or heartbeat
  */
 #include "base/io.h"
@@ -111,10 +111,10 @@ static void start_flood(void)
     }
 }
 
-#define STALL \
+#define STALL                                                                              \
     "\nrcu: INFO: rcu_preempt self-detected stall on CPU\nRIP: 0010:perf_poll+0x10/0x20\n" \
     "Call Trace:\n <TASK>\n perf_poll+0x10/0x20\n </TASK>\n"
-#define WARNING \
+#define WARNING                                                                     \
     "\nWARNING: CPU: 0 PID: 0 at kernel/rcu/tree.c:9 rcu_init_geometry+0x10/0x20\n" \
     "Call Trace:\n---[ end trace 0000000000000000 ]---\n"
 #define LOCKDEP_OFF \

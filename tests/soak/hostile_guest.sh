@@ -18,7 +18,7 @@ expect_exit 1 fuzz_until reports '.findings[0].count >= 3' --append fake.flood=r
 if grep -rq $'\033' reports stdout stderr; then fail "an escape character came through"; fi
 
 # Garbage is the loss of an executor, and says nothing of the kernel.
-expect_exit 0 fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules
+expect_exit 0 fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules,privilege
 expect_text stderr 'the memory shared with the executor is corrupt'
 # This one shows only after the time is up.
 expect_exit 125 fuzz --append fake.garbage=heartbeat --stuck 1 --silence 2 --time 2 --out stalled
