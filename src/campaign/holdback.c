@@ -7,16 +7,22 @@
 #include <string.h>
 
 enum {
-    BUDGET_PERCENT = 8
+    BUDGET_PERCENT = 8,
+    MOST_SEARCHES = 8
 };
 
-bool holdback_has(const holdback *h, const char *name)
+static costly_bug *first_entry(const holdback *h, const char *name)
 {
     for (size_t i = 0; i < h->count; i++) {
         if (strcmp(h->bugs[i].name, name) == 0)
-            return true;
+            return &h->bugs[i];
     }
-    return false;
+    return NULL;
+}
+
+bool holdback_has(const holdback *h, const char *name)
+{
+    return first_entry(h, name) != NULL;
 }
 
 void holdback_add(holdback *h, const char *name, const known_bug *known, prog *minimal)
@@ -32,6 +38,40 @@ bool holdback_is_over_budget(const holdback *h, uint64_t guest_ms)
 static size_t find_trigger(const costly_bug *bug, const prog *program)
 {
     return bug->minimal ? prog_find_like(program, bug->minimal) : bug->known->trigger(program);
+}
+
+bool holdback_would_hit(const holdback *h, const prog *program)
+{
+    for (size_t i = 0; i < h->count; i++) {
+        if (h->bugs[i].minimal && find_trigger(&h->bugs[i], program) != NO_OP)
+            return true;
+    }
+    return false;
+}
+
+void holdback_note_hit(holdback *h, const char *name, const prog *program)
+{
+    costly_bug *bug = first_entry(h, name);
+    if (bug && bug->minimal && bug->searches < MOST_SEARCHES && !holdback_would_hit(h, program) &&
+        (!bug->escaped || program->count < bug->escaped->count)) {
+        prog_free(bug->escaped);
+        bug->escaped = prog_clone(program);
+    }
+}
+
+prog *holdback_take_escaped(holdback *h, const char *name)
+{
+    costly_bug *bug = first_entry(h, name);
+    prog *program = bug ? bug->escaped : NULL;
+    if (!program)
+        return NULL;
+    bug->escaped = NULL;
+    if (!holdback_would_hit(h, program)) {
+        bug->searches++;
+        return program;
+    }
+    prog_free(program);
+    return NULL;
 }
 
 bool holdback_apply(const holdback *h, prog *program)
@@ -55,6 +95,7 @@ void holdback_clear(holdback *h)
     for (size_t i = 0; i < h->count; i++) {
         free(h->bugs[i].name);
         prog_free(h->bugs[i].minimal);
+        prog_free(h->bugs[i].escaped);
     }
     free(h->bugs);
     *h = (holdback){0};

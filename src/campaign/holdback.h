@@ -12,6 +12,8 @@ typedef struct costly_bug {
     char *name; /* of its finding's folder */
     const known_bug *known;
     prog *minimal;
+    prog *escaped;     /* has set it off in a way that no entry knows; may be NULL */
+    unsigned searches; /* through such programs */
 } costly_bug;
 
 /* Start from {0}. */
@@ -25,6 +27,12 @@ typedef struct holdback {
 bool holdback_has(const holdback *h, const char *name);
 /* Takes over the program, which is NULL for a known bug with a trigger. */
 void holdback_add(holdback *h, const char *name, const known_bug *known, prog *minimal);
+/* One bug can have several triggers. Keeps a copy of a program that seems to hold another. */
+void holdback_note_hit(holdback *h, const char *name, const prog *program);
+/* Hands over such a program, or NULL. */
+prog *holdback_take_escaped(holdback *h, const char *name);
+/* Whether it holds all of a minimal program. */
+bool holdback_would_hit(const holdback *h, const prog *program);
 /* `guest_ms` is the time of all guests together. */
 bool holdback_is_over_budget(const holdback *h, uint64_t guest_ms);
 /* False if it left the program as it was. */

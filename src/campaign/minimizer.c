@@ -70,24 +70,58 @@ static bool choose(campaign *c, findings **list, size_t *index)
     return best != NULL;
 }
 
+static triage_options open_guest(campaign *c, const replay_case *item, replayer *r)
+{
+    replayer_adopt(r, launcher_clone(c->from));
+    r->from->options.cancel = &c->ending;
+    return (triage_options){case_conditions(item, r->from->options, (chosen_options){0}),
+                            c->options->vmlinux};
+}
+
+/* Learns another trigger of a frequent finding, from a program that holds none of those known. */
+static bool take_escaped(campaign *c, const findings *list)
+{
+    prog *program = NULL;
+    size_t index = list->count;
+    while (!c->stopping && !program && index > 0)
+        program = holdback_take_escaped(&c->held, list->items[--index].name);
+    if (!program)
+        return false;
+    case_list cases = {0};
+    char *folder = xprintf("%s/%s", list->folder, list->items[index].name);
+    if (cases_add(&cases, folder, NULL) == PFZ_OK) {
+        replayer r;
+        triage_options options = open_guest(c, cases.items, &r);
+        prog_list *programs = &cases.items->programs;
+        prog_list_clear(programs);
+        *XPUSH(programs->items, programs->count) = prog_clone(program);
+        pthread_mutex_unlock(&c->lock);
+        bool is_shrunk = triage_shrink(&r, &options, cases.items);
+        replayer_close(&r);
+        pthread_mutex_lock(&c->lock);
+        if (is_shrunk)
+            holdback_add(&c->held, list->items[index].name, NULL, programs->items[--programs->count]);
+    }
+    cases_clear(&cases);
+    prog_free(program);
+    free(folder);
+    return true;
+}
+
 /* Without the lock. */
 static pfz_status minimize(campaign *c, const char *folder, repro_facts *facts, pfz_error *error)
 {
     case_list cases = {0};
-    replayer r;
-    replayer_adopt(&r, launcher_clone(c->from));
-    r.from->options.cancel = &c->ending;
     pfz_status status = cases_add(&cases, folder, error);
     /* A report can come while no program has run. */
     *facts = (repro_facts){REPRO_FAILED};
     if (status == PFZ_OK && cases.items->programs.count) {
-        triage_options options = {
-            case_conditions(cases.items, r.from->options, (chosen_options){0}),
-            c->options->vmlinux};
+        replayer r;
+        triage_options options = open_guest(c, cases.items, &r);
         status = triage_run(&r, &options, cases.items, error);
         *facts = cases.items->found.repro;
+        replayer_close(&r);
     }
-    replayer_close(&r);
     cases_clear(&cases);
     return status;
 }
@@ -130,6 +164,8 @@ void *minimizer_main(void *shared)
         findings *list;
         size_t index;
         pthread_mutex_lock(&c->lock);
+        while (working && (take_escaped(c, &c->found) || take_escaped(c, &c->ignored)))
+            continue;
         c->is_minimizing = working && c->ready && choose(c, &list, &index);
         if (c->is_minimizing)
             working = take_one(c, list, index);

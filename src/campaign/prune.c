@@ -16,10 +16,8 @@ enum {
 
 static bool is_judged(const outcome *run)
 {
-    bool judged = run->kind == OUTCOME_DONE && !run->answer->stuck && !run->wrong->count;
-    for (size_t i = 0; judged && i < run->job->program->count; i++)
-        judged = run->answer->results[i].status != STATUS_MISSING;
-    return judged;
+    return run->kind == OUTCOME_DONE && !run->wrong->count && !outcome_cut_short(run) &&
+           !outcome_lacks_events(run, true) && !outcome_was_refused(run);
 }
 
 static void intersect(feature_list *list, const feature_list *other)

@@ -118,6 +118,8 @@ static uint64_t record_finding(worker *w, const sighting *seen)
     if (saved) {
         c->is_minimizing |= saved->repro.state == REPRO_PENDING;
         campaign_note_if_costly(c, list, saved);
+        if (seen->running && !what->wrong)
+            holdback_note_hit(&c->held, saved->name, seen->running->program);
         c->stopping |= c->options->first && !is_ignored;
         if (saved->count == 1 && !is_ignored)
             campaign_say(c, "found%s: %s%s (%s/%s)", seen->at_boot ? " while booting" : "",
@@ -317,14 +319,30 @@ static bool take(worker *w, const outcome *result)
     return record(w, &(outcome){OUTCOME_LOST, .title = "KCOV has switched itself off"});
 }
 
+static job next_job(campaign *c)
+{
+    for (pfz_error error;;) {
+        job work = guide_next(c->guide);
+        if (!is_over_budget(c))
+            return work;
+        if (!work.owner)
+            c->totals.held_back += holdback_apply(&c->held, work.program);
+        if (!work.owner || !holdback_would_hit(&c->held, work.program))
+            return work;
+        /* The guide wants just this program, and takes no answer as it would the crash. */
+        c->totals.held_back++;
+        if (guide_learn(c->guide, &work, NULL, &error) != PFZ_OK)
+            campaign_fail(c, &error);
+        prog_free(work.program);
+    }
+}
+
 static bool fuzz(worker *w)
 {
     campaign *c = w->c;
     while (!is_stopping(w)) {
         while (machine_has_room(w->m)) {
-            job work = guide_next(c->guide);
-            if (!work.owner && is_over_budget(c))
-                c->totals.held_back += holdback_apply(&c->held, work.program);
+            job work = next_job(c);
             if (!prepare(w, &work))
                 return true;
             machine_submit(w->m, work);

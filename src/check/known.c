@@ -49,10 +49,12 @@ static bool has_title(const known_bug *bug, const char *title)
     return false;
 }
 
+/* A release before the first one seen may have the bug too, but one with the fix may not. */
 static bool is_expected(const known_bug *bug, const check_setup *setup)
 {
-    return known_bug_is_in(bug, setup->kernel->release_number) ||
-           known_bug_is_in(bug, setup->other_release);
+    uint32_t release = setup->kernel->release_number;
+    return known_bug_is_in(bug, release) || (known_bug_is_in(bug, setup->other_release) &&
+                                             release < release_parse(pfz_span_of(bug->seen_in)));
 }
 
 const known_bug *known_bug_of_violation(const model *m, const violation *wrong)

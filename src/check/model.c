@@ -223,6 +223,7 @@ static void step_open(model *m, event *opened)
         /* The kernel takes a member as a leader only once its own has gone. */
         made->leader = made->leader ? made->leader->leader : made;
         made->leader->group_changed |= open->arg[ARG_COPIES] && made->leader != made;
+        made->started_alone = made->state != IS_OFF && made->leader->state != IS_OFF;
         if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {
             made->ring_has_strangers = open->arg[ARG_COPIES] != 0;
             made->ring_was_diverted = true;
@@ -237,6 +238,7 @@ static void step_open(model *m, event *opened)
 
 static void switch_to(const model *m, event *counter, switch_state state, bool surely)
 {
+    counter->started_alone |= state == IS_ON && counter->leader->state != IS_OFF;
     if (counter->state != state)
         counter->state = surely && !m->raced[m->at] ? state : IS_UNSURE;
 }
@@ -315,6 +317,7 @@ static void step_exec_or_exit(model *m)
     m->has_run_exec |= 1u << task;
     m->capabilities[task] &= m->dropped >> task & 1 ? 0 : UINT64_MAX;
     FOR_EACH_EVENT (m, each) {
+        each->has_seen_exec |= each->counted == 1u << task;
         if (FIELD(each, ENABLE_ON_EXEC))
             switch_to(m, each, IS_ON, false);
         /* An exec that leaves its task non-dumpable removes all of its events. */
@@ -335,7 +338,7 @@ static void note_mapping(event *shared, const op *step)
     shared->aux_pages = PFZ_MAX(shared->aux_pages, step->arg[ARG_PAGES]);
 }
 
-/* It errs on the high side, as it does not follow what is unmapped. */
+/* Where it cannot tell what is still mapped, it errs on the high side. */
 static void note_remapping(model *m)
 {
     const op *step = current(m);
@@ -343,7 +346,7 @@ static void note_remapping(model *m)
     bool is_mapped = !owner;
     FOR_EACH_EVENT (m, each)
         is_mapped |= owner && model_output_of(each) == model_output_of(owner) &&
-                     (step->arg[ARG_OFFSET] ? each->aux_pages : each->mappings);
+                     (step->arg[ARG_OFFSET] ? each->aux_pages : each->mappings > each->unmappings);
     m->found->remapped_pages += is_mapped ? step->arg[ARG_PAGES] : 0;
 }
 
@@ -362,6 +365,12 @@ static void step_ring(model *m, bool succeeded)
             note_mapping(model_output_of(owner), step);
         }
     }
+    if (*ring && step->kind == OP_MUNMAP && succeeded && !step->arg[ARG_OFFSET] &&
+        !step->arg[ARG_PAGES] && !m->has_forked && !model_output_of(*ring)->aux_pages &&
+        !(*ring)->ring_was_split)
+        (*ring)->unmappings++;
+    if (*ring && step->kind != OP_MMAP && op_takes(step->kind, ARG_PAGES))
+        (*ring)->ring_was_split |= step->arg[ARG_PAGES] || step->arg[ARG_OFFSET];
     if (*ring && step->kind == OP_CONSUME)
         (*ring)->deferred_due = 0;
     if (*ring && (step->kind == OP_MUNMAP || step->kind == OP_MREMAP))

@@ -41,6 +41,8 @@ typedef struct event {
     switch_state state;
     bool meddled; /* something may drop or stop its counts, or has moved its breakpoint */
     bool has_bpf, has_new_period, may_be_closed;
+    bool started_alone; /* it went on while its leader may have been on already */
+    bool has_seen_exec;
     reading last;
 
     struct event *leader; /* itself, if it was opened as one */
@@ -53,6 +55,8 @@ typedef struct event {
 
     unsigned mappings;      /* of its ring, made through it */
     bool ring_was_diverted; /* unmapped, paused, or replaced by another event's */
+    bool ring_was_split;    /* unmapped or moved in part */
+    unsigned unmappings;    /* those of them that are surely gone */
     uint64_t deferred_due;  /* since the ring was last consumed */
     const struct event *deferred_by;
 } event;

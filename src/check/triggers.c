@@ -16,7 +16,7 @@ enum {
                       PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER
 };
 
-static const event *subject_of(const model *m, const violation *wrong)
+static event *subject_of(const model *m, const violation *wrong)
 {
     FOR_EACH_EVENT (m, each) {
         if (each->opened_at == wrong->subject)
@@ -67,12 +67,19 @@ bool has_unwinding_bpf(const model *m, const violation *wrong)
     return false;
 }
 
-/* The dump is cut to fit 16 bits before the later fields are added. */
+/*
+ * The dump is cut to fit 16 bits before the later fields are added. The sample then runs far past
+ * the room that it was given, and around the ring, over the records of every writer.
+ */
 bool has_fields_past_full_dump(const model *m, const violation *wrong)
 {
-    const event *writer = subject_of(m, wrong);
-    return SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && SAMPLES(writer, SIZED_AFTER_STACK) &&
-           model_largest_sample(m, writer) > UINT16_MAX;
+    FOR_EACH_EVENT (m, writer) {
+        if (model_output_of(writer) == model_output_of(subject_of(m, wrong)) &&
+            SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && SAMPLES(writer, SIZED_AFTER_STACK) &&
+            model_largest_sample(m, writer) > UINT16_MAX)
+            return true;
+    }
+    return false;
 }
 
 /* The extra word shifts the later fields, and in a backward ring lands in the next header. */
@@ -112,7 +119,9 @@ bool has_lost_its_leader(const model *m, const violation *wrong)
     const event *member = subject_of(m, wrong);
     /* A child that exits takes its copy of the group apart. */
     bool is_of_child = wrong->check == CHECK_RECORD_SIZE && FIELD(member, INHERIT);
-    return member->leader != member && (member->leader->group_changed || is_of_child) &&
+    bool is_unplugged = member->call.scope != SCOPE_TASK && member->leader->group_changed;
+    return member->leader != member &&
+           (member->leader->may_be_closed || is_unplugged || is_of_child) &&
            (FIELD(member, READ_FORMAT) & PFZ_FORMAT_GROUP);
 }
 
@@ -120,14 +129,15 @@ bool has_leader_of_other_pmu(const model *m, const violation *wrong)
 {
     const event *member = subject_of(m, wrong), *leader = member->leader;
     /* Each clock is a PMU of its own. */
-    return FIELD(member, TYPE) != FIELD(leader, TYPE) ||
-           (FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
-            FIELD(leader, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK);
+    return member->started_alone && (FIELD(member, TYPE) != FIELD(leader, TYPE) ||
+                                     (FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
+                                      FIELD(leader, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK));
 }
 
 bool has_enable_on_exec(const model *m, const violation *wrong)
 {
-    return FIELD(subject_of(m, wrong), ENABLE_ON_EXEC);
+    const event *probe = subject_of(m, wrong);
+    return FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
 }
 
 /* One that is about another task goes to that task's events, whatever their state. */
@@ -158,7 +168,8 @@ bool has_swapping_neighbour(const model *m, const violation *wrong)
 {
     const event *counter = subject_of(m, wrong);
     FOR_EACH_EVENT (m, each) {
-        if (m->has_forked && each != counter && FIELD(counter, INHERIT) && FIELD(each, INHERIT) &&
+        if (m->has_forked && each != counter && each->call.subject == counter->call.subject &&
+            FIELD(counter, INHERIT) && FIELD(each, INHERIT) &&
             (FIELD(each, INHERIT_STAT) || FIELD(counter, INHERIT_STAT)))
             return true;
     }

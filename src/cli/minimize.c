@@ -23,7 +23,21 @@ typedef struct session {
     bool again;
     run_account account;
     ignored_list ignored;
+    name_list locked;
 } session;
+
+/* A run would write the same files, so the campaign stays locked to the end. */
+static pfz_status lock_campaign(session *s, const char *path, pfz_error *error)
+{
+    char *real = folder_create(path, error) == PFZ_OK ? realpath(path, NULL) : NULL;
+    bool is_locked = false;
+    for (size_t i = 0; real && i < s->locked.count; i++)
+        is_locked |= strcmp(s->locked.names[i], real) == 0;
+    is_locked = is_locked || folder_lock(path, "a campaign is running here", error) >= 0;
+    if (real)
+        *XPUSH(s->locked.names, s->locked.count) = real;
+    return is_locked ? PFZ_OK : PFZ_ERR_IO;
+}
 
 static void show_step(void *title, const char *what)
 {
@@ -61,7 +75,9 @@ static pfz_status minimize_finding(session *s, replay_case *item, pfz_error *err
     }
     if (status == PFZ_OK)
         print_result(item->path, &item->found);
-    s->account.found += status == PFZ_OK && item->found.repro.state == REPRO_MINIMIZED;
+    symptom what = {item->title, finding_bug(&item->found)};
+    s->account.found += status == PFZ_OK && item->found.repro.state == REPRO_MINIMIZED &&
+                        !ignored_note(&s->ignored, &s->where.options, &what);
     return status;
 }
 
@@ -76,15 +92,16 @@ static pfz_status turn_into_finding(session *s, const replay_case *item, case_li
     trial_start(&t, &s->r, NULL);
     t.ignored = &s->ignored;
     for (unsigned left = PROGRAM_RUNS;
-         left && result == TRIAL_MISS && t.judged == PROGRAM_RUNS - left; left--)
+         left && result == TRIAL_MISS && !t.cut_short; left--)
         result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
     pfz_status status = t.status;
     if (status != PFZ_OK)
         *error = t.error;
     else if (result != TRIAL_HIT && t.judged < PROGRAM_RUNS)
         status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
-                          item->path, t.loss[0] ? t.loss : "it got stuck and was killed");
-    if (result == TRIAL_HIT &&
+                          item->path, trial_hindrance(&t) ? trial_hindrance(&t) : "a run ended another way");
+    s->account.found += result == TRIAL_HIT;
+    if (result == TRIAL_HIT && (status = lock_campaign(s, s->out, error)) == PFZ_OK &&
         (status = findings_open(&list, s->out, "findings", error)) == PFZ_OK) {
         sighting seen = {s->r.m,
                          s->r.from,
@@ -116,17 +133,17 @@ static pfz_status minimize_case(session *s, replay_case *item, pfz_error *error)
     return status;
 }
 
-/* A campaign stands for its findings. It stays locked, since a run would write the same files. */
-static pfz_status add_path(case_list *cases, const char *path, pfz_error *error)
+/* A campaign stands for its findings. */
+static pfz_status add_path(session *s, case_list *cases, const char *path, pfz_error *error)
 {
-    char *inner = xprintf("%s/findings", path);
+    char *inner = xprintf("%s/findings", path), *outer = xprintf("%s/../..", path);
     name_list names = {0};
-    pfz_status status;
-    if (!folder_exists(inner))
+    pfz_status status = folder_has(outer, "counters.txt") ? lock_campaign(s, outer, error) : PFZ_OK;
+    free(outer);
+    if (status == PFZ_OK && !folder_exists(inner))
         status = cases_add(cases, path, error);
-    else if (folder_lock(path, "a campaign is running here, and minimizes by itself", error) < 0)
-        status = PFZ_ERR_IO;
-    else if ((status = folder_list(inner, &names, error)) == PFZ_OK && names.count)
+    else if (status == PFZ_OK && (status = lock_campaign(s, path, error)) == PFZ_OK &&
+             (status = folder_list(inner, &names, error)) == PFZ_OK && names.count)
         status = cases_add(cases, inner, error);
     name_list_free(&names);
     free(inner);
@@ -150,7 +167,7 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_error error;
     pfz_status status = PFZ_OK;
     for (int i = 0; i < paths && status == PFZ_OK; i++)
-        status = add_path(&cases, argv[i], &error);
+        status = add_path(&s, &cases, argv[i], &error);
     if (status == PFZ_OK && cases.count == 0)
         status = pfz_fail(&error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                           "%s: there is no finding to minimize", argv[0]);
@@ -176,6 +193,7 @@ static int run(const cli_command *command, int argc, char **argv)
     cli_flush(&out);
     pfz_buf_free(&out);
     free(s.ignored.items);
+    name_list_free(&s.locked);
     replayer_close(&s.r);
     cases_clear(&cases);
     return cli_conclude(&s.account);

@@ -23,55 +23,28 @@ typedef struct session {
     pfz_buf out;
     run_account account;
 
-    /* Of the current case. Its last program is the one that was running, in a finding. */
+    /* Of the current case. */
     struct {
-        uint64_t opens, opened, last_opened, last_hindered, last_missing, last_lacking, stuck;
+        uint64_t opens, opened, stuck;
     } seen;
     ignored_list ignored;
     pfz_buf missing; /* what the first open lacked that lacked something */
 } session;
 
-/* Whether the open lacked a PMU, a tracepoint or permission, as opposed to being judged. */
-static bool is_hindered(int32_t status)
+/* Says what another machine, such as one of another architecture, may have had for this open. */
+static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
 {
-    static const int32_t causes[] = {STATUS_MISSING, STATUS_NOT_RUN, EACCES, EPERM,
-                                     ENOSYS,         ENOENT,         ENODEV, EOPNOTSUPP};
-    for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
-        if (status == causes[i])
-            return true;
-    }
-    return false;
-}
-
-/*
- * Says what another machine, such as one of another architecture, may have had for this open, if
- * `out` is empty. True for a PMU, a tracepoint or a symbol.
- */
-static bool describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
-{
-    const char *unit = op_text(open, ARG_PMU), *what = NULL, *name = "";
-    bool is_of_core = pfz_type_is_of_core(pfz_attr_get(open->attr, PFZ_ATTR_TYPE));
+    const char *name, *what = open_lacks(open, status, kernel, &name);
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
-    if (status == STATUS_MISSING) {
-        bool lacks_pmu = unit && !target_find_pmu(kernel, unit);
-        what = lacks_pmu ? "the PMU " : "the tracepoint ";
-        name = lacks_pmu ? unit : op_text(open, ARG_TRACEPOINT);
-    } else if ((status == ENOENT || status == EADDRNOTAVAIL) && op_text(open, ARG_SYMBOL)) {
-        what = "the symbol ";
-        name = op_text(open, ARG_SYMBOL);
-    } else if (status == ENOENT && is_of_core && !unit) {
-        what = "a hardware PMU with that event";
-    } else if (status == EINVAL &&
-               target_check(kernel, &(open_call){.attr = open->attr}, true, broken) &&
-               broken[0]->stage == PFZ_STAGE_PMU && strncmp(broken[0]->name, "x86-", 4) == 0) {
+    if (status == EINVAL && target_check(kernel, &(open_call){.attr = open->attr}, true, broken) &&
+        broken[0]->stage == PFZ_STAGE_PMU && strncmp(broken[0]->name, "x86-", 4) == 0) {
         what = "that kind of breakpoint, as ";
         name = broken[0]->explanation;
     }
-    if (what && name && out->size == 0) {
+    if (what && name) {
         pfz_buf_puts(out, what);
         pfz_buf_printable(out, name, strlen(name));
     }
-    return what && status != EINVAL;
 }
 
 static void count_answer(void *context, const outcome *answered, bool is_last)
@@ -79,22 +52,14 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
     session *s = context;
     const prog *program = answered->job->program;
     s->seen.stuck += is_last && answered->answer->stuck;
-    bool has_dropped = false;
     for (size_t i = 0; i < program->count; i++) {
         int32_t status = answered->answer->results[i].status;
-        has_dropped |= program->ops[i].kind == OP_DROP && status == 0;
         if (program->ops[i].kind != OP_OPEN)
             continue;
-        bool lacks =
+        if (s->missing.size == 0)
             describe_missing(&program->ops[i], status, machine_target(s->r.m), &s->missing);
         s->seen.opens++;
         s->seen.opened += status == 0;
-        s->seen.last_lacking += is_last && lacks;
-        s->seen.last_missing += is_last && status == STATUS_MISSING;
-        s->seen.last_opened += is_last && status == 0;
-        /* A program that gives up its privileges tests being refused. */
-        s->seen.last_hindered +=
-            is_last && is_hindered(status) && !(has_dropped && status == EACCES);
     }
     if (s->verbose)
         repro_print_answer(answered, &s->out);
@@ -110,28 +75,14 @@ static uint64_t runs_for(const session *s, const finding *found)
                    LEAST_FINDING_RUNS);
 }
 
-/* An open that is refused for what it asks is a test, and is how many a bug is fixed. */
-static bool lacks_events(const session *s, const replay_case *item)
-{
-    /* Until it is minimized, a finding may hold opens that failed where it was found as well. */
-    bool needs_every_open = !item->found.title || item->found.repro.state == REPRO_MINIMIZED;
-    return s->seen.last_missing || (needs_every_open && s->seen.last_lacking) ||
-           (!s->seen.last_opened && s->seen.last_hindered &&
-            check_of_title(item->title) != CHECK_RULES);
-}
-
-static void explain_miss(const session *s, const replay_case *item, uint64_t wanted_runs,
-                         case_result *result)
+static void explain_miss(uint64_t wanted_runs, case_result *result)
 {
     const trial *t = result->t;
-    result->untested = t->loss[0]                   ? t->loss
-                       : result->stuck              ? "it got stuck and was killed"
-                       : !wanted_runs               ? "nothing ran"
-                       : result->runs < wanted_runs ? "a run ended another way"
-                                                    : NULL;
-    result->is_skipped = !result->untested && lacks_events(s, item);
-    if (result->is_skipped)
-        result->untested = "its events are missing or forbidden here";
+    bool is_whole = wanted_runs && result->runs == wanted_runs;
+    result->is_skipped = is_whole && !t->loss[0] && !t->cut_short && t->lacks_events;
+    result->untested = !wanted_runs                                ? "nothing ran"
+                       : is_whole || t->loss[0] || t->cut_short ? trial_hindrance(t)
+                                                                   : "a run ended another way";
 }
 
 static case_result replay_one(session *s, const replay_case *item, bool is_last, trial *t)
@@ -157,7 +108,7 @@ static case_result replay_one(session *s, const replay_case *item, bool is_last,
     result.stuck = s->seen.stuck;
     result.missing = s->missing.size ? s->missing.data : NULL;
     if (!result.hits)
-        explain_miss(s, item, runs, &result);
+        explain_miss(runs, &result);
     return result;
 }
 

@@ -70,6 +70,11 @@ difference pair_compare(pair *p, const prog *program, trace_kind trace)
     return ran ? difference_find(program, p->results) : (difference){SAME};
 }
 
+bool pair_has_answered(const pair *p)
+{
+    return p->results[BASE].kind == OUTCOME_DONE && p->results[PATCHED].kind == OUTCOME_DONE;
+}
+
 void pair_settle(pair *p, side which)
 {
     outcome late =

@@ -22,6 +22,8 @@ typedef struct pair {
 bool pair_run(pair *p, unsigned mask, const prog *program, trace_kind trace);
 /* The same on both sides, compared. */
 difference pair_compare(pair *p, const prog *program, trace_kind trace);
+/* Whether both kernels answered the last program. */
+bool pair_has_answered(const pair *p);
 /* Gives that kernel time to report what the last program set off, which replaces its result. */
 void pair_settle(pair *p, side which);
 /* The next program gets fresh boots. */

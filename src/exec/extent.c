@@ -166,7 +166,8 @@ void extent_add_facts(pfz_buf *facts, uint32_t release)
 {
     facts_add_number(facts, "attr_extent", attr_size());
     facts_add_number(facts, "defers_callchains", defers_callchains());
-    if (!release_is_past_tables(release))
+    /* A maintainer's tree for the next release, and a backport, keep the old number. */
+    if (release < TABLES_RELEASE)
         return;
     add_newer_bits(facts);
     add_newer_flags(facts);

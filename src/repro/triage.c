@@ -300,24 +300,45 @@ static char *hasten(const char *title, machine_options *conditions)
 static pfz_status judge_absence(const triage *g, pfz_error *error)
 {
     const trial *t = &g->t;
-    const char *cause = t->loss[0]                ? t->loss
-                        : t->judged               ? NULL
-                        : t->other[0]             ? t->other
-                        : g->item->programs.count ? "it got stuck and was killed"
-                                                  : "it holds no program";
+    const char *cause = t->loss[0]           ? t->loss
+                        : t->judged          ? NULL
+                        : t->other[0]        ? t->other
+                        : trial_hindrance(t) ? trial_hindrance(t)
+                                             : "it holds no program";
     return cause ? pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
                             g->item->path, cause)
                  : PFZ_OK;
+}
+
+/* The result is to be freed once the trial is cleared. */
+static char *start(triage *g, replayer *r)
+{
+    char *append = hasten(g->item->title, &g->conditions);
+    g->conditions.append = append ? append : g->conditions.append;
+    replayer_set_conditions(r, &g->conditions);
+    trial_start(&g->t, r, g->item);
+    return append;
+}
+
+bool triage_shrink(replayer *r, const triage_options *options, replay_case *item)
+{
+    triage g = {options, item, .conditions = options->conditions, .attempts = 1,
+                .settle_ms = PROMPT_SETTLE_MS};
+    char *append = start(&g, r);
+    bool hits = runs_until_hit(&g, &item->programs, QUICK_RUNS);
+    if (hits)
+        shrink_programs(&item->programs, still_hits, &g);
+    replayer_set_conditions(r, &options->conditions);
+    trial_clear(&g.t);
+    free(append);
+    return hits && g.t.status == PFZ_OK;
 }
 
 pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
                       pfz_error *error)
 {
     triage g = {options, item, .conditions = options->conditions};
-    char *append = hasten(item->title, &g.conditions);
-    g.conditions.append = append ? append : g.conditions.append;
-    replayer_set_conditions(r, &g.conditions);
-    trial_start(&g.t, r, item);
+    char *append = start(&g, r);
     prog_list programs = prog_list_clone(&item->programs);
     repro_facts facts = {REPRO_FAILED};
     if (programs.count)

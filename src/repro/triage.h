@@ -20,4 +20,7 @@ typedef struct triage_options {
 pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
                       pfz_error *error);
 
+/* Only shrinks the item's programs, and writes nothing. False unless they hit readily. */
+bool triage_shrink(replayer *r, const triage_options *options, replay_case *item);
+
 #endif

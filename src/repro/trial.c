@@ -27,12 +27,15 @@ bool ignored_note(ignored_list *list, const machine_options *options, const symp
 
 void trial_start(trial *t, replayer *r, const replay_case *item)
 {
-    *t = (trial){r, .audit = true};
+    *t = (trial){r, .audit = true, .needs_every_open = true};
     if (!item || !item->found.title)
         return;
     memcpy(t->title, item->title, sizeof t->title);
     t->known = finding_bug(&item->found);
     t->takes_any_bug = !item->found.known;
+    t->found_on = item->found.kernel ? release_parse(pfz_span_of(item->found.kernel)) : 0;
+    /* Until it is minimized, a finding may hold opens that failed where it was found as well. */
+    t->needs_every_open = item->found.repro.state == REPRO_MINIMIZED;
     t->at_boot = item->found.at_boot;
     t->audit = title_is_of_leak(t->title);
 }
@@ -47,16 +50,18 @@ static bool is_wanted(const trial *t, const symptom *seen)
     if (strncmp(t->title, FINDING_OLD_KNOWN_TITLE, strlen(FINDING_OLD_KNOWN_TITLE)) == 0)
         return seen->known && seen->known == t->known;
     /* A bisection may pass releases that the table does not have the bug in. */
-    bool is_unexpected = t->known && !seen->known &&
-                         !known_bug_is_in(t->known, machine_target(t->r->m)->release_number);
+    bool is_unexpected =
+        t->known ? !seen->known && !known_bug_is_in(t->known, machine_target(t->r->m)->release_number)
+                 : seen->known && !known_bug_is_in(seen->known, t->found_on);
     return strcmp(t->title, seen->title) == 0 &&
            (seen->known == t->known || t->takes_any_bug || is_unexpected);
 }
 
 static void take_hit(trial *t, const symptom *seen, size_t report_offset)
 {
+    bool is_first = !t->title[0] || t->takes_any_bug;
     snprintf(t->title, sizeof t->title, "%s", seen->title);
-    t->known = seen->known || t->takes_any_bug ? seen->known : t->known;
+    t->known = is_first ? seen->known : t->known;
     t->takes_any_bug = false;
     pfz_buf_truncate(&t->trace, 0);
     if (seen->wrong)
@@ -121,7 +126,27 @@ static trial_result settle(trial *t, uint64_t milliseconds)
     return verdict;
 }
 
-static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle_ms, bool *is_stuck)
+/* Gives whether the last program was kept from showing anything. */
+static bool note_hindrance(trial *t, const outcome *last)
+{
+    const char *cause = outcome_cut_short(last);
+    /* Being refused is how a broken rule is mended. */
+    bool lacks = !cause && (outcome_lacks_events(last, t->needs_every_open) ||
+                            (outcome_was_refused(last) && check_of_title(t->title) != CHECK_RULES));
+    t->cut_short = cause ? cause : t->cut_short;
+    t->lacks_events |= lacks;
+    return cause || lacks;
+}
+
+const char *trial_hindrance(const trial *t)
+{
+    return t->loss[0]        ? t->loss
+           : t->cut_short    ? t->cut_short
+           : t->lacks_events ? "its events are missing or forbidden here"
+                             : NULL;
+}
+
+static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle_ms, bool *is_hindered)
 {
     for (size_t i = 0; i < programs->count; i++) {
         outcome result;
@@ -132,7 +157,7 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
             return TRIAL_VOID;
         if (t->on_answer && result.kind == OUTCOME_DONE)
             t->on_answer(t->context, &result, i + 1 == programs->count);
-        *is_stuck = result.kind == OUTCOME_DONE && result.answer->stuck;
+        *is_hindered = i + 1 == programs->count && note_hindrance(t, &result);
         trial_result verdict = judge(t, &result);
         t->hit_at = verdict == TRIAL_HIT ? i : t->hit_at;
         if (verdict != TRIAL_MISS)
@@ -145,9 +170,9 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
 
 trial_result trial_run(trial *t, const prog_list *programs, uint64_t settle_ms)
 {
-    bool is_stuck = false;
-    trial_result verdict = t->at_boot ? judge_boot(t) : run_all(t, programs, settle_ms, &is_stuck);
-    t->judged += verdict == TRIAL_HIT || (verdict == TRIAL_MISS && !is_stuck);
+    bool is_hindered = false;
+    trial_result verdict = t->at_boot ? judge_boot(t) : run_all(t, programs, settle_ms, &is_hindered);
+    t->judged += verdict == TRIAL_HIT || (verdict == TRIAL_MISS && !is_hindered);
     return verdict;
 }
 

@@ -31,6 +31,8 @@ typedef struct trial {
     char title[REPORT_TITLE_SIZE]; /* what counts as a hit; if empty, the first finding sets it */
     const known_bug *known;        /* and which known bug it must be; NULL for none */
     bool takes_any_bug;            /* with that title, until the first hit */
+    uint32_t found_on;             /* the finding's release, or 0 */
+    bool needs_every_open;         /* see outcome_lacks_events */
     bool at_boot;                  /* it takes no program */
     bool audit;                    /* look for leaks after each program */
     ignored_list *ignored;         /* NULL if --ignore does not apply */
@@ -42,7 +44,9 @@ typedef struct trial {
     char loss[REPORT_TITLE_SIZE];                       /* the cause of the latest loss */
     pfz_status status; /* after a failure to boot or an interruption, all is void */
     pfz_error error;
-    uint64_t judged; /* runs that were not void, and whose last program was not stuck */
+    uint64_t judged;       /* runs that were not void, and whose last program could have hit */
+    const char *cut_short; /* why a last program did not end, or NULL */
+    bool lacks_events;     /* a last program did */
 
     /* Of the latest hit. */
     size_t hit_at;   /* the program */
@@ -59,6 +63,9 @@ void trial_clear(trial *t);
 trial_result trial_run(trial *t, const prog_list *programs, uint64_t settle_ms);
 /* For a static executable, which exits 1 when it sees the ABI violation. */
 trial_result trial_run_binary(trial *t, pfz_span binary, const prog *made_from, uint64_t settle_ms);
+
+/* Why a run could not have hit, or NULL. */
+const char *trial_hindrance(const trial *t);
 
 /* How many runs make a miss unlikely, 1 in 20 or less, at this rate. */
 uint64_t runs_to_be_sure(uint64_t hits, uint64_t runs);

@@ -220,8 +220,9 @@ static bool find_report(machine *m, bool was_paused, report *found)
     while (report_find(console_watched_text(&m->log), found)) {
         if (!was_paused || !title_is_of_stall(found->title))
             return true;
-        m->log.watched += found->offset;
-        m->log.watched += strcspn(m->log.text.data + m->log.watched, "\n");
+        pfz_span rest = pfz_span_skip(console_watched_text(&m->log), found->offset), line;
+        pfz_span_cut(&rest, '\n', &line);
+        m->log.watched = m->log.text.size - rest.size;
     }
     return false;
 }
@@ -301,6 +302,7 @@ static void look_for_failure(machine *m)
                   is_guest(m) ? "QEMU was stopped or has crashed" : "the executor was stopped");
     } else if (m->watched_ms - m->heartbeat_at > m->from->options.silence_ms) {
         fail_with(m, OUTCOME_CRASH, MACHINE_SILENT_TITLE);
+        m->failure.known = known_bug_of_failure(m);
     } else if (has_stalled(m)) {
         fail_with(m, OUTCOME_LOST, "the executor seems alive, but finishes nothing");
     }

@@ -77,6 +77,14 @@ size_t outcome_symptoms(const outcome *result, symptom all[MOST_VIOLATIONS]);
 bool outcome_has_lasting_leak(const outcome *result);
 /* Whether its program ran to the end, and opened an event. */
 bool outcome_has_tested(const outcome *result);
+/* Why its program did not run to the end, or NULL. */
+const char *outcome_cut_short(const outcome *result);
+/* Whether an open lacked a named PMU or tracepoint; with `needs_every_open`, as open_lacks says. */
+bool outcome_lacks_events(const outcome *result, bool needs_every_open);
+/* Whether no open succeeded, for want of permission or support. A wrong attr is a test. */
+bool outcome_was_refused(const outcome *result);
+/* The PMU, tracepoint or symbol that another machine may have had for this open, or NULL. */
+const char *open_lacks(const op *open, int32_t status, const target *kernel, const char **name);
 
 machine *machine_new(launcher *from);
 void machine_free(machine *m);

@@ -26,6 +26,7 @@ enum {
 #define BRANCHES "sample_type=BRANCH_STACK branch_sample_type="
 #define AUX_AREA "t0 sync mmap ring=r1 event=e0 pages=1 offset=2 control=r0 access="
 #define UPROBE "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=72 "
+#define MEMBER "t0 sync open event=e0 group=e1 attr type=SOFTWARE config=PAGE_FAULTS\n"
 #define DROP "t0 sync drop\n"
 #define KEEP(capability) "t0 sync drop keep=" capability "\n"
 #define PARANOID(level) "t0 sync sysctl setting=event_paranoid value=" level "\n"
@@ -63,6 +64,8 @@ static const struct example {
     {"record-ids", RIVAL SAMPLING "sample_type=ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 7)},
     {"kernel-ip", DROP "t0 sync open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 exclude_kernel\n"
                   SAMPLING "sample_type=IP exclude_kernel" RING CONSUME, WORDS(HEADER(SAMPLE, 1, 2), KERNEL_IP)},
+    {"kernel-ip", DROP SAMPLING "sample_type=IP exclude_kernel" RING "t0 sync open event=e1 group=e0 flags=FD_OUTPUT attr type=SOFTWARE "
+                  "config=PAGE_FAULTS sample_period=1 exclude_kernel sample_type=IP|TID|RAW\n" CONSUME, WORDS(HEADER(SAMPLE, 1, 2), KERNEL_IP)},
     {"wrong task", SAMPLING "sample_type=TID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), TASK(PID, PID + 1))},
     {NULL, SAMPLING "sample_type=TID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), UINT64_MAX)},
     {"impossible cpu", SAMPLING "sample_type=CPU" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 2)},
@@ -126,6 +129,10 @@ static const struct example {
     {"too few uprobe", UPROBE "\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"[known bug: uprobe-awaits-exec]", UPROBE "enable_on_exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {NULL, "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=64\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {"too few uprobe", UPROBE "enable_on_exec\nt0 sync exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {"[known bug: unscheduled-member]", "t0 sync open event=e1 attr type=SOFTWARE\n" MEMBER "t0 sync work kind=fault count=4 event=e0", WORDS(0, 0, 0)},
+    {"too few page faults", "t0 sync open event=e1 attr type=SOFTWARE disabled\n" MEMBER
+                            "t0 sync ioctl event=e1 request=ENABLE\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 0, 0)},
     {"count-order", OPEN READ READ, WORDS(0)},
     {NULL, OPEN READ "\nt0 sync ioctl event=e0 request=RESET" READ, WORDS(0)},
     {NULL, OPEN "\nt0 sync work kind=fault count=4 event=e0", WORDS(0, 9, 13)},

@@ -20,6 +20,7 @@ ln a.data hard
 keeps hard 2 data convert - -o hard <a.data
 expect_exit 2 bash -c '"$@" >>hard' - "$PERFUZZ" data convert a.data -o -
 
+keeps a.data 2 data export -o a.data b.data
 echo 'ffffffff81000000 T _text' >kallsyms
 keeps kallsyms 2 data export b.data --kallsyms kallsyms -o kallsyms
 

@@ -4,6 +4,7 @@
  * make it misbehave:
  *
  *   fake.crash            some operations panic
+ *   fake.polls            both `poll` and `epoll` do, alike
  *   fake.rarely           they do so one time in five
  *   fake.once             the 300th program panics, unless the file `once` exists, which it makes
  *   fake.dies             `close event=e13` ends QEMU without a word
@@ -155,7 +156,9 @@ static void crash_on(const wire_op *step)
 {
     if (step->kind == OP_CLOSE && step->arg[ARG_EVENT] == FATAL_EVENT && is_asked("fake.dies"))
         raise(SIGKILL);
+    bool polls = step->kind == OP_POLL || step->kind == OP_EPOLL;
     const char *cause = step->kind == OP_PANIC                      ? "sysrq triggered crash"
+                        : polls && is_asked("fake.polls")           ? "an event was polled"
                         : !is_asked("fake.crash")                   ? NULL
                         : step->kind == OP_MREMAP                   ? "a ring was moved"
                         : step->kind == OP_EPOLL && step->task != 0 ? "a child has polled"
@@ -176,7 +179,10 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
     for (size_t i = 0; i < program->count; i++) {
         const wire_op *step = &program->ops[i];
         crash_on(step);
-        answer->results[i].status = step->arg[ARG_POINTER] == POINTER_GOOD ? 0 : EFAULT;
+        const char *unit = wire_text(program, step, ARG_PMU);
+        answer->results[i].status = unit && strcmp(unit, "missing") == 0   ? STATUS_MISSING
+                                    : step->arg[ARG_POINTER] == POINTER_GOOD ? 0
+                                                                             : EFAULT;
         answer->trace[answer->trace_count++] =
             1u << 16 | (uint32_t)step->kind << 8 | (i ? step[-1].kind : 0u);
     }

@@ -29,7 +29,21 @@ expect_exit 125 "$PERFUZZ" minimize dies.prog --out dies --kernel dying "${FAKE[
 expect_text stderr 'QEMU was stopped or has crashed'
 expect_no_text stderr 'did not happen again'
 
-# A link is pruned in place of its target, and a target stays while a link needs it.
+# A frequent crash with two triggers is held back by both.
+{ cat sound && echo fake.polls; } >polling
+"$PERFUZZ" fuzz --kernel polling "${FAKE[@]:2}" --seed 1 --out frequent --time 8 >stdout 2>stderr || true
+expect_json frequent/summary.json '.held_back > 5 * .findings[0].count'
+
+program missing.prog <<<'open event=e0 pmu="missing" attr type=RAW'
+expect_exit 125 "$PERFUZZ" minimize missing.prog --out missing --kernel sound "${FAKE[@]:2}"
+expect_text stderr 'missing or forbidden'
+
+echo 'panic: a ring was moved' >ignored
+expect_exit 0 "$PERFUZZ" minimize "$finding" "${FAKE[@]}" --ignore ignored
+expect_exit 125 flock late "$PERFUZZ" minimize "$finding" "${FAKE[@]}"
+expect_text stderr 'a campaign is running here'
+
+# A link's target may be anyone's.
 for name in elsewhere/a corpus/a corpus/b; do program "$name.prog" <<<'open event=e0 attr type=SOFTWARE'; done
 ln -s ../elsewhere/a.prog corpus/link.prog
 expect_exit 0 "$PERFUZZ" corpus prune corpus --kernel sound "${FAKE[@]:2}"
