@@ -100,7 +100,8 @@ static bool take_escaped(campaign *c, const findings *list)
         replayer_close(&r);
         pthread_mutex_lock(&c->lock);
         if (is_shrunk)
-            holdback_add(&c->held, list->items[index].name, NULL, programs->items[--programs->count]);
+            holdback_add(&c->held, list->items[index].name, NULL,
+                         programs->items[--programs->count]);
     }
     cases_clear(&cases);
     prog_free(program);

@@ -105,7 +105,7 @@ void check_program(const check_setup *setup, const prog *program, const op_resul
     m->results = results;
     m->seen = seen;
     m->found = found;
-    found->count = found->remapped_pages = 0;
+    found->count = found->remapped_pages = found->stopped_pmus = 0;
     model_start(m);
     for (; m->at < program->count; m->at++)
         check_operation(m);

@@ -62,8 +62,9 @@ typedef struct violation {
 typedef struct violations {
     violation items[MOST_VIOLATIONS];
     size_t count;
-    uint64_t
-        remapped_pages; /* the most that it can have mapped of rings that were mapped already */
+    /* What it may leave behind for a known bug to show in a later program. */
+    uint64_t remapped_pages; /* of rings that were mapped already */
+    uint64_t stopped_pmus;   /* bit N: an event of type N may have gone off in a cgroup switch */
 } violations;
 
 /* Gets each record that passed its checks, with the id of the event that wrote it, or 0. */
@@ -77,6 +78,7 @@ typedef struct check_setup {
     record_visitor *on_record; /* may be NULL */
     void *context;
     uint64_t remapped_pages; /* of the programs since the last audit */
+    uint64_t stopped_pmus;   /* of those since the boot */
     uint32_t other_release;  /* its known bugs count as this kernel's too; may be 0 */
 } check_setup;
 

@@ -10,6 +10,8 @@ const known_bug known_bugs[] = {
     {name, what, titles, seen_in, fixed_in, fix, .explains = (test)},
 #define REPORTED(name, what, titles, seen_in, fixed_in, fix, test) \
     {name, what, titles, seen_in, fixed_in, fix, .trigger = (test)},
+#define LASTING(name, what, titles, seen_in, fixed_in, fix, test) \
+    {name, what, titles, seen_in, fixed_in, fix, .explains = (test), .lasts = true},
 #include "check/known_bugs.def"
 };
 

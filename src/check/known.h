@@ -17,6 +17,7 @@ typedef struct known_bug {
     bool (*explains)(const struct model *m, const struct violation *wrong);
     /* Of one that the kernel reports: the operation that may set it off, or NO_OP. */
     size_t (*trigger)(const prog *program);
+    bool lasts; /* a silent one, until the next boot */
 } known_bug;
 
 extern const known_bug known_bugs[];

@@ -449,11 +449,27 @@ static void step_succeeded(model *m)
     }
 }
 
+/* After a race, a REFRESH may have been of any event. */
+static void note_cgroup_limits(model *m)
+{
+    const op *step = current(m);
+    m->has_entered_cgroup |= step->kind == OP_CGROUP && step->arg[ARG_ACTION] == ACTION_ENTER;
+    FOR_EACH_EVENT (m, each) {
+        if (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_REFRESH &&
+            each->call.scope == SCOPE_CGROUP && FIELD(each, TYPE) < 64 &&
+            (m->at >= m->blind_at || each == model_event(m, ARG_EVENT)))
+            m->limited_pmus |= PFZ_BIT(FIELD(each, TYPE));
+    }
+    m->found->stopped_pmus = m->has_entered_cgroup ? m->limited_pmus : 0;
+}
+
 void model_step(model *m, event *opened)
 {
     const op *step = current(m);
     unsigned task_bit = 1u << step->task;
     bool succeeded = m->results[m->at].status == 0;
+    if (succeeded)
+        note_cgroup_limits(m);
     if (step->kind == OP_OPEN)
         step_open(m, opened);
     else if (step->kind == OP_IOCTL && model_event(m, ARG_EVENT))

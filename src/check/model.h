@@ -80,7 +80,8 @@ typedef struct model {
     bool raced[PROG_MAX_OPS];
     size_t raced_ring_ops;
     target kernel; /* with the sysctls as they now are */
-    bool has_races, has_forked;
+    bool has_races, has_forked, has_entered_cgroup;
+    uint64_t limited_pmus; /* bit N: a cgroup's event of type N has had a REFRESH */
     int64_t paranoid;
     uint64_t max_contexts, mlock_kb;
     unsigned dropped, sabotaged, has_run_exec; /* bit N: task N */

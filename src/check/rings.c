@@ -81,7 +81,8 @@ static size_t judge_as(model *m, ring *r, event *writer, record_header header,
     size_t rank = record ? 2 + faults->passed : 1, known = 0;
     while (known < faults->count && known_bug_of_violation(m, &faults->items[known]))
         known++;
-    /* Nor may another writer's known bug explain away a record that has this one's id, or a leak. */
+    /* Nor may another writer's known bug explain away a record that has this one's id, or a leak.
+     */
     bool is_own = record && faults->passed &&
                   (record->sample->fields & (PFZ_SAMPLE_ID | PFZ_SAMPLE_IDENTIFIER));
     bool leaks = faults->count && faults->items[0].check == CHECK_KERNEL_IP;

@@ -183,6 +183,12 @@ bool is_charge_of_remapping(const model *m, const violation *wrong)
            (uint64_t)m->seen->leaked_pages <= m->setup->remapped_pages + m->found->remapped_pages;
 }
 
+bool follows_cgroup_limit(const model *m, const violation *wrong)
+{
+    uint64_t type = FIELD(subject_of(m, wrong), TYPE);
+    return type < 64 && ((m->setup->stopped_pmus | m->found->stopped_pmus) >> type & 1);
+}
+
 bool needs_only_the_open(const model *m, const violation *wrong)
 {
     (void)m;

@@ -91,15 +91,15 @@ static pfz_status turn_into_finding(session *s, const replay_case *item, case_li
     replayer_set_conditions(&s->r, &s->where.options);
     trial_start(&t, &s->r, NULL);
     t.ignored = &s->ignored;
-    for (unsigned left = PROGRAM_RUNS;
-         left && result == TRIAL_MISS && !t.cut_short; left--)
+    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS && !t.cut_short; left--)
         result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
     pfz_status status = t.status;
     if (status != PFZ_OK)
         *error = t.error;
     else if (result != TRIAL_HIT && t.judged < PROGRAM_RUNS)
-        status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
-                          item->path, trial_hindrance(&t) ? trial_hindrance(&t) : "a run ended another way");
+        status =
+            pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s", item->path,
+                     trial_hindrance(&t) ? trial_hindrance(&t) : "a run ended another way");
     s->account.found += result == TRIAL_HIT;
     if (result == TRIAL_HIT && (status = lock_campaign(s, s->out, error)) == PFZ_OK &&
         (status = findings_open(&list, s->out, "findings", error)) == PFZ_OK) {

@@ -80,9 +80,9 @@ static void explain_miss(uint64_t wanted_runs, case_result *result)
     const trial *t = result->t;
     bool is_whole = wanted_runs && result->runs == wanted_runs;
     result->is_skipped = is_whole && !t->loss[0] && !t->cut_short && t->lacks_events;
-    result->untested = !wanted_runs                                ? "nothing ran"
+    result->untested = !wanted_runs                             ? "nothing ran"
                        : is_whole || t->loss[0] || t->cut_short ? trial_hindrance(t)
-                                                                   : "a run ended another way";
+                                                                : "a run ended another way";
 }
 
 static case_result replay_one(session *s, const replay_case *item, bool is_last, trial *t)

@@ -42,7 +42,8 @@ static bool shows(comparer *c, const prog *program, difference *wanted)
     }
     difference seen = pair_compare(&c->p, program, TRACE_NOTHING);
     /* A guest that was lost or has crashed meanwhile has not answered alike. */
-    for (unsigned left = QUICK_RUNS; left && c->p.status == PFZ_OK && !pair_has_answered(&c->p); left--)
+    for (unsigned left = QUICK_RUNS; left && c->p.status == PFZ_OK && !pair_has_answered(&c->p);
+         left--)
         seen = pair_compare(&c->p, program, TRACE_NOTHING);
     while (seen.kind != SAME && !differences_are_equal(&seen, wanted) &&
            !difference_is_plainer(&seen, wanted))

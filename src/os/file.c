@@ -141,7 +141,8 @@ static bool is_source_of_outputs(const char *path)
     static const char *const starts[] = {"PERFILE2", "2ELIFREP", "perfuzz-program"};
     struct stat info;
     char start[16] = "";
-    int fd = stat(path, &info) == 0 && S_ISREG(info.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd =
+        stat(path, &info) == 0 && S_ISREG(info.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     bool has_start = fd >= 0 && read(fd, start, sizeof start) > 0, is_source = false;
     for (size_t i = 0; has_start && i < PFZ_COUNT(starts); i++)
         is_source |= strncmp(start, starts[i], strlen(starts[i])) == 0;
@@ -159,7 +160,8 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
         return file_holds(path, contents->data, contents->size) ? PFZ_OK : PFZ_ERR_USAGE;
     if (is_source_of_outputs(path))
         return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET,
-                        "writing %s would overwrite a recording or a program; name another output", path);
+                        "writing %s would overwrite a recording or a program; name another output",
+                        path);
     pfz_buf target = {0};
     pfz_status status = PFZ_OK;
     int named;

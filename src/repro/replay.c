@@ -210,7 +210,7 @@ pfz_status replayer_submit(replayer *r, const prog *program, job how, pfz_error 
 pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error)
 {
     *result = machine_finish(r->m);
-    r->is_up = result->kind == OUTCOME_DONE && !outcome_has_lasting_leak(result);
+    r->is_up = result->kind == OUTCOME_DONE && !outcome_has_lasting_damage(result);
     return result->kind == OUTCOME_NONE ? pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "interrupted")
                                         : PFZ_OK;
 }

@@ -51,8 +51,9 @@ static bool is_wanted(const trial *t, const symptom *seen)
         return seen->known && seen->known == t->known;
     /* A bisection may pass releases that the table does not have the bug in. */
     bool is_unexpected =
-        t->known ? !seen->known && !known_bug_is_in(t->known, machine_target(t->r->m)->release_number)
-                 : seen->known && !known_bug_is_in(seen->known, t->found_on);
+        t->known
+            ? !seen->known && !known_bug_is_in(t->known, machine_target(t->r->m)->release_number)
+            : seen->known && !known_bug_is_in(seen->known, t->found_on);
     return strcmp(t->title, seen->title) == 0 &&
            (seen->known == t->known || t->takes_any_bug || is_unexpected);
 }
@@ -146,7 +147,8 @@ const char *trial_hindrance(const trial *t)
                              : NULL;
 }
 
-static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle_ms, bool *is_hindered)
+static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle_ms,
+                            bool *is_hindered)
 {
     for (size_t i = 0; i < programs->count; i++) {
         outcome result;
@@ -171,7 +173,8 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
 trial_result trial_run(trial *t, const prog_list *programs, uint64_t settle_ms)
 {
     bool is_hindered = false;
-    trial_result verdict = t->at_boot ? judge_boot(t) : run_all(t, programs, settle_ms, &is_hindered);
+    trial_result verdict =
+        t->at_boot ? judge_boot(t) : run_all(t, programs, settle_ms, &is_hindered);
     t->judged += verdict == TRIAL_HIT || (verdict == TRIAL_MISS && !is_hindered);
     return verdict;
 }

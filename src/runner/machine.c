@@ -82,7 +82,7 @@ pfz_status machine_boot(machine *m, pfz_error *error)
         if (title_is_of_stall(m->boot.reports[i].title))
             m->boot.reports[i] = m->boot.reports[--m->boot.count];
     }
-    m->remapped_pages = 0;
+    m->remapped_pages = m->stopped_pmus = 0;
     console_watch_from_here(&m->log);
     m->heartbeat_at = m->advanced_at = m->watched_ms;
     m->turn = 0;
@@ -180,6 +180,7 @@ static check_setup setup_of(const machine *m)
                          options->on_record,
                          options->record_context,
                          m->remapped_pages,
+                         m->stopped_pmus,
                          options->other_release};
 }
 
@@ -188,6 +189,7 @@ static outcome deliver(machine *m, const job *work)
     check_setup setup = setup_of(m);
     check_program(&setup, work->program, m->answer.results, &m->answer.seen, &m->wrong);
     m->remapped_pages = work->audit ? 0 : m->remapped_pages + m->wrong.remapped_pages;
+    m->stopped_pmus |= m->wrong.stopped_pmus;
     m->delivered++;
     m->advanced_at = m->watched_ms;
     m->turn = 0;

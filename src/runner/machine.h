@@ -73,8 +73,8 @@ typedef struct symptom {
 } symptom;
 
 size_t outcome_symptoms(const outcome *result, symptom all[MOST_VIOLATIONS]);
-/* Whether something has leaked that the executor cannot make up for, so that it takes a reboot. */
-bool outcome_has_lasting_leak(const outcome *result);
+/* Whether something has leaked or broken that the executor cannot make up for, but a reboot can. */
+bool outcome_has_lasting_damage(const outcome *result);
 /* Whether its program ran to the end, and opened an event. */
 bool outcome_has_tested(const outcome *result);
 /* Why its program did not run to the end, or NULL. */

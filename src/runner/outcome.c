@@ -16,10 +16,14 @@ size_t outcome_symptoms(const outcome *result, symptom all[MOST_VIOLATIONS])
     return count;
 }
 
-bool outcome_has_lasting_leak(const outcome *result)
+bool outcome_has_lasting_damage(const outcome *result)
 {
     if (result->kind != OUTCOME_DONE)
         return false;
+    for (size_t i = 0; i < result->wrong->count; i++) {
+        if (result->wrong->items[i].known && result->wrong->items[i].known->lasts)
+            return true;
+    }
     const evidence *seen = &result->answer->seen;
     return seen->leaks & ~((uint32_t)(seen->leaked_pages > 0) << LEAK_LOCKED_MEMORY);
 }
@@ -71,8 +75,8 @@ bool outcome_lacks_events(const outcome *result, bool needs_every_open)
         const op *step = &result->job->program->ops[i];
         int32_t status = result->answer->results[i].status;
         const char *name;
-        if (step->kind == OP_OPEN &&
-            (status == STATUS_MISSING || (needs_every_open && open_lacks(step, status, NULL, &name))))
+        if (step->kind == OP_OPEN && (status == STATUS_MISSING ||
+                                      (needs_every_open && open_lacks(step, status, NULL, &name))))
             return true;
     }
     return false;

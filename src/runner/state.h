@@ -31,6 +31,7 @@ struct machine {
     boot_notes boot;
     guest_time time;
     uint64_t remapped_pages; /* since the last audit */
+    uint64_t stopped_pmus;   /* since the boot */
 
     /* These count jobs since machine_new. Job N is jobs[N % KEPT_JOBS]. */
     job jobs[KEPT_JOBS];

@@ -180,7 +180,7 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
         const wire_op *step = &program->ops[i];
         crash_on(step);
         const char *unit = wire_text(program, step, ARG_PMU);
-        answer->results[i].status = unit && strcmp(unit, "missing") == 0   ? STATUS_MISSING
+        answer->results[i].status = unit && strcmp(unit, "missing") == 0     ? STATUS_MISSING
                                     : step->arg[ARG_POINTER] == POINTER_GOOD ? 0
                                                                              : EFAULT;
         answer->trace[answer->trace_count++] =
