@@ -46,7 +46,9 @@ const char *outcome_cut_short(const outcome *result)
     if (result->answer->stuck)
         return "it got stuck and was killed";
     for (size_t i = 0; i < result->job->program->count; i++) {
-        if (result->answer->results[i].status == STATUS_NOT_RUN)
+        /* An async operation may lose its race with an exec or an exit. */
+        if (result->answer->results[i].status == STATUS_NOT_RUN &&
+            !result->job->program->ops[i].async)
             return "a task died before its last operation";
     }
     return NULL;
