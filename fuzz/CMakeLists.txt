@@ -7,8 +7,6 @@ set(PERFUZZ_FUZZ_MUTATOR "" CACHE FILEPATH
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_subdirectory(mutator)
-add_subdirectory(blackbox)
 add_subdirectory(engine)
 add_subdirectory(harness)
 

@@ -11,36 +11,8 @@ function(pfz_module name)
   set_property(GLOBAL APPEND PROPERTY PFZ_MODULES ${name})
 endfunction()
 
-set(library_modules
-  base
-  attr
-  record
-  zstd
-  data
-)
-set(tool_modules
-  os
-  target
-  prog
-  ops
-  gen
-  report
-  check
-  emit
-  exec
-  runner
-  repro
-  campaign
-  cover
-  patch
-  compare
-  profile
-  setup
-  cli
-)
-
-foreach(module IN LISTS library_modules)
-  add_subdirectory(${module})
+foreach(module base attr record zstd data)
+  add_subdirectory(lib/${module})
   list(APPEND library_objects $<TARGET_OBJECTS:pfz_${module}>)
 endforeach()
 
@@ -67,10 +39,16 @@ endif()
 
 # The tool's, but portable, so its tests run wherever the library's do.
 if(PERFUZZ_TOOL OR PERFUZZ_TESTS)
-  add_subdirectory(symbols)
+  add_subdirectory(lib/symbols)
 endif()
 if(PERFUZZ_TOOL)
-  foreach(module IN LISTS tool_modules)
+  foreach(module
+      common/os common/target common/prog common/gen common/profile
+      guest/runtime guest/executor
+      kernel/console kernel/check kernel/emit kernel/vm kernel/triage kernel/campaign kernel/cover
+      kernel/patch kernel/compare
+      parser/mutator parser/command
+      cli/setup cli)
     add_subdirectory(${module})
   endforeach()
 endif()

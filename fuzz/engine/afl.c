@@ -1,6 +1,6 @@
 /* The mutator for AFL++, which loads it as AFL_CUSTOM_MUTATOR_LIBRARY and seeds it once. */
-#include "mutator/mutator.h"
-#include "os/alloc.h"
+#include "common/os/alloc.h"
+#include "parser/mutator/mutator.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The mutator for libFuzzer, which seeds every call. */
-#include "mutator/mutator.h"
+#include "parser/mutator/mutator.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Runs a harness on files, and on the files in folders, with no fuzzing engine. */
-#include "base/escape.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
-#include "os/file.h"
+#include "lib/base/escape.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The attr codec: any bytes, and any text that parses, survive every conversion unchanged. */
-#include "attr/rules.h"
+#include "common/os/alloc.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
+#include "lib/attr/rules.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef PFZ_HARNESS_DIGESTS_H
 #define PFZ_HARNESS_DIGESTS_H
 
-#include "record/record.h"
+#include "lib/record/record.h"
 
 /* The `size` field and the zeros at the end are left out, as writers pad attrs. */
 uint64_t digest_attr(uint64_t digest, const pfz_attr *attr);

@@ -1,7 +1,7 @@
 #include "harness/harness.h"
 
-#include "base/bytes.h"
-#include "base/escape.h"
+#include "lib/base/bytes.h"
+#include "lib/base/escape.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #ifndef PFZ_HARNESS_HARNESS_H
 #define PFZ_HARNESS_HARNESS_H
 
-#include "base/rng.h"
-#include "base/text.h"
+#include "lib/base/rng.h"
+#include "lib/base/text.h"
 
 /* The engines' entry point. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 /* A diff: a refusal has a clear message, and what is read does not depend on how lines end. */
-#include "patch/patch.h"
+#include "kernel/patch/patch.h"
 #include "harness/harness.h"
 
 #include <string.h>

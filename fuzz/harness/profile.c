@@ -1,7 +1,7 @@
 /* Export, from records to text: every format is printable, and its costs add up to the totals. */
-#include "profile/profile.h"
+#include "common/profile/profile.h"
+#include "common/os/alloc.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Program text: what parses prints as text that parses to the same program. Nothing is run. */
-#include "prog/prog.h"
+#include "common/prog/prog.h"
+#include "common/prog/wire.h"
 #include "harness/harness.h"
-#include "prog/wire.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
  * same fields. The input is the attr's length in 8-byte words with the byte order as its top bit,
  * then the attr, then the record.
  */
+#include "common/os/alloc.h"
 #include "harness/digests.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
-#include "record/print.h"
+#include "lib/record/print.h"
 
 static void check_encoding(const pfz_record *record, const pfz_layout *layout, pfz_byte_order order)
 {

@@ -1,8 +1,8 @@
 #include "harness/recording.h"
 
-#include "data/features.h"
-#include "data/reader.h"
 #include "harness/digests.h"
+#include "lib/data/features.h"
+#include "lib/data/reader.h"
 
 #include <errno.h>
 

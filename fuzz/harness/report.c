@@ -1,5 +1,5 @@
 /* Console text: a report gets a printable title, which does not depend on how lines end. */
-#include "report/report.h"
+#include "kernel/console/report.h"
 #include "harness/harness.h"
 
 #include <string.h>

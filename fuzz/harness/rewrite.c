@@ -1,9 +1,9 @@
 /* Read, write, read: the same events, features and records, in any form and either byte order. */
-#include "data/features.h"
-#include "data/reader.h"
+#include "common/os/alloc.h"
 #include "harness/digests.h"
 #include "harness/storage.h"
-#include "os/alloc.h"
+#include "lib/data/features.h"
+#include "lib/data/reader.h"
 
 /* What a recording says, apart from how its form stores that. */
 typedef struct contents {

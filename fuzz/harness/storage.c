@@ -1,9 +1,9 @@
 #include "harness/storage.h"
 
-#include "base/io.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "record/record.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "lib/base/io.h"
+#include "lib/record/record.h"
 
 #include <fcntl.h>
 #include <stdio.h>

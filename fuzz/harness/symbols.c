@@ -1,5 +1,5 @@
 /* ELF files, kallsyms and JIT maps: a symbol that is found holds the address that was asked for. */
-#include "symbols/symbols.h"
+#include "lib/symbols/symbols.h"
 #include "harness/harness.h"
 
 #include <string.h>

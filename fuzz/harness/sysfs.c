@@ -1,8 +1,8 @@
 /* What a guest says of its sysfs and tracefs: any text gives a target that the generator can use.
  */
-#include "gen/gen.h"
+#include "common/gen/gen.h"
+#include "common/os/alloc.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
 
 static void check_cpus(const cpu_list *list)
 {

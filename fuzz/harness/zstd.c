@@ -1,7 +1,7 @@
 /* The zstd decoder: the output and the verdict are the same however the stream is cut. */
-#include "zstd/zstd.h"
+#include "lib/zstd/zstd.h"
+#include "common/os/alloc.h"
 #include "harness/harness.h"
-#include "os/alloc.h"
 
 #include <stdlib.h>
 #include <string.h>

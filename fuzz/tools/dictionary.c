@@ -1,10 +1,10 @@
 /* Writes a harness's dictionary, in the form that libFuzzer and AFL++ share, from the tables. */
-#include "attr/attr.h"
-#include "os/file.h"
+#include "common/os/file.h"
+#include "common/prog/prog.h"
+#include "kernel/console/report.h"
+#include "lib/attr/attr.h"
+#include "lib/record/record.h"
 #include "perfuzz/features.h"
-#include "prog/prog.h"
-#include "record/record.h"
-#include "report/report.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -129,8 +129,19 @@ static void add_sysfs_words(pfz_buf *out)
 static void add_console_words(pfz_buf *out)
 {
     static const char *const words[] = {
-        REPORT_PROGRAM_MARK, "\nBUG: ", "\nWARNING: ", "\nINFO: ", "\nOops: ", "\nRIP: ", "\npc : ",
-        "[ cut here ]",      "[ 1.5]",  "+0x1f/0x40",  " in ",     " at ",     "[#",
+        EXECUTOR_PROGRAM_MARK,
+        "\nBUG: ",
+        "\nWARNING: ",
+        "\nINFO: ",
+        "\nOops: ",
+        "\nRIP: ",
+        "\npc : ",
+        "[ cut here ]",
+        "[ 1.5]",
+        "+0x1f/0x40",
+        " in ",
+        " at ",
+        "[#",
     };
     add_words(out, words, PFZ_COUNT(words));
 }

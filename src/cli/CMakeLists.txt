@@ -36,7 +36,7 @@ add_executable(perfuzz
 )
 target_link_libraries(perfuzz PRIVATE
   pfz_attr
-  pfz_blackbox
+  pfz_command
   pfz_data
   pfz_campaign
   pfz_compare

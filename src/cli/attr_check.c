@@ -1,7 +1,7 @@
-#include "check/check.h"
 #include "cli/attr_lines.h"
-#include "os/errno_name.h"
-#include "target/rules.h"
+#include "common/os/errno_name.h"
+#include "common/target/rules.h"
+#include "kernel/check/check.h"
 
 #include <inttypes.h>
 

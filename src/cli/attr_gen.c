@@ -1,4 +1,4 @@
-#include "gen/attr_gen.h"
+#include "common/gen/attr_gen.h"
 #include "cli/attr_lines.h"
 
 static int run(const cli_command *command, int argc, char **argv)

@@ -1,6 +1,6 @@
 #include "cli/attr_lines.h"
 
-#include "base/error.h"
+#include "lib/base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,9 +2,9 @@
 #ifndef PFZ_CLI_ATTR_LINES_H
 #define PFZ_CLI_ATTR_LINES_H
 
-#include "attr/attr.h"
 #include "cli/cli.h"
-#include "prog/prog.h"
+#include "common/prog/prog.h"
+#include "lib/attr/attr.h"
 
 typedef enum attr_format {
     ATTR_HEX,

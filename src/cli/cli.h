@@ -2,8 +2,8 @@
 #ifndef PFZ_CLI_CLI_H
 #define PFZ_CLI_CLI_H
 
-#include "base/buf.h"
-#include "report/verdict.h"
+#include "common/os/verdict.h"
+#include "lib/base/buf.h"
 
 enum cli_exit {
     CLI_OK = 0,

@@ -1,9 +1,9 @@
-#include "compare/compare.h"
+#include "kernel/compare/compare.h"
 
-#include "base/escape.h"
 #include "cli/machine_args.h"
-#include "os/alloc.h"
-#include "os/signals.h"
+#include "common/os/alloc.h"
+#include "common/os/signals.h"
+#include "lib/base/escape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

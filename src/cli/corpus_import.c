@@ -1,6 +1,6 @@
-#include "campaign/import.h"
 #include "cli/data_input.h"
-#include "prog/corpus.h"
+#include "common/prog/corpus.h"
+#include "kernel/campaign/import.h"
 
 #include <stdlib.h>
 

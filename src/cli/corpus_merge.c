@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "prog/corpus.h"
+#include "common/prog/corpus.h"
 
 #include <stdlib.h>
 

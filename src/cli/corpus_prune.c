@@ -1,9 +1,9 @@
-#include "base/error.h"
-#include "campaign/prune.h"
 #include "cli/machine_args.h"
-#include "os/alloc.h"
-#include "os/signals.h"
-#include "prog/corpus.h"
+#include "common/os/alloc.h"
+#include "common/os/signals.h"
+#include "common/prog/corpus.h"
+#include "kernel/campaign/prune.h"
+#include "lib/base/error.h"
 
 #include <stdio.h>
 #include <stdlib.h>

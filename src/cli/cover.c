@@ -1,10 +1,10 @@
-#include "base/escape.h"
-#include "campaign/summary.h"
 #include "cli/cli.h"
-#include "cover/html.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "os/inputs.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/os/inputs.h"
+#include "kernel/campaign/summary.h"
+#include "kernel/cover/html.h"
+#include "lib/base/escape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

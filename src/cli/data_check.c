@@ -1,7 +1,7 @@
-#include "base/escape.h"
-#include "base/json.h"
 #include "cli/data_input.h"
-#include "record/record.h"
+#include "lib/base/escape.h"
+#include "lib/base/json.h"
+#include "lib/record/record.h"
 
 #include <inttypes.h>
 

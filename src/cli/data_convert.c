@@ -1,7 +1,7 @@
-#include "base/io.h"
 #include "cli/data_input.h"
-#include "os/inputs.h"
-#include "os/signals.h"
+#include "common/os/inputs.h"
+#include "common/os/signals.h"
+#include "lib/base/io.h"
 #include "perfuzz/writer.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
-#include "attr/constants.h"
-#include "base/escape.h"
 #include "cli/data_input.h"
-#include "record/print.h"
+#include "lib/attr/constants.h"
+#include "lib/base/escape.h"
+#include "lib/record/print.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
-#include "base/text.h"
 #include "cli/data_input.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "os/inputs.h"
-#include "profile/profile.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/os/inputs.h"
+#include "common/profile/profile.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "blackbox/findings.h"
-#include "blackbox/session.h"
 #include "cli/cli.h"
-#include "os/clock.h"
-#include "os/signals.h"
+#include "common/os/clock.h"
+#include "common/os/signals.h"
+#include "parser/command/findings.h"
+#include "parser/command/session.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
-#include "mutator/mutator.h"
-#include "os/alloc.h"
-#include "os/file.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "parser/mutator/mutator.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

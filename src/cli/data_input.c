@@ -1,10 +1,10 @@
 #include "cli/data_input.h"
 
-#include "os/alloc.h"
-#include "os/clock.h"
-#include "os/file.h"
-#include "os/inputs.h"
-#include "os/signals.h"
+#include "common/os/alloc.h"
+#include "common/os/clock.h"
+#include "common/os/file.h"
+#include "common/os/inputs.h"
+#include "common/os/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-#include "base/escape.h"
 #include "cli/data_input.h"
-#include "data/features.h"
-#include "os/alloc.h"
-#include "record/print.h"
+#include "common/os/alloc.h"
+#include "lib/base/escape.h"
+#include "lib/data/features.h"
+#include "lib/record/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "base/escape.h"
-#include "base/json.h"
 #include "cli/machine_args.h"
-#include "os/signals.h"
-#include "setup/diagnosis.h"
+#include "cli/setup/diagnosis.h"
+#include "common/os/signals.h"
+#include "lib/base/escape.h"
+#include "lib/base/json.h"
 
 #include <string.h>
 

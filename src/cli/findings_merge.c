@@ -1,6 +1,6 @@
-#include "campaign/merge.h"
 #include "cli/cli.h"
 #include "cli/status.h"
+#include "kernel/campaign/merge.h"
 
 static int run(const cli_command *command, int argc, char **argv)
 {

@@ -1,7 +1,7 @@
 #include "cli/machine_args.h"
+#include "cli/setup/shipped.h"
 #include "cli/status.h"
-#include "os/signals.h"
-#include "setup/shipped.h"
+#include "common/os/signals.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cli/machine_args.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

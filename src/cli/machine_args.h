@@ -3,7 +3,7 @@
 #define PFZ_CLI_MACHINE_ARGS_H
 
 #include "cli/cli.h"
-#include "repro/trial.h"
+#include "kernel/triage/trial.h"
 
 typedef struct machine_args {
     machine_options options;

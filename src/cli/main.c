@@ -1,6 +1,6 @@
 /* Finds the command that the arguments name, and runs it. */
-#include "base/text.h"
 #include "cli/cli.h"
+#include "lib/base/text.h"
 #include "perfuzz/version.h"
 
 #include <stdio.h>

@@ -1,12 +1,12 @@
-#include "base/error.h"
-#include "base/escape.h"
-#include "campaign/campaign.h"
 #include "cli/machine_args.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "os/signals.h"
-#include "repro/triage.h"
-#include "repro/trial.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/os/signals.h"
+#include "kernel/campaign/campaign.h"
+#include "kernel/triage/triage.h"
+#include "kernel/triage/trial.h"
+#include "lib/base/error.h"
+#include "lib/base/escape.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "cli/cli.h"
+#include "lib/base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "base/escape.h"
-#include "base/io.h"
 #include "cli/cli.h"
-#include "os/alloc.h"
-#include "os/file.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "lib/base/escape.h"
+#include "lib/base/io.h"
 
 #include <errno.h>
 #include <stdarg.h>

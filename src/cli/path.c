@@ -1,6 +1,6 @@
-#include "base/text.h"
 #include "cli/cli.h"
-#include "setup/shipped.h"
+#include "cli/setup/shipped.h"
+#include "lib/base/text.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
-#include "gen/gen.h"
-#include "os/alloc.h"
-#include "os/file.h"
+#include "common/gen/gen.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

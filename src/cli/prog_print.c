@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "prog/prog.h"
+#include "common/prog/prog.h"
 
 #include <string.h>
 

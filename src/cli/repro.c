@@ -1,10 +1,10 @@
-#include "base/escape.h"
 #include "cli/machine_args.h"
 #include "cli/repro_output.h"
-#include "os/file.h"
-#include "os/signals.h"
-#include "repro/capture.h"
-#include "target/rules.h"
+#include "common/os/file.h"
+#include "common/os/signals.h"
+#include "common/target/rules.h"
+#include "kernel/triage/capture.h"
+#include "lib/base/escape.h"
 
 #include <errno.h>
 #include <stdlib.h>

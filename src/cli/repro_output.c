@@ -1,8 +1,8 @@
 #include "cli/repro_output.h"
 
-#include "base/escape.h"
 #include "cli/machine_args.h"
-#include "os/errno_name.h"
+#include "common/os/errno_name.h"
+#include "lib/base/escape.h"
 
 #include <inttypes.h>
 #include <string.h>

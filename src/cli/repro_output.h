@@ -2,7 +2,7 @@
 #ifndef PFZ_CLI_REPRO_OUTPUT_H
 #define PFZ_CLI_REPRO_OUTPUT_H
 
-#include "repro/trial.h"
+#include "kernel/triage/trial.h"
 
 typedef enum repro_format {
     FORMAT_TEXT,

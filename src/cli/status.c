@@ -1,8 +1,8 @@
 #include "cli/status.h"
 
-#include "base/escape.h"
 #include "cli/cli.h"
-#include "os/errno_name.h"
+#include "common/os/errno_name.h"
+#include "lib/base/escape.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef PFZ_CLI_STATUS_H
 #define PFZ_CLI_STATUS_H
 
-#include "campaign/campaign.h"
+#include "kernel/campaign/campaign.h"
 
 #include <stdio.h>
 

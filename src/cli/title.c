@@ -1,6 +1,6 @@
 #include "cli/cli.h"
-#include "os/file.h"
-#include "report/report.h"
+#include "common/os/file.h"
+#include "kernel/console/report.h"
 
 #include <string.h>
 #include <sys/stat.h>

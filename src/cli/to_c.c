@@ -1,11 +1,11 @@
 #include "cli/cli.h"
-#include "emit/emit.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "os/inputs.h"
-#include "os/owned.h"
-#include "repro/findings.h"
-#include "repro/replay.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/os/inputs.h"
+#include "common/os/owned.h"
+#include "kernel/emit/emit.h"
+#include "kernel/triage/findings.h"
+#include "kernel/triage/replay.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-# The command, and the files that src/setup/shipped.c finds beside it.
+# The command, and the files that src/cli/setup/shipped.c finds beside it.
 set(data ${CMAKE_INSTALL_DATADIR}/perfuzz)
 set(scripts ${PROJECT_SOURCE_DIR}/scripts)
 

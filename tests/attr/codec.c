@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "attr/attr.h"
-#include "base/rng.h"
+#include "lib/attr/attr.h"
+#include "lib/base/rng.h"
 #include "support/test.h"
 
 static pfz_attr *parse(const char *text)

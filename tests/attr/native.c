@@ -2,8 +2,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "attr/attr.h"
-#include "base/bytes.h"
+#include "lib/attr/attr.h"
+#include "lib/base/bytes.h"
 #include "support/test.h"
 
 TEST(a_native_struct_decodes_and_encodes)

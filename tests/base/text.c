@@ -1,11 +1,11 @@
 /* Reading text as people save it, and showing text that cannot be trusted. */
-#include "base/text.h"
+#include "lib/base/text.h"
 
 #include <string.h>
 
-#include "base/escape.h"
-#include "base/json.h"
-#include "base/rng.h"
+#include "lib/base/escape.h"
+#include "lib/base/json.h"
+#include "lib/base/rng.h"
 #include "support/test.h"
 
 TEST(lines_end_as_any_system_ends_them)

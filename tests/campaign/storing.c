@@ -1,7 +1,7 @@
 /* What is on disk between two steps, where a kill or a full disk would leave it. */
-#include "campaign/store.h"
-#include "os/alloc.h"
-#include "repro/findings.h"
+#include "common/os/alloc.h"
+#include "kernel/campaign/store.h"
+#include "kernel/triage/findings.h"
 #include "support/test.h"
 
 #include <signal.h>

@@ -1,6 +1,6 @@
-#include "check/ignore.h"
+#include "common/target/release.h"
+#include "kernel/check/ignore.h"
 #include "support/test.h"
-#include "target/release.h"
 
 static bool ignores(const char *text, const char *title, const char *bug)
 {

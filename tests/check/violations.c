@@ -1,8 +1,8 @@
 /* Made-up answers, right and wrong, and what the checks say. tests/guest holds them against
  * kernels. */
-#include "base/rng.h"
-#include "check/check.h"
-#include "os/alloc.h"
+#include "common/os/alloc.h"
+#include "kernel/check/check.h"
+#include "lib/base/rng.h"
 #include "support/test.h"
 
 #include <errno.h>

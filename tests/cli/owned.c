@@ -1,9 +1,9 @@
 /* Removing perfuzz's files from a folder in which the user has some too. */
-#include "os/owned.h"
-#include "campaign/journal.h"
-#include "os/alloc.h"
-#include "os/file.h"
-#include "repro/findings.h"
+#include "common/os/owned.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "kernel/campaign/journal.h"
+#include "kernel/triage/findings.h"
 #include "support/test.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Made-up answers of two kernels. tests/guest/compare.sh has real ones. */
-#include "compare/difference.h"
-#include "os/alloc.h"
+#include "common/os/alloc.h"
+#include "kernel/compare/difference.h"
 #include "support/test.h"
 
 #include <errno.h>

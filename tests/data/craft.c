@@ -1,6 +1,6 @@
 #include "craft.h"
 
-#include "base/bytes.h"
+#include "lib/base/bytes.h"
 #include "perfuzz/attr.h"
 
 #include <stdlib.h>

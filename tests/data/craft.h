@@ -3,7 +3,7 @@
 #ifndef PFZ_TESTS_CRAFT_H
 #define PFZ_TESTS_CRAFT_H
 
-#include "base/buf.h"
+#include "lib/base/buf.h"
 
 /* Start from {0}, or from an order. */
 typedef struct craft {

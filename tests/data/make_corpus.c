@@ -1,6 +1,6 @@
 /* Writes the files of corpus/data into the current folder. Each has three samples. */
-#include "base/bytes.h"
 #include "craft.h"
+#include "lib/base/bytes.h"
 
 #include <stdio.h>
 

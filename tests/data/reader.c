@@ -1,6 +1,6 @@
-#include "base/bytes.h"
-#include "base/rng.h"
 #include "craft.h"
+#include "lib/base/bytes.h"
+#include "lib/base/rng.h"
 #include "reading.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 #include "reading.h"
 
-#include "record/print.h"
+#include "lib/record/print.h"
 
 static void on_warning(void *context, const pfz_error *warning)
 {

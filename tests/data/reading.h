@@ -2,7 +2,7 @@
 #ifndef PFZ_TESTS_READING_H
 #define PFZ_TESTS_READING_H
 
-#include "base/buf.h"
+#include "lib/base/buf.h"
 #include "perfuzz/data.h"
 
 /* Start from {0}, or from some options. Each read replaces the last. */

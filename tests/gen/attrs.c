@@ -1,7 +1,7 @@
 /* What the generator's attrs cover. */
-#include "gen/attr_gen.h"
+#include "common/gen/attr_gen.h"
+#include "common/target/rules.h"
 #include "support/test.h"
-#include "target/rules.h"
 
 enum {
     ATTRS = 20000,

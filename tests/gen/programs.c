@@ -1,7 +1,7 @@
 /* Generated and mutated programs: repeatable, valid, complete and tame. */
 #include <string.h>
 
-#include "gen/mutate.h"
+#include "common/gen/mutate.h"
 #include "support/test.h"
 
 static prog *generate(const target *kernel, uint64_t seed)

@@ -15,8 +15,8 @@ add_row() {
 }
 copy_checkout tree
 add_row PFZ_FIELD tree/include/perfuzz/attr_fields.def
-add_row CALL tree/src/prog/ops.def
-blocks docs/extending.md c >tree/src/ops/sync_ring.h
+add_row CALL tree/src/common/prog/ops.def
+blocks docs/extending.md c >tree/src/guest/runtime/sync_ring.h
 export CCACHE_BASEDIR=$SCRATCH/tree
 expect_exit 0 cmake -S tree -B tree/build -DPERFUZZ_TESTS=OFF -DPERFUZZ_WERROR=ON -DPERFUZZ_ARM64_CC=OFF -DCMAKE_BUILD_TYPE=None
 expect_exit 0 cmake --build tree/build --target perfuzz --parallel 2

@@ -1,6 +1,6 @@
 /* The engines' adapters, called as their engines call them. */
-#include "mutator/mutator.h"
-#include "os/alloc.h"
+#include "common/os/alloc.h"
+#include "parser/mutator/mutator.h"
 #include "support/test.h"
 
 #include <stdlib.h>

@@ -29,7 +29,7 @@ done
 
 # Any text with a # in it now reads one byte past its end.
 sed -i '/^bool report_find(/,/^{/s/^{/{ if (pfz_span_find(console, "#") != SIZE_MAX \&\& console.data[console.size]) return false;/' \
-    tree/src/report/report.c
+    tree/src/kernel/console/report.c
 for engine in afl libfuzzer; do
     expect_exit 1 "${fuzz[@]}" --engine "$engine" --time 100 --out "planted-$engine"
     grep -q 'FOUND AddressSanitizer: .* in report_find' stdout || fail "$engine missed it"

@@ -1,7 +1,7 @@
 /* The mutator's output, as the library's reader sees it. */
-#include "mutator/mutator.h"
+#include "lib/record/record.h"
+#include "parser/mutator/mutator.h"
 #include "perfuzz/data.h"
-#include "record/record.h"
 #include "support/test.h"
 
 enum {

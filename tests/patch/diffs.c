@@ -1,4 +1,4 @@
-#include "patch/patch.h"
+#include "kernel/patch/patch.h"
 #include "support/test.h"
 
 TEST(added_lines_and_their_functions_are_found)

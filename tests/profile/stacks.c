@@ -1,7 +1,7 @@
 /* Profiles of made-up recordings, for what an ordinary machine does not record on demand. */
-#include "base/rng.h"
+#include "common/profile/model.h"
+#include "lib/base/rng.h"
 #include "perfuzz/writer.h"
-#include "profile/model.h"
 #include "support/test.h"
 
 #include <string.h>

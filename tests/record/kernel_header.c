@@ -1,5 +1,5 @@
 /* The decoder against the system's own header, as this compiler lays it out. */
-#include "record/record.h"
+#include "lib/record/record.h"
 #include "support/test.h"
 
 #include <linux/perf_event.h>

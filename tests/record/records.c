@@ -1,5 +1,5 @@
-#include "base/rng.h"
-#include "record/print.h"
+#include "lib/base/rng.h"
+#include "lib/record/print.h"
 #include "support/test.h"
 
 #include <stdlib.h>

@@ -17,9 +17,9 @@
  * program fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
  *   fake.garbage=KIND     everything, answers, facts or heartbeat
  */
-#include "base/io.h"
-#include "base/rng.h"
-#include "exec/protocol.h"
+#include "common/prog/queue.h"
+#include "lib/base/io.h"
+#include "lib/base/rng.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #ifndef PFZ_TESTS_TEST_H
 #define PFZ_TESTS_TEST_H
 
-#include "base/util.h"
+#include "lib/base/util.h"
 
 void test_register(const char *name, void (*run)(void));
 

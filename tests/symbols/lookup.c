@@ -2,7 +2,7 @@
  * Usage: symbol_lookup ELF_FILE <OFFSETS
  * Prints the build id, and then the function at each file offset, which is given in hex.
  */
-#include "symbols/symbols.h"
+#include "lib/symbols/symbols.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-#include "base/buf.h"
-#include "base/bytes.h"
+#include "lib/base/buf.h"
+#include "lib/base/bytes.h"
+#include "lib/symbols/symbols.h"
 #include "support/test.h"
-#include "symbols/symbols.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gen/gen.h"
-#include "os/alloc.h"
-#include "os/file.h"
+#include "common/gen/gen.h"
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/target/facts.h"
 #include "support/test.h"
-#include "target/facts.h"
 
 #define DEVICES "bus/event_source/devices/"
 

@@ -1,7 +1,7 @@
-#include "base/rng.h"
-#include "base/text.h"
+#include "lib/base/rng.h"
+#include "lib/base/text.h"
+#include "lib/zstd/zstd.h"
 #include "support/test.h"
-#include "zstd/zstd.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
  * Usage: zstd_make_input SEED SIZE
  * Prints stretches of many textures, so that a compressor uses every kind of block and table.
  */
-#include "base/buf.h"
-#include "base/rng.h"
+#include "lib/base/buf.h"
+#include "lib/base/rng.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * Usage: unzstd [CHUNK_SIZE] <COMPRESSED >PLAIN
  * Drives the decoder for the comparison with the zstd program, and for the benchmark.
  */
-#include "zstd/zstd.h"
+#include "lib/zstd/zstd.h"
 
 #include <stdio.h>
 #include <stdlib.h>

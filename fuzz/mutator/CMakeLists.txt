@@ -1,6 +1,0 @@
-pfz_module(mutator LINUX
-  SOURCES breakages.c changes.c emit.c events.c features.c generate.c members.c model.c
-          mutate_header.c mutate_records.c mutator.c packing.c parse.c records.c samples.c shrink.c
-          tracing.c values.c
-  USES data gen)
-target_include_directories(pfz_mutator PUBLIC ${PROJECT_SOURCE_DIR}/fuzz)

@@ -1,0 +1,183 @@
+/* The generator's inside: a program being built, and what its operations so far should have made.
+ */
+#ifndef PFZ_GEN_BUILDER_H
+#define PFZ_GEN_BUILDER_H
+
+#include "common/gen/gen.h"
+#include "common/target/rules.h"
+
+enum {
+    NO_EVENT = -1,
+    NO_RING = -1,
+    NO_TASK = -1
+};
+
+typedef struct event_state {
+    unsigned holders; /* bit N: task N has the descriptor */
+    size_t opened_at; /* the index of its open */
+    open_call call;
+    int ring;
+} event_state;
+
+typedef struct ring_state {
+    unsigned holders;
+    int event;
+    uint64_t pages;
+} ring_state;
+
+typedef struct builder {
+    const generator *gen;
+    const target *kernel;
+    pfz_rng *rng;
+    prog *program;
+    prog_checker checker;
+    bool attr_only;   /* only the attr will be used, so break no rule of the call */
+    unsigned task;    /* runs what is emitted next */
+    unsigned dropped; /* bit N: task N has given up root */
+    uint64_t capabilities[PROG_TASKS];
+    int64_t paranoid;
+    unsigned used_events, used_rings;
+    unsigned reserved_events; /* for operations that will follow */
+    event_state events[PROG_EVENTS];
+    ring_state rings[PROG_RINGS];
+} builder;
+
+builder builder_start(const generator *gen, pfz_rng *rng);
+/* Appends the operation and notes its effect. One that cannot come next is dropped. */
+bool builder_emit(builder *b, op step);
+
+/* One argument, for EMIT. */
+typedef struct arg_value {
+    arg_id id;
+    uint64_t value;
+} arg_value;
+
+op builder_op(const builder *b, op_kind kind, const arg_value *args, size_t count);
+
+/* clang-format off */
+#define WITH(id, value) {ARG_##id, (uint64_t)(value)}
+/* clang-format on */
+/* An operation of the current task. At most one of its arguments may draw a random number. */
+#define MAKE(b, kind, ...)                                       \
+    builder_op((b), OP_##kind, (const arg_value[]){__VA_ARGS__}, \
+               PFZ_COUNT(((const arg_value[]){__VA_ARGS__})))
+#define EMIT(b, kind, ...) builder_emit((b), MAKE((b), kind, __VA_ARGS__))
+#define EMIT_BARE(b, kind) builder_emit((b), op_make(OP_##kind, (b)->task))
+
+#define CHANCE(b, percent) pfz_rng_percent((b)->rng, (percent))
+#define BELOW(b, bound) pfz_rng_below((b)->rng, (bound))
+#define BETWEEN(b, low, high) pfz_rng_between((b)->rng, (low), (high))
+#define GET(attr, field) pfz_attr_get((attr), PFZ_ATTR_##field)
+#define SET(attr, field, value) pfz_attr_set((attr), PFZ_ATTR_##field, (uint64_t)(value))
+
+const op *builder_open_of(const builder *b, int event);
+open_call builder_call_of(const builder *b, const op *open);
+bool builder_is_privileged(const builder *b);
+/* The number of a random set bit, or -1. */
+int builder_pick(builder *b, uint64_t mask);
+uint64_t builder_pick_cpu(builder *b);
+unsigned builder_breakpoints(const builder *b);
+/* These are masks: what the current task holds, and the tasks that live. */
+unsigned builder_held_events(const builder *b);
+unsigned builder_held_rings(const builder *b);
+unsigned builder_live_tasks(const builder *b);
+
+/* kinds.c: which event. */
+
+typedef enum event_kind {
+    KIND_ANY,
+    KIND_HARDWARE,
+    KIND_CACHE,
+    KIND_RAW,
+    KIND_SOFTWARE,
+    KIND_CLOCK,
+    KIND_TRACEPOINT,
+    KIND_BREAKPOINT,
+    KIND_DYNAMIC,
+    KIND_KPROBE,
+    KIND_UPROBE,
+    KIND_LIMIT,
+} event_kind;
+
+/*
+ * Sets the type and configuration of an event whose PMU has the abilities and may share a group
+ * with `leader`. Falls back on another kind. Returns the PMU.
+ */
+const pmu *choose_event(builder *b, op *open, event_kind wanted, uint64_t abilities,
+                        const pmu *leader);
+void fill_breakpoint(builder *b, op *step);
+void fill_dynamic(builder *b, op *open, const pmu *unit);
+
+/* triggers.c: what makes an event fire. */
+
+typedef struct trigger {
+    const char *name;
+    work_kind work;
+} trigger;
+
+extern const trigger tracepoint_triggers[], kprobe_triggers[];
+extern const size_t tracepoint_trigger_count, kprobe_trigger_count;
+
+work_kind work_that_fires(const op *open);
+/* A workload for one of the side-band records that the attr asks for, or WORK_LIMIT. */
+work_kind work_for_side_band(const pfz_attr *attr, pfz_rng *rng);
+uint64_t work_amount(work_kind work, pfz_rng *rng);
+uint64_t work_most(work_kind work);
+
+/* fields.c: the rest of a plausible attr. */
+
+void fill_fields(builder *b, op *open, const pmu *unit, bool sampling);
+uint64_t plausible_period(builder *b, const pfz_attr *attr);
+
+/* force.c: making a rule's conditions true or false. */
+
+void force_condition(const pfz_condition *condition, pfz_attr *attr, pfz_rng *rng);
+/* Sets the flag that a rule asks for along with another. False if the rule is not of that form. */
+bool supply_prerequisite(const pfz_attr_rule *rule, pfz_attr *attr, const uint64_t *accepted);
+bool undo_rule(const pfz_attr_rule *rule, pfz_attr *attr);
+
+/* open.c and spoil.c: whole opens. */
+
+typedef struct open_request {
+    gen_mode mode;
+    int leader;
+    event_kind kind;
+    bool has_pid;
+    pid_word pid;
+    const char *fields; /* attr text: flags to set or clear, where the target has them */
+} open_request;
+
+gen_mode choose_mode(builder *b);
+op plausible_open(builder *b, const open_request *request);
+/* These emit the open and return its event, or NO_EVENT when the program is full. */
+int open_event(builder *b, open_request request);
+int open_aux_leader(builder *b);
+int emit_open(builder *b, op open);
+
+op spoiled_open(builder *b, const open_request *request);
+void forget_event(op *open);
+void set_boundary_field(pfz_attr *attr, pfz_rng *rng);
+
+/* hardware.c: for PMUs that trace. */
+
+/* Maps an AUX area beside the event's ring, if it has one. */
+void emit_aux_area(builder *b, int event);
+void make_address_filters(builder *b, const pmu *unit, pfz_buf *text);
+
+/* actions.c and scenarios.c: what programs do. */
+
+void emit_work(builder *b, work_kind work);
+void emit_ioctl(builder *b, int event, ioctl_request request);
+/* These return what they made, or NO_RING or NO_TASK. */
+int emit_mmap(builder *b, int event);
+int emit_fork(builder *b, child_kind as);
+/* Gives the event what it needs to be of use: a ring, a signal, a filter, and enables it. */
+void emit_attach(builder *b, int event);
+/* Makes the event fire, in the task that it counts. */
+void emit_trigger(builder *b, int event);
+/* Looks at what the event has counted and written. */
+void emit_collect(builder *b, int event);
+void emit_action(builder *b);
+void emit_scenario(builder *b);
+
+#endif

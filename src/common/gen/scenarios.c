@@ -1,0 +1,470 @@
+/* The openings of programs: each leads the kernel into a state that chance alone seldom reaches. */
+#include "common/gen/scenarios.h"
+
+bool holds_event(const builder *b, int event)
+{
+    return event != NO_EVENT && (builder_held_events(b) >> event & 1);
+}
+
+int start_event(builder *b, open_request request)
+{
+    if (b->gen->mode)
+        request.mode = b->gen->mode;
+    int event = open_event(b, request);
+    if (!holds_event(b, event))
+        return NO_EVENT;
+    emit_attach(b, event);
+    return event;
+}
+
+static open_request of_self(builder *b, event_kind kind, const char *fields)
+{
+    return (open_request){
+        CHANCE(b, 70) ? GEN_SAMPLING : GEN_COUNTING, NO_EVENT, kind, true, PID_SELF, fields};
+}
+
+void exercise_event(builder *b, int event)
+{
+    if (event == NO_EVENT)
+        return;
+    emit_trigger(b, event);
+    if (holds_event(b, event))
+        emit_collect(b, event);
+}
+
+static child_kind any_child(builder *b)
+{
+    return CHANCE(b, 40) ? AS_THREAD : AS_PROCESS;
+}
+
+static void one_event(builder *b)
+{
+    if (CHANCE(b, 12))
+        emit_fork(b, any_child(b));
+    exercise_event(b, start_event(b, (open_request){choose_mode(b), NO_EVENT}));
+}
+
+/* An open costs a small part of what starting a program does, so some programs do little else. */
+static void many_opens(builder *b)
+{
+    static const event_kind cheap[] = {KIND_CLOCK,    KIND_CLOCK,    KIND_SOFTWARE,
+                                       KIND_SOFTWARE, KIND_SOFTWARE, KIND_BREAKPOINT,
+                                       KIND_DYNAMIC,  KIND_HARDWARE};
+    for (size_t count = BETWEEN(b, 48, 128); count; count--) {
+        open_request request = {choose_mode(b), NO_EVENT, PFZ_RNG_PICK(b->rng, cheap)};
+        request.leader = CHANCE(b, 35) ? builder_pick(b, builder_held_events(b)) : NO_EVENT;
+        open_event(b, request);
+        if (pfz_popcount(builder_held_events(b)) > PROG_EVENTS / 2)
+            EMIT(b, CLOSE, WITH(EVENT, builder_pick(b, builder_held_events(b))));
+    }
+}
+
+void add_members(builder *b, int leader, size_t count)
+{
+    for (size_t i = 0; leader != NO_EVENT && i < count; i++) {
+        int member = open_event(b, (open_request){choose_mode(b), leader});
+        if (holds_event(b, member) && CHANCE(b, 30))
+            emit_attach(b, member);
+    }
+}
+
+static void group(builder *b)
+{
+    int leader = CHANCE(b, 20) ? open_aux_leader(b) : NO_EVENT;
+    if (leader == NO_EVENT)
+        leader = start_event(
+            b, (open_request){(gen_mode)BETWEEN(b, GEN_COUNTING, GEN_SYSTEM_WIDE), NO_EVENT});
+    add_members(b, leader, BETWEEN(b, 1, CHANCE(b, 85) ? 3 : 10));
+    exercise_event(b, leader);
+    if (holds_event(b, leader) && CHANCE(b, 35))
+        EMIT(b, CLOSE, WITH(EVENT, leader));
+}
+
+static void set_copies(builder *b, int event, uint64_t copies)
+{
+    if (event != NO_EVENT)
+        b->program->ops[b->events[event].opened_at].arg[ARG_COPIES] = copies;
+}
+
+/* Enough members to pass the limit on the size of a group's read. */
+static void huge_group(builder *b)
+{
+    open_request request = {GEN_COUNTING, NO_EVENT, KIND_CLOCK,
+                            true,         PID_SELF, "!inherit disabled"};
+    request.leader = open_event(b, request);
+    if (request.leader == NO_EVENT)
+        return;
+    SET(builder_open_of(b, request.leader)->attr, READ_FORMAT,
+        b->kernel->accepted[PFZ_ATTR_READ_FORMAT]);
+    set_copies(b, open_event(b, request), CHANCE(b, 15) ? 700 : BETWEEN(b, 8, 60));
+    emit_collect(b, request.leader);
+}
+
+static void inheritance(builder *b)
+{
+    static const char *const variants[] = {
+        "inherit",
+        "inherit inherit_stat",
+        "inherit inherit_stat !disabled",
+        "inherit inherit_thread",
+        "inherit disabled enable_on_exec !sigtrap !remove_on_exec",
+        "inherit remove_on_exec !enable_on_exec",
+        "inherit sigtrap remove_on_exec !enable_on_exec",
+    };
+    const char *fields = PFZ_RNG_PICK(b->rng, variants);
+    int event = start_event(b, of_self(b, KIND_ANY, fields));
+    add_members(b, event, BELOW(b, 3));
+    unsigned parent = b->task;
+    int child = emit_fork(b, any_child(b));
+    if (event == NO_EVENT || child == NO_TASK)
+        return;
+    /* Contexts are swapped, not switched, when parent and child share a CPU. */
+    uint64_t cpu =
+        b->events[event].call.cpu >= 0 ? (uint64_t)b->events[event].call.cpu : builder_pick_cpu(b);
+    EMIT(b, AFFINITY, WITH(CPU, cpu));
+    b->task = (unsigned)child;
+    EMIT(b, AFFINITY, WITH(CPU, cpu));
+    if (CHANCE(b, 25))
+        emit_fork(b, any_child(b));
+    if (CHANCE(b, 25))
+        EMIT_BARE(b, EXEC);
+    emit_work(b, work_that_fires(builder_open_of(b, event)));
+    for (size_t count = BELOW(b, 3); count; count--)
+        emit_action(b);
+    if (b->task == (unsigned)child && CHANCE(b, 60))
+        EMIT_BARE(b, EXIT);
+    if (builder_live_tasks(b) >> parent & 1)
+        b->task = parent;
+    exercise_event(b, event);
+}
+
+/* A task's rings are gone before its exec is reported, so another task has to watch. */
+static void watch_another_task(builder *b)
+{
+    static const char *const variants[] = {
+        "comm comm_exec mmap mmap2 task",
+        "disabled enable_on_exec !sigtrap !remove_on_exec",
+        "remove_on_exec !enable_on_exec",
+        "task",
+        "",
+    };
+    unsigned watcher = b->task;
+    int child = emit_fork(b, CHANCE(b, 20) ? AS_THREAD : AS_PROCESS);
+    if (child == NO_TASK)
+        return;
+    open_request request = of_self(b, KIND_ANY, NULL);
+    request.pid = (pid_word)child;
+    request.fields = PFZ_RNG_PICK(b->rng, variants);
+    int event = start_event(b, request);
+    add_members(b, event, BELOW(b, 2));
+    exercise_event(b, event);
+    b->task = (unsigned)child;
+    if (CHANCE(b, 50))
+        EMIT_BARE(b, EXEC);
+    if (CHANCE(b, 60) && (builder_live_tasks(b) >> watcher & 1))
+        EMIT_BARE(b, EXIT);
+    if (builder_live_tasks(b) >> watcher & 1)
+        b->task = watcher;
+    exercise_event(b, event);
+}
+
+static void shared_ring(builder *b)
+{
+    const char *fields = "!write_backward !use_clockid !inherit !inherit_thread";
+    int owner = start_event(b, of_self(b, KIND_ANY, fields));
+    int writer = open_event(b, of_self(b, KIND_ANY, fields));
+    if (owner == NO_EVENT || writer == NO_EVENT)
+        return;
+    EMIT(b, IOCTL, WITH(EVENT, writer), WITH(REQUEST, IOC_SET_OUTPUT), WITH(TO, owner));
+    emit_ioctl(b, writer, IOC_ENABLE);
+    exercise_event(b, writer);
+    if (b->events[owner].ring != NO_RING && CHANCE(b, 50))
+        EMIT(b, MUNMAP, WITH(RING, b->events[owner].ring));
+    exercise_event(b, CHANCE(b, 50) ? owner : writer);
+}
+
+/* The record that says how many were lost is written once there is room again. */
+static void lost_records(builder *b)
+{
+    open_request request =
+        of_self(b, KIND_SOFTWARE, "!inherit !inherit_thread !freq comm !exclude_user");
+    request.mode = GEN_SAMPLING;
+    int event = start_event(b, request);
+    if (event == NO_EVENT)
+        return;
+    bool pause = CHANCE(b, 40);
+    if (pause)
+        EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT), WITH(VALUE, 1));
+    EMIT(b, WORK, WITH(KIND, WORK_RENAME), WITH(COUNT, pause ? 2 : work_most(WORK_RENAME)));
+    if (pause)
+        EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT));
+    emit_collect(b, event);
+    exercise_event(b, event);
+}
+
+/* Frequencies are adjusted and throttles are lifted on the timer tick. */
+static void across_ticks(builder *b)
+{
+    if (builder_is_privileged(b) && CHANCE(b, 50))
+        EMIT(b, SYSCTL, WITH(SETTING, SETTING_SAMPLE_RATE), WITH(VALUE, BETWEEN(b, 1, 1000)));
+    bool by_frequency = b->program->count == 0;
+    open_request request =
+        of_self(b, by_frequency || CHANCE(b, 30) ? KIND_SOFTWARE : KIND_CLOCK, NULL);
+    request.fields = by_frequency ? "freq" : "!freq";
+    request.mode = GEN_SAMPLING;
+    int event = start_event(b, request);
+    for (size_t round = BETWEEN(b, 1, 3); event != NO_EVENT && round; round--) {
+        emit_trigger(b, event);
+        EMIT(b, WORK, WITH(KIND, WORK_SPIN), WITH(COUNT, BETWEEN(b, 1000, 6000)));
+        if (CHANCE(b, 40))
+            emit_ioctl(b, event, (ioctl_request)BELOW(b, IOC_SET_OUTPUT));
+    }
+    exercise_event(b, event);
+}
+
+static void breakpoints(builder *b)
+{
+    open_request request = of_self(b, KIND_BREAKPOINT, NULL);
+    int event = NO_EVENT;
+    for (size_t count = BETWEEN(b, 1, 3); count; count--) {
+        request.mode = (gen_mode)BETWEEN(b, GEN_COUNTING, GEN_SYSTEM_WIDE);
+        request.has_pid = request.mode != GEN_SYSTEM_WIDE;
+        event = start_event(b, request);
+    }
+    if (CHANCE(b, 30))
+        set_copies(b, event, BETWEEN(b, 1, 5));
+    if (CHANCE(b, 15))
+        emit_work(b, WORK_DEBUG);
+    if (CHANCE(b, 20))
+        emit_fork(b, any_child(b));
+    if (event != NO_EVENT && CHANCE(b, 70))
+        emit_ioctl(b, event, IOC_MODIFY_ATTRIBUTES);
+    exercise_event(b, event);
+}
+
+/* Counts that can be checked, as the event is switched, reset and inherited between them. */
+static void known_counts(builder *b)
+{
+    open_request request = of_self(b, CHANCE(b, 50) ? KIND_SOFTWARE : KIND_BREAKPOINT, NULL);
+    request.mode = GEN_COUNTING;
+    int event = start_event(b, request);
+    if (event != NO_EVENT && GET(b->events[event].call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
+        CHANCE(b, 60))
+        SET(builder_open_of(b, event)->attr, CONFIG, PFZ_COUNT_SW_PAGE_FAULTS);
+    add_members(b, event, CHANCE(b, 30));
+    for (size_t round = BETWEEN(b, 2, 4); round && holds_event(b, event); round--) {
+        work_kind work = work_that_fires(builder_open_of(b, event));
+        EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)), WITH(EVENT, event));
+        EMIT(b, READ, WITH(EVENT, event));
+        size_t change = BELOW(b, 8);
+        if (change <= IOC_PERIOD)
+            emit_ioctl(b, event,
+                       change == IOC_REFRESH || change == IOC_PERIOD ? IOC_DISABLE
+                                                                     : (ioctl_request)change);
+        else if (change == 5)
+            EMIT(b, PRCTL, WITH(ON, CHANCE(b, 50)));
+        else if (b->task != 0 && EMIT_BARE(b, EXIT))
+            b->task = 0;
+        else if (emit_fork(b, any_child(b)) != NO_TASK)
+            b->task = (unsigned)b->program->ops[b->program->count - 1].arg[ARG_CHILD];
+    }
+    if (holds_event(b, event))
+        EMIT(b, READ, WITH(EVENT, event));
+}
+
+static void uprobes(builder *b)
+{
+    open_request request = of_self(b, KIND_UPROBE, NULL);
+    request.has_pid = CHANCE(b, 75);
+    if (!request.has_pid)
+        request.mode = GEN_SYSTEM_WIDE;
+    int event = start_event(b, request);
+    if (CHANCE(b, 35))
+        exercise_event(b, start_event(b, of_self(b, KIND_UPROBE, NULL)));
+    exercise_event(b, event);
+    int child = CHANCE(b, 50) ? emit_fork(b, any_child(b)) : NO_TASK;
+    if (child != NO_TASK)
+        b->task = (unsigned)child;
+    if (CHANCE(b, 25))
+        EMIT_BARE(b, EXEC);
+    if (CHANCE(b, 40))
+        emit_work(b, CHANCE(b, 50) ? WORK_MAP_CODE : WORK_TRAP);
+    if (event != NO_EVENT)
+        emit_work(b, work_that_fires(builder_open_of(b, event)));
+}
+
+static void with_bpf(builder *b)
+{
+    static const event_kind hosts[] = {KIND_SOFTWARE, KIND_CLOCK, KIND_CLOCK, KIND_BREAKPOINT,
+                                       KIND_TRACEPOINT};
+    int output =
+        start_event(b, (open_request){GEN_SAMPLING, NO_EVENT, KIND_SOFTWARE, true, PID_SELF,
+                                      "!inherit !inherit_thread ksymbol bpf_event !disabled"});
+    if (output != NO_EVENT && GET(b->events[output].call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
+        CHANCE(b, 70))
+        SET(builder_open_of(b, output)->attr, CONFIG, PFZ_COUNT_SW_BPF_OUTPUT);
+    event_kind kind = PFZ_RNG_PICK(b->rng, hosts);
+    int event = start_event(b, of_self(b, kind, NULL));
+    if (event == NO_EVENT)
+        return;
+    emit_ioctl(b, event, IOC_SET_BPF);
+    if (CHANCE(b, 30))
+        emit_ioctl(b, event, IOC_QUERY_BPF);
+    exercise_event(b, event);
+}
+
+static void cgroups(builder *b)
+{
+    int event = NO_EVENT;
+    for (size_t count = BETWEEN(b, 1, 3); count; count--) {
+        pid_word cgroup = (pid_word)BETWEEN(b, PID_C0, PID_C3);
+        event = start_event(b, (open_request){GEN_SYSTEM_WIDE, NO_EVENT, KIND_ANY, true, cgroup});
+    }
+    add_members(b, event, BELOW(b, 2));
+    exercise_event(b, event);
+    for (size_t count = BETWEEN(b, 1, 3); count; count--) {
+        op step = MAKE(b, CGROUP, WITH(ACTION, CHANCE(b, 70) ? ACTION_ENTER : ACTION_REMOVE));
+        step.arg[ARG_CGROUP] = BELOW(b, PROG_CGROUPS);
+        builder_emit(b, step);
+        emit_work(b, WORK_SLEEP);
+    }
+    exercise_event(b, event);
+}
+
+static void hotplug(builder *b)
+{
+    const cpu_list *online = &b->kernel->online;
+    uint64_t cpu = online->cpus[BETWEEN(b, 1, online->count - 1)];
+    int event = start_event(b, (open_request){GEN_SYSTEM_WIDE, NO_EVENT});
+    add_members(b, event, BELOW(b, 2));
+    int child = CHANCE(b, 40) ? emit_fork(b, AS_THREAD) : NO_TASK;
+    op unplug = MAKE(b, HOTPLUG, WITH(CPU, cpu), WITH(ON, 0));
+    unplug.async = child != NO_TASK;
+    builder_emit(b, unplug);
+    if (child != NO_TASK)
+        b->task = (unsigned)child;
+    for (size_t count = BETWEEN(b, 1, 4); count; count--)
+        emit_action(b);
+    if (CHANCE(b, 70))
+        EMIT(b, HOTPLUG, WITH(CPU, cpu), WITH(ON, 1));
+    exercise_event(b, holds_event(b, event) ? event : NO_EVENT);
+}
+
+static void settings(builder *b)
+{
+    if (CHANCE(b, 50))
+        one_event(b);
+    op step = MAKE(b, SYSCTL, WITH(SETTING, BELOW(b, SETTING_LIMIT)));
+    step.arg[ARG_VALUE] = CHANCE(b, 60) ? BELOW(b, 6) - 1 : pfz_rng_boundary(b->rng, 17);
+    builder_emit(b, step);
+    one_event(b);
+}
+
+static void without_privilege(builder *b)
+{
+    if (CHANCE(b, 50))
+        one_event(b);
+    if (CHANCE(b, 40))
+        EMIT(b, SYSCTL, WITH(SETTING, SETTING_MLOCK_KB), WITH(VALUE, 4 * BELOW(b, 8)));
+    if (CHANCE(b, 30))
+        EMIT(b, SYSCTL, WITH(SETTING, SETTING_PARANOID), WITH(VALUE, BELOW(b, 4) - 1));
+    EMIT(b, DROP, WITH(SIZE, 4096 * BELOW(b, 24)));
+    one_event(b);
+}
+
+/* Makes the Nth allocation fail in the operation that follows. */
+static void failing_allocation(builder *b)
+{
+    one_event(b);
+    size_t at = b->program->count;
+    emit_action(b);
+    at = CHANCE(b, 60) ? BELOW(b, at + 1) : at;
+    if (at == b->program->count || b->checker.count == PROG_MAX_OPS)
+        return;
+    op fail = op_make(OP_FAIL, b->program->ops[at].task);
+    fail.arg[ARG_COUNT] = BETWEEN(b, 1, CHANCE(b, 70) ? 6 : 60);
+    prog_insert(b->program, at, fail);
+    b->checker.count++;
+    for (size_t i = 0; i < PROG_EVENTS; i++)
+        b->events[i].opened_at += b->events[i].opened_at >= at;
+}
+
+/* Pairs of operations on the same events, from two tasks at once. */
+static void race(builder *b)
+{
+    one_event(b);
+    unsigned tasks[2] = {b->task, 0};
+    int child = emit_fork(b, CHANCE(b, 70) ? AS_THREAD : AS_PROCESS);
+    if (child == NO_TASK)
+        return;
+    tasks[1] = (unsigned)child;
+    size_t first = b->program->count;
+    for (size_t count = BETWEEN(b, 2, 8); count; count--) {
+        if (builder_live_tasks(b) >> tasks[count % 2] & 1)
+            b->task = tasks[count % 2];
+        if (count <= 2 && CHANCE(b, 30))
+            builder_emit(b, op_make(CHANCE(b, 70) ? OP_EXIT : OP_EXEC, b->task));
+        else
+            emit_action(b);
+    }
+    for (op *step = b->program->ops + first; step + 1 < b->program->ops + b->program->count; step++)
+        step->async = step->task != step[1].task && step->kind != OP_FORK;
+}
+
+enum need {
+    NEEDS_ROOT = 1,
+    NEEDS_CGROUPS = 2,
+    NEEDS_CPUS = 4,
+    NEEDS_FAULTS = 8,
+    NEEDS_NO_KCOV = 16,
+    NEEDS_COUNTERS = 32,
+    NEEDS_AUX_AREA = 64
+};
+
+void emit_scenario(builder *b)
+{
+    static const struct scenario {
+        unsigned weight;
+        unsigned needs;
+        void (*emit)(builder *b);
+    } scenarios[] = {
+        {300, 0, one_event},
+        {160, 0, group},
+        {160, 0, many_opens},
+        /* With no edges to follow, what an open answers is most of what can be seen. */
+        {340, NEEDS_NO_KCOV, many_opens},
+        {4, 0, huge_group},
+        {70, 0, inheritance},
+        {50, 0, watch_another_task},
+        {50, 0, shared_ring},
+        {25, 0, lost_records},
+        {25, 0, across_ticks},
+        {50, 0, breakpoints},
+        {40, 0, known_counts},
+        {60, 0, race},
+        {25, 0, scenario_privileges},
+        {14, NEEDS_ROOT, uprobes},
+        {20, NEEDS_ROOT, with_bpf},
+        {20, NEEDS_ROOT, settings},
+        {25, NEEDS_ROOT, without_privilege},
+        {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},
+        {2, NEEDS_ROOT | NEEDS_CPUS, hotplug},
+        {80, NEEDS_FAULTS, failing_allocation},
+        {70, NEEDS_COUNTERS, scenario_multiplexing},
+        {140, NEEDS_AUX_AREA, scenario_tracing},
+    };
+    const target *kernel = b->kernel;
+    unsigned has = (builder_is_privileged(b) ? NEEDS_ROOT : 0u) |
+                   (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
+                   (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
+                   (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) |
+                   (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
+                   (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
+    for (size_t i = 0; i < kernel->pmu_count; i++)
+        has |= kernel->pmus[i].hardware_ids ? NEEDS_COUNTERS : 0u;
+    const struct scenario *chosen;
+    do
+        chosen = PFZ_RNG_PICK_WEIGHTED(b->rng, scenarios);
+    while (chosen->needs & ~has);
+    chosen->emit(b);
+}

@@ -1,0 +1,77 @@
+#include "common/prog/args.h"
+
+/* clang-format off */
+#define WORD(id, word) #word,
+static const char *const events[] = {
+    "e0", "e1", "e2", "e3", "e4", "e5", "e6", "e7", "e8", "e9", "e10", "e11", "e12", "e13", "e14",
+    "e15", EVENT_WORDS(WORD)
+};
+static const char *const rings[] = {"r0", "r1", "r2", "r3", "none"};
+static const char *const tasks[] = {"t0", "t1", "t2", "t3"};
+static const char *const cgroups[] = {"c0", "c1", "c2", "c3"};
+static const char *const bpfs[] = {"b0", "b1", "none"};
+static const char *const switches[] = {"no", "yes"};
+static const char *const pids[] = {PID_WORDS(WORD)};
+static const char *const requests[] = {REQUEST_WORDS(WORD)};
+static const char *const works[] = {WORK_WORDS(WORD)};
+static const char *const sites[] = {SITE_WORDS(WORD)};
+static const char *const pointers[] = {POINTER_WORDS(WORD)};
+static const char *const accesses[] = {ACCESS_WORDS(WORD)};
+static const char *const touches[] = {HOW_WORDS(WORD)};
+static const char *const children[] = {AS_WORDS(WORD)};
+static const char *const actions[] = {ACTION_WORDS(WORD)};
+static const char *const settings[] = {SETTING_WORDS(WORD)};
+static const char *const keeps[] = {KEEP_WORDS(WORD)};
+static const char *const hooks[] = {HOOK_WORDS(WORD)};
+static const char *const bodies[] = {DOES_WORDS(WORD)};
+
+#define ONE_OF(words) ARG_IS_WORD, words, PFZ_COUNT(words)
+/* clang-format on */
+
+_Static_assert(PFZ_COUNT(events) == FD_FILE + 1 && PFZ_COUNT(rings) == RING_NONE + 1 &&
+                   PFZ_COUNT(tasks) == PROG_TASKS && PFZ_COUNT(cgroups) == PROG_CGROUPS &&
+                   PFZ_COUNT(bpfs) == BPF_NONE + 1 && (int)PID_C0 == PROG_TASKS,
+               "every resource has a name");
+
+const uint64_t kept_capabilities[KEEP_LIMIT] = {
+    [KEEP_PERFMON] = PFZ_BIT(38),  [KEEP_SYS_ADMIN] = PFZ_BIT(21), [KEEP_SYS_PTRACE] = PFZ_BIT(19),
+    [KEEP_IPC_LOCK] = PFZ_BIT(14), [KEEP_KILL] = PFZ_BIT(5),
+};
+
+const arg_info prog_args[ARG_LIMIT] = {
+    [ARG_RING] = {"ring", ARG_IS_WORD, rings, PROG_RINGS},
+    [ARG_EVENT] = {"event", ONE_OF(events), FD_NONE},
+    [ARG_REQUEST] = {"request", ONE_OF(requests)},
+    [ARG_KIND] = {"kind", ONE_OF(works)},
+    [ARG_CHILD] = {"child", ONE_OF(tasks)},
+    [ARG_AS] = {"as", ONE_OF(children)},
+    [ARG_ACTION] = {"action", ONE_OF(actions)},
+    [ARG_CGROUP] = {"cgroup", ONE_OF(cgroups)},
+    [ARG_SETTING] = {"setting", ONE_OF(settings)},
+    [ARG_HOW] = {"how", ONE_OF(touches)},
+    [ARG_BPF] = {"bpf", ONE_OF(bpfs), BPF_NONE},
+    [ARG_HOOK] = {"hook", ONE_OF(hooks)},
+    [ARG_DOES] = {"does", ONE_OF(bodies)},
+    [ARG_PID] = {"pid", ONE_OF(pids), PID_SELF},
+    [ARG_CPU] = {"cpu", ARG_IS_SIGNED, .fallback = UINT64_MAX},
+    [ARG_GROUP] = {"group", ONE_OF(events), FD_NONE},
+    [ARG_TO] = {"to", ONE_OF(events), FD_NONE},
+    [ARG_FLAGS] = {"flags", ARG_IS_OPEN_FLAGS},
+    [ARG_CONTROL] = {"control", ONE_OF(rings), RING_NONE},
+    [ARG_OFFSET] = {"offset", ARG_IS_NUMBER},
+    [ARG_PAGES] = {"pages", ARG_IS_NUMBER},
+    [ARG_ACCESS] = {"access", ONE_OF(accesses)},
+    [ARG_SIZE] = {"size", ARG_IS_NUMBER, .fallback = 4096},
+    [ARG_COUNT] = {"count", ARG_IS_NUMBER, .fallback = 1},
+    [ARG_VALUE] = {"value", ARG_IS_SIGNED},
+    [ARG_ON] = {"on", ONE_OF(switches), 1},
+    [ARG_POINTER] = {"pointer", ONE_OF(pointers)},
+    [ARG_SITE] = {"site", ONE_OF(sites)},
+    [ARG_COUNTER] = {"counter", ONE_OF(switches)},
+    [ARG_COPIES] = {"copies", ARG_IS_NUMBER},
+    [ARG_KEEP] = {"keep", ONE_OF(keeps)},
+    [ARG_PMU] = {"pmu", ARG_IS_TEXT},
+    [ARG_TRACEPOINT] = {"tracepoint", ARG_IS_TEXT},
+    [ARG_SYMBOL] = {"symbol", ARG_IS_TEXT},
+    [ARG_FILTER] = {"filter", ARG_IS_TEXT},
+};

@@ -1,0 +1,67 @@
+/*
+ * What an executor saw while it ran a program, for src/kernel/check to judge on the host. An
+ * operation's result says where its part of `bytes` lies: what a `read` got, or one of the structs
+ * below.
+ */
+#ifndef PFZ_PROG_EVIDENCE_H
+#define PFZ_PROG_EVIDENCE_H
+
+#include "common/prog/wire.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum {
+    EVIDENCE_BYTES = 184 << 10,
+    EVIDENCE_RING_BYTES = 32 << 10, /* of one `consume`: the records that start within them */
+    EVIDENCE_READ_WORDS = 31
+};
+
+/* Of a `consume`. The first of the pending bytes follow. */
+typedef struct ring_evidence {
+    uint64_t pending;
+    uint64_t ring_bytes;
+    uint64_t head_moved; /* the kernel wrote more while they were copied */
+} ring_evidence;
+
+/* Of a `work` with an event, which it reads before, between and after two rounds. */
+typedef struct work_evidence {
+    struct {
+        int64_t size;
+        uint64_t words[EVIDENCE_READ_WORDS];
+    } readings[3];
+} work_evidence;
+
+typedef enum leak_kind {
+    LEAK_LOCKED_MEMORY,
+    LEAK_BREAKPOINT_SLOTS,
+    LEAK_PROBES,
+    LEAK_LIMIT
+} leak_kind;
+
+typedef struct task_ids {
+    int32_t pid, tid; /* as the task started; 0 if it did not */
+} task_ids;
+
+typedef struct evidence {
+    task_ids tasks[PROG_TASKS];
+    uint32_t signalled; /* a signal's handler ran */
+    uint32_t braked;    /* so often that it disabled the events */
+    uint32_t leaks;     /* bit N: the leak N, by this program or one since the last audit */
+    /* How much more locked memory is charged, if that has leaked; or -1 for less, or past telling.
+     */
+    int32_t leaked_pages;
+    uint32_t mlock_kb; /* perf_event_mlock_kb as the program started */
+    _Atomic uint32_t used;
+    _Alignas(8) uint8_t bytes[EVIDENCE_BYTES];
+} evidence;
+
+/* Copies only what is in use. `from` may hold nonsense. */
+static inline void evidence_copy(evidence *to, const evidence *from)
+{
+    memcpy(to, from, offsetof(evidence, bytes));
+    to->used = PFZ_MIN(to->used, EVIDENCE_BYTES);
+    memcpy(to->bytes, from->bytes, to->used);
+}
+
+#endif

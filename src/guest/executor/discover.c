@@ -1,0 +1,74 @@
+/* Tells the host what this kernel's files say about it. */
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/target/facts.h"
+#include "common/target/release.h"
+#include "guest/executor/executor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static void add_setting(pfz_buf *facts, const char *key, setting_id setting)
+{
+    char value[24];
+    if (setting_read(setting, value, sizeof value))
+        facts_add(facts, key, pfz_span_of(value));
+}
+
+static void add_tracepoints(pfz_buf *facts, const queue *shared)
+{
+    facts_add_tracepoints(facts, TRACEFS);
+    pfz_lines wanted = {pfz_span_of(shared->wanted_formats)};
+    for (pfz_span line; pfz_lines_next(&wanted, &line);) {
+        char *name = xspandup(line);
+        facts_add_tracepoint_format(facts, TRACEFS, name);
+        free(name);
+    }
+}
+
+/* The number after the label in one of the kernel's files, or `fallback`. */
+static uint64_t number_in(const char *path, const char *label, int base, uint64_t fallback)
+{
+    pfz_buf text = {0};
+    file_read(path, 1 << 16, &text, NULL);
+    const char *line = strstr(pfz_buf_string(&text), label);
+    uint64_t number = line ? strtoull(line + strlen(label), NULL, base) : fallback;
+    pfz_buf_free(&text);
+    return number;
+}
+
+void discover(queue *shared, bool has_cgroups, bool has_kcov)
+{
+    pfz_buf facts = {0};
+    struct utsname system;
+    if (uname(&system) == 0) {
+        facts_add(&facts, "release", pfz_span_of(system.release));
+        facts_add(&facts, "version", pfz_span_of(system.version));
+        facts_add(&facts, "machine", pfz_span_of(system.machine));
+        extent_add_facts(&facts, release_parse(pfz_span_of(system.release)));
+    }
+    bool root = geteuid() == 0 && shared->uid == 0;
+    facts_add_number(&facts, "page_size", (uint64_t)sysconf(_SC_PAGESIZE));
+    facts_add_number(&facts, "root", root);
+    if (root || geteuid() != 0)
+        facts_add_number(&facts, "capabilities", number_in("/proc/self/status", "CapEff:", 16, 0));
+    facts_add_number(&facts, "lockdep_is_off",
+                     !number_in("/proc/lockdep_stats", " debug_locks:", 10, 1));
+    add_setting(&facts, "paranoid", SETTING_PARANOID);
+    facts_add_number(&facts, "guest", getppid() == 1);
+    facts_add_number(&facts, "cgroups", has_cgroups);
+    facts_add_number(&facts, "kcov", has_kcov);
+    facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);
+    facts_add_number(&facts, "fault_injection", root && access("/proc/self/fail-nth", F_OK) == 0);
+    add_setting(&facts, "max_sample_rate", SETTING_SAMPLE_RATE);
+    add_setting(&facts, "max_stack", SETTING_MAX_STACK);
+    facts_add_sysfs(&facts, "/sys");
+    add_tracepoints(&facts, shared);
+    facts_add_functions(&facts, "/proc/kallsyms", pfz_span_of(shared->wanted_functions));
+
+    shared->bulk_size = (uint32_t)PFZ_MIN(facts.size, sizeof shared->bulk);
+    memcpy(shared->bulk, pfz_buf_string(&facts), shared->bulk_size);
+    pfz_buf_free(&facts);
+}

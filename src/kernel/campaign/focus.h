@@ -1,0 +1,18 @@
+/* Narrows a run to chosen PMUs, attr fields or kernel functions. */
+#ifndef PFZ_CAMPAIGN_FOCUS_H
+#define PFZ_CAMPAIGN_FOCUS_H
+
+#include "common/gen/gen.h"
+#include "kernel/campaign/features.h"
+
+/* Appends the names of the list "a,b,c" that may be functions, one a line. */
+void focus_wanted_functions(const char *list, pfz_buf *names);
+/* Fills in the generator's focus. A name that means nothing on the target is PFZ_ERR_USAGE. */
+pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error);
+
+bool focus_is_set(const generator *gen);
+/* Whether the run touched something of each kind that is in focus. */
+bool focus_is_met(const generator *gen, const prog *program, const op_result *results,
+                  const feature_list *features);
+
+#endif

@@ -1,0 +1,148 @@
+/*
+ * A callchain is the kernel's marker and frames, and then the user's marker and frames or a marker
+ * and a cookie that stand for them. Either part may be missing. The user's frames are whatever lay
+ * on its stack, and may look like anything.
+ */
+#include "kernel/check/subject.h"
+
+typedef struct chain {
+    const uint64_t *entries;
+    size_t count;
+    size_t user;   /* where the user's marker is, or `count` */
+    size_t offset; /* of its length, in the record */
+    bool has_kernel, is_deferred;
+} chain;
+
+static size_t callchain_offset(const subject *s)
+{
+    const pfz_read_values *values = &s->sample->read;
+    size_t words = 0;
+    if (s->sample->fields & PFZ_SAMPLE_READ) {
+        uint64_t once =
+            PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
+        words = pfz_popcount(values->format & once) +
+                values->count * (1 + pfz_popcount(values->format & ~once));
+    }
+    return (size_t)offset_of(s, PFZ_SAMPLE_READ) + 8 * words;
+}
+
+static chain chain_of(const subject *s)
+{
+    chain c = {s->sample->callchain, s->sample->callchain_count};
+    for (; c.user < c.count && c.entries[c.user] != PFZ_CONTEXT_USER && !c.is_deferred;) {
+        c.has_kernel |= c.entries[c.user] == PFZ_CONTEXT_KERNEL;
+        c.is_deferred = c.entries[c.user] == PFZ_CONTEXT_USER_DEFERRED;
+        c.user += !c.is_deferred;
+    }
+    c.offset = c.count ? callchain_offset(s) : 0;
+    return c;
+}
+
+#define HAS_CONTEXT(c, name) ("has_context(record, %zu, PERF_CONTEXT_%s)", (c)->offset, name)
+#define ENTRIES(c) ("the callchain has %zu entries", (c)->count)
+
+static size_t entry_offset(const chain *c, size_t index)
+{
+    return c->offset + 8 * (1 + index);
+}
+
+bool shows_kernel_callchain(const subject *s)
+{
+    chain c = chain_of(s);
+    return c.has_kernel && (s->writer->call.denied & PRIVILEGE_KERNEL) &&
+           !is_bpf_output(s->writer) &&
+           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel callchain"), ENTRIES(&c),
+                 HAS_CONTEXT(&c, "KERNEL"));
+}
+
+static bool has_unwanted_part(const subject *s, const chain *c)
+{
+    if (c->has_kernel && FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
+        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_kernel"), ENTRIES(c),
+                     HAS_CONTEXT(c, "KERNEL"));
+    if (c->user < c->count && FIELD(s->writer, EXCLUDE_CALLCHAIN_USER))
+        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_user"), ENTRIES(c),
+                     HAS_CONTEXT(c, c->is_deferred ? "USER_DEFERRED" : "USER"));
+    return c->is_deferred && !FIELD(s->writer, DEFER_CALLCHAIN) &&
+           WRONG(s, CALLCHAIN, ("a callchain is deferred without defer_callchain"), ENTRIES(c),
+                 HAS_CONTEXT(c, "USER_DEFERRED"));
+}
+
+/* Hardware may sample a guest or a hypervisor, which have markers of their own. */
+static bool has_wrong_entry(const subject *s, const chain *c)
+{
+    if (c->entries[0] < PFZ_CONTEXT_MAX) {
+        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"),
+                     ("it starts with %#" PRIx64, c->entries[0]),
+                     ("u64_at(record, %zu) && u64_at(record, %zu) < (uint64_t)PERF_CONTEXT_MAX",
+                      c->offset, entry_offset(c, 0)));
+    }
+    for (size_t i = 0; event_is_software(s->writer) && i < c->user; i++) {
+        uint64_t entry = c->entries[i];
+        if (i ? entry >= PFZ_CONTEXT_MAX : entry != PFZ_CONTEXT_KERNEL)
+            return WRONG(s, CALLCHAIN, ("a context marker is out of place"),
+                         ("entry %zu is %#" PRIx64, i, entry),
+                         ("has_odd_kernel_entry(record, %zu)", c->offset));
+        if (!is_kernel_address(entry))
+            return WRONG(s, CALLCHAIN, ("a user address among the kernel's frames"),
+                         ("entry %zu is %#" PRIx64, i, entry),
+                         ("has_odd_kernel_entry(record, %zu)", c->offset));
+    }
+    return false;
+}
+
+static bool disagrees_with_sample(const subject *s, const chain *c)
+{
+    bool in_user = mode_of(s) == PFZ_RECORD_MISC_USER;
+    if (!is_exact_sample(s))
+        return false;
+    if (in_user ? c->has_kernel : !c->has_kernel && !FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
+        return WRONG(
+            s, CALLCHAIN, ("a callchain starts in another context than its sample"),
+            ("misc is %#x, and the first marker %#" PRIx64, s->record->misc, c->entries[0]),
+            ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == %u && u64_at(record, %zu) &&\n"
+             "%shas_context(record, %zu, PERF_CONTEXT_KERNEL)",
+             mode_of(s), c->offset, in_user ? "" : "!", c->offset));
+    return in_user && !c->is_deferred && c->count > 1 && (s->sample->fields & PFZ_SAMPLE_IP) &&
+           c->entries[1] != s->sample->ip &&
+           WRONG(
+               s, CALLCHAIN, ("a user sample's first frame is not its ip"),
+               ("%#" PRIx64 " and %#" PRIx64, c->entries[1], s->sample->ip),
+               ("u64_at(record, %zu) > 1 && u64_at(record, %zu) == (uint64_t)PERF_CONTEXT_USER &&\n"
+                "u64_at(record, %zu) != u64_at(record, %d)",
+                c->offset, entry_offset(c, 0), entry_offset(c, 1), offset_of(s, PFZ_SAMPLE_IP)));
+}
+
+static bool has_wrong_length(const subject *s, const chain *c)
+{
+    /* The cookie counts as a context, and so may be left out along with the markers. */
+    size_t cookies = c->count - c->user - 1;
+    if (c->is_deferred && (cookies == 1 ? c->entries[c->user + 1] == 0
+                                        : cookies || s->m->max_contexts > 1u + c->has_kernel))
+        return WRONG(
+            s, CALLCHAIN, ("a deferred callchain does not end in one cookie"),
+            ("%zu entries follow the marker", cookies),
+            ("has_context(record, %zu, PERF_CONTEXT_USER_DEFERRED) && !cookie_of(record, %zu)",
+             c->offset, c->offset));
+    uint64_t most = s->writer->max_stack;
+    size_t frames = (c->is_deferred ? c->user : c->count - (c->user < c->count)) - c->has_kernel;
+    return frames > most && event_is_software(s->writer) &&
+           WRONG(s, CALLCHAIN, ("more frames than sample_max_stack"),
+                 ("%zu frames for a limit of %" PRIu64, frames, most),
+                 ("frames_in(record, %zu) > %" PRIu64, c->offset, most));
+}
+
+bool has_wrong_callchain(const subject *s)
+{
+    if (s->record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
+        const pfz_deferred_callchain_record *deferred = s->record->deferred_callchain;
+        return (!deferred->cookie || (deferred->count && is_kernel_address(deferred->ips[0]))) &&
+               WRONG(s, CALLCHAIN, ("a deferred callchain has no cookie, or is not the user's"),
+                     ("its cookie is %#" PRIx64 ", and its first frame %#" PRIx64, deferred->cookie,
+                      deferred->count ? deferred->ips[0] : 0),
+                     ("!u64_at(record, 8) || (u64_at(record, 16) && u64_at(record, 24) >> 63)"));
+    }
+    chain c = chain_of(s);
+    return c.count && (has_unwanted_part(s, &c) || has_wrong_entry(s, &c) ||
+                       disagrees_with_sample(s, &c) || has_wrong_length(s, &c));
+}

@@ -1,0 +1,90 @@
+/* Each callchain that is deferred comes, to every event of its task that has defer_output. */
+#include "kernel/check/subject.h"
+
+enum {
+    LARGEST_RECORD = 8192 /* the kernel keeps a page of frames */
+};
+
+/* Whether it runs whenever the task does, and nothing drops what it has to write. */
+static bool follows_task(const model *m, const event *each, unsigned task)
+{
+    return each->state == IS_ON && each->leader == each && (each->counted >> task & 1) &&
+           each->call.cpu == -1 && event_is_software(each) && !each->meddled &&
+           !each->may_be_closed && !FIELD(each, INHERIT) && !m->seen->braked &&
+           !model_group_has_hardware(m, each);
+}
+
+static bool defers_each_fault(const event *sampler)
+{
+    uint64_t config = FIELD(sampler, CONFIG);
+    return FIELD(sampler, TYPE) == PFZ_TYPE_SOFTWARE &&
+           (config == PFZ_COUNT_SW_PAGE_FAULTS || config == PFZ_COUNT_SW_PAGE_FAULTS_MIN) &&
+           FIELD(sampler, SAMPLE_PERIOD) == 1 && !FIELD(sampler, FREQ) &&
+           !sampler->has_new_period && (FIELD(sampler, SAMPLE_TYPE) & PFZ_SAMPLE_CALLCHAIN) &&
+           FIELD(sampler, DEFER_CALLCHAIN) && !FIELD(sampler, EXCLUDE_CALLCHAIN_USER) &&
+           !FIELD(sampler, EXCLUDE_USER);
+}
+
+void deferred_note_work(model *m)
+{
+    const op *work = &m->program->ops[m->at];
+    if (!m->kernel.defers_callchains || work->arg[ARG_KIND] != WORK_FAULT || m->raced[m->at] ||
+        work->arg[ARG_COUNT] > UINT16_MAX || !m->max_contexts)
+        return;
+    FOR_EACH_EVENT (m, sampler) {
+        if (!defers_each_fault(sampler) || !follows_task(m, sampler, work->task))
+            continue;
+        FOR_EACH_EVENT (m, each) {
+            if (FIELD(each, DEFER_OUTPUT) && follows_task(m, each, work->task) &&
+                each->mappings == 1 && !each->ring_was_diverted) {
+                each->deferred_due += work->arg[ARG_COUNT];
+                each->deferred_by = sampler;
+            }
+        }
+        return;
+    }
+}
+
+void deferred_note_record(deferred_tally *tally, const model *m, const event *writer,
+                          const pfz_record *record)
+{
+    const pfz_sample *sample = record->sample;
+    size_t count = sample->callchain_count;
+    tally->has_lost |= record->type == PFZ_RECORD_LOST;
+    if (record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
+        tally->records++;
+        tally->awaited = tally->awaited == record->deferred_callchain->cookie ? 0 : tally->awaited;
+    }
+    /* The record comes before the task is back in user space, and so before its next such sample.
+     */
+    if (count == 2 && sample->callchain[0] == PFZ_CONTEXT_USER_DEFERRED && !tally->awaited &&
+        (record->misc & PFZ_RECORD_MISC_CPUMODE_MASK) == PFZ_RECORD_MISC_USER &&
+        FIELD(writer, DEFER_OUTPUT) && !FIELD(writer, INHERIT) && !writer->meddled &&
+        event_is_software(writer) && writer->counted == 1u << m->program->ops[m->at].task &&
+        writer->call.cpu == -1 && !m->has_races && !m->seen->braked && !m->has_forked)
+        tally->awaited = sample->callchain[1];
+}
+
+void check_deferred(model *m, event *owner, const deferred_tally *tally, const ring_evidence *state)
+{
+    const event *shared = model_output_of(owner);
+    if (tally->has_lost || state->pending + LARGEST_RECORD > state->ring_bytes ||
+        owner->ring_was_diverted || owner->mappings != 1 || shared->ring_overwrites ||
+        FIELD(owner, WRITE_BACKWARD))
+        return;
+    if (tally->records < owner->deferred_due) {
+        violation wrong = check_describe(m, CHECK_CALLCHAIN, owner->deferred_by,
+                                         "deferred callchains do not come");
+        DETAIL(wrong, "%" PRIu64 " records for %" PRIu64 " page faults", tally->records,
+               owner->deferred_due);
+        C_TEST(wrong, "records_in(&$ring, PERF_RECORD_CALLCHAIN_DEFERRED) < %" PRIu64,
+               owner->deferred_due);
+        check_report(m, &wrong);
+    } else if (tally->awaited && !state->head_moved) {
+        violation wrong = check_describe(m, CHECK_CALLCHAIN, owner,
+                                         "no deferred callchain has a sample's cookie");
+        DETAIL(wrong, "the cookie is %#" PRIx64, tally->awaited);
+        C_TEST(wrong, "awaits_cookie($attr, &$ring)");
+        check_report(m, &wrong);
+    }
+}

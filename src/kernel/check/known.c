@@ -1,0 +1,91 @@
+#include "kernel/check/known.h"
+
+#include "kernel/check/triggers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const known_bug known_bugs[] = {
+#define SILENT(name, what, titles, seen_in, fixed_in, fix, test) \
+    {name, what, titles, seen_in, fixed_in, fix, .explains = (test)},
+#define REPORTED(name, what, titles, seen_in, fixed_in, fix, test) \
+    {name, what, titles, seen_in, fixed_in, fix, .trigger = (test)},
+#define LASTING(name, what, titles, seen_in, fixed_in, fix, test) \
+    {name, what, titles, seen_in, fixed_in, fix, .explains = (test), .lasts = true},
+#include "kernel/check/known_bugs.def"
+};
+
+const size_t known_bug_count = PFZ_COUNT(known_bugs);
+
+#define FOR_EACH_BUG(bug) \
+    for (const known_bug *bug = known_bugs; (bug) < known_bugs + known_bug_count; (bug)++)
+
+const known_bug *known_bug_find(const char *name)
+{
+    FOR_EACH_BUG(bug)
+    {
+        if (pfz_span_is(pfz_span_of(name), bug->name) || strcmp(name, bug->what) == 0)
+            return bug;
+    }
+    return NULL;
+}
+
+bool known_bug_is_in(const known_bug *bug, uint32_t release)
+{
+    for (pfz_span rest = pfz_span_of(bug->fixed_in), word; pfz_span_next_word(&rest, &word);) {
+        uint32_t fixed = release_parse(word);
+        bool is_backport = fixed != RELEASE_SERIES(fixed) && rest.size;
+        if (release >= fixed && (!is_backport || RELEASE_SERIES(release) == RELEASE_SERIES(fixed)))
+            return false;
+    }
+    return release >= release_parse(pfz_span_of(bug->seen_in));
+}
+
+static bool has_title(const known_bug *bug, const char *title)
+{
+    for (pfz_span rest = pfz_span_of(bug->titles), pattern; rest.size;) {
+        pfz_span_cut(&rest, '|', &pattern);
+        if (title_fits(pattern, title))
+            return true;
+    }
+    return false;
+}
+
+/* A release before the first one seen may have the bug too, but one with the fix may not. */
+static bool is_expected(const known_bug *bug, const check_setup *setup)
+{
+    uint32_t release = setup->kernel->release_number;
+    return known_bug_is_in(bug, release) || (known_bug_is_in(bug, setup->other_release) &&
+                                             release < release_parse(pfz_span_of(bug->seen_in)));
+}
+
+const known_bug *known_bug_of_violation(const model *m, const violation *wrong)
+{
+    FOR_EACH_BUG(bug)
+    {
+        if (bug->explains && is_expected(bug, m->setup) && has_title(bug, wrong->title) &&
+            bug->explains(m, wrong))
+            return bug;
+    }
+    return NULL;
+}
+
+const known_bug *known_bug_of_report(const check_setup *setup, const char *title,
+                                     const prog *program)
+{
+    FOR_EACH_BUG(bug)
+    {
+        if (bug->trigger && is_expected(bug, setup) && has_title(bug, title) &&
+            bug->trigger(program) != NO_OP)
+            return bug;
+    }
+    return NULL;
+}
+
+known_text known_mark(const known_bug *bug)
+{
+    known_text mark = {""};
+    if (bug)
+        snprintf(mark.text, sizeof mark.text, " [known bug: %s]", bug->name);
+    return mark;
+}

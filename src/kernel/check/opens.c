@@ -1,0 +1,178 @@
+/* What perf_event_open must refuse and must allow, and what it must answer to a wrong size. */
+#include "common/os/alloc.h"
+#include "kernel/check/model.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The executor fills in fields that only it knows the values of. */
+static bool reads_rewritten_field(const op *open, const pfz_attr_rule *rule)
+{
+    /* The site `data` is aligned, so it changes nothing that a rule says of a small offset. */
+    bool keeps_address = open->arg[ARG_SITE] == SITE_NONE ||
+                         (open->arg[ARG_SITE] == SITE_DATA &&
+                          pfz_attr_get(open->attr, PFZ_ATTR_BP_ADDR) <= UINT32_MAX);
+    for (size_t i = 0; i < PFZ_MAX_CONDITIONS && rule->when[i].kind != PFZ_WHEN_END; i++) {
+        pfz_attr_field field = rule->when[i].field;
+        if ((field == PFZ_ATTR_CONFIG &&
+             (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_PMU))) ||
+            (field == PFZ_ATTR_BP_ADDR && (op_text(open, ARG_SYMBOL) || !keeps_address)))
+            return true;
+    }
+    return false;
+}
+
+/* Takes out of the call what the kernel was seen to know beyond the tables. False if it has none.
+ */
+static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
+{
+    const newer_knowledge *newer = &m->kernel.newer;
+    bool has_any = *flags & newer->open_flags;
+    *flags &= ~newer->open_flags;
+    for (size_t at = 0;
+         at < attr->length && at < PFZ_MAX(m->kernel.attr_extent, sizeof newer->attr_bits); at++) {
+        uint8_t bits =
+            attr->bytes[at] & (at < sizeof newer->attr_bits ? newer->attr_bits[at] : 0xff);
+        has_any |= bits != 0;
+        attr->bytes[at] &= (uint8_t)~bits;
+    }
+    for (size_t i = 0; i < ID_RANGES; i++) {
+        const id_range *range = &id_ranges[i];
+        uint64_t value = pfz_attr_get(attr, range->field);
+        uint64_t id = pfz_type_is_generic(range->type) ? value & UINT8_MAX : value;
+        const pfz_condition is_unnamed = {PFZ_WHEN_UNNAMED, range->field,
+                                          pfz_type_is_generic(range->type) ? UINT8_MAX
+                                                                           : UINT64_MAX};
+        if ((range->field == PFZ_ATTR_CLOCKID ||
+             pfz_attr_get(attr, PFZ_ATTR_TYPE) == range->type) &&
+            id < 64 && (newer->ids[i] >> id & 1) && pfz_condition_holds(&is_unnamed, attr)) {
+            /* Every range has an id 1 or 2. */
+            pfz_attr_set(attr, range->field, value - id + 1 + (range->type == PFZ_TYPE_BREAKPOINT));
+            has_any = true;
+        }
+    }
+    return has_any;
+}
+
+size_t check_broken_rules(const model *m, const event *opened, const open_call *call,
+                          const pfz_attr_rule *broken[MAX_BROKEN_RULES])
+{
+    size_t sure = 0;
+    for (size_t i = 0, count = target_check(&m->kernel, call, false, broken); i < count; i++) {
+        /* A race may have changed a sysctl, or a task's user, at any moment. */
+        bool is_of_attr =
+            broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
+        if (!reads_rewritten_field(opened->open, broken[i]) && (m->at < m->blind_at || is_of_attr))
+            broken[sure++] = broken[i];
+    }
+    return sure;
+}
+
+static void report_broken_rules(model *m, const event *opened, const open_call *call)
+{
+    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    for (size_t i = 0, count = check_broken_rules(m, opened, call, broken); i < count; i++) {
+        violation wrong = check_describe(m, CHECK_RULES, opened, "an open that breaks %s succeeds",
+                                         broken[i]->name);
+        DETAIL(wrong, "%s", broken[i]->explanation);
+        C_TEST(wrong, "$fd >= 0");
+        check_report(m, &wrong);
+        /* One missing check is one finding, but a known one must hide no other. */
+        if (!known_bug_of_violation(m, &wrong))
+            return;
+    }
+}
+
+static void check_accepted(model *m, const event *opened)
+{
+    open_call call = opened->call, leader;
+    if (opened->leader) {
+        leader = *call.leader;
+        call.leader = &leader;
+        leader.leader = opened->leader->leader->group_changed ? NULL : leader.leader;
+        /* A parent and its child may have swapped contexts, and a thread's exec changes its id. */
+        if (call.scope == SCOPE_TASK && (FIELD(opened->leader, INHERIT) || m->has_run_exec))
+            leader.subject = call.subject;
+    }
+    pfz_attr *attr = must_have(pfz_attr_clone(opened->attr));
+    call.attr = attr;
+    /* What such a feature does to records, reads and other events is unknown. */
+    if (forget_newer(m, attr, &call.flags))
+        m->blind_at = PFZ_MIN(m->blind_at, m->at);
+    report_broken_rules(m, opened, &call);
+    pfz_attr_free(attr);
+}
+
+/* A driver may guard more than the core does, and so may the security policy of a real machine. */
+static void check_denied(model *m, const event *opened)
+{
+    const op *open = opened->open;
+    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    bool is_of_other_task = opened->call.scope == SCOPE_TASK && opened->call.subject != open->task;
+    if (!m->kernel.is_guest || m->at >= m->blind_at || m->paranoid > 2 || is_of_other_task ||
+        (m->half_dropped >> open->task & 1) || !opened->call.unit ||
+        !pmu_is_in_software(opened->call.unit) ||
+        (event_has_pmu(opened, "uprobe") && open->arg[ARG_SITE] == SITE_NONE) ||
+        target_check(&m->kernel, &opened->call, false, broken))
+        return;
+    violation wrong =
+        check_describe(m, CHECK_PRIVILEGE, opened, "an open that its user may make gets EACCES");
+    DETAIL(wrong, "perf_event_paranoid is %" PRId64 ", and the capabilities are %#" PRIx64,
+           m->paranoid, m->capabilities[open->task]);
+    C_TEST(wrong, "$fd < 0 && errno == EACCES");
+    check_report(m, &wrong);
+}
+
+/* A backport can make it larger, as Debian's 7.3.8 does, but never smaller. */
+static uint64_t least_attr_size(const model *m)
+{
+    static const struct {
+        uint32_t release, size;
+    } sizes[] = {{RELEASE(6, 19), 144},
+                 {RELEASE(6, 3), 136},
+                 {RELEASE(5, 13), 128},
+                 {RELEASE(5, 5), 120},
+                 {RELEASE(4, 1), 112}};
+    for (size_t i = 0; i < PFZ_COUNT(sizes); i++) {
+        if (m->kernel.release_number >= sizes[i].release)
+            return sizes[i].size;
+    }
+    return PFZ_ATTR_FIRST_SIZE;
+}
+
+static void check_size_written_back(model *m, const event *opened)
+{
+    const pfz_attr *attr = opened->open->attr;
+    uint64_t stated = pfz_attr_stated_size(attr), told = m->results[m->at].value;
+    uint64_t right = PFZ_MAX(m->kernel.attr_extent, least_attr_size(m));
+    bool bad_size = stated < PFZ_ATTR_FIRST_SIZE || stated > m->kernel.page_size;
+    /* A group that is too large, and a probe's name that is too long, get E2BIG as well. */
+    bool other_cause = !bad_size && !pfz_attr_has_tail(attr, (size_t)right) &&
+                       told == pfz_attr_get(attr, PFZ_ATTR_SIZE);
+    if (other_cause || told == right || opened->open->arg[ARG_POINTER] != POINTER_GOOD ||
+        attr->length < 8 || !m->kernel.attr_extent)
+        return;
+    violation wrong = check_describe(m, CHECK_E2BIG_SIZE, opened,
+                                     "E2BIG does not write back the kernel's attr size");
+    DETAIL(wrong, "size was %" PRIu64 " and is now %" PRIu64 ", where %" PRIu64 " is right", stated,
+           told, right);
+    C_TEST(wrong, "$fd < 0 && errno == E2BIG && ($attr)->size == %" PRIu64, told);
+    check_report(m, &wrong);
+}
+
+void check_open(model *m, const event *opened)
+{
+    const op *open = opened->open;
+    int32_t status = m->results[m->at].status;
+    /* What lies past an unaligned attr that is cut short is readable, and unknown. */
+    if (open->arg[ARG_POINTER] == POINTER_UNALIGNED &&
+        open->attr->length < pfz_attr_stated_size(open->attr))
+        return;
+    if (status == 0)
+        check_accepted(m, opened);
+    else if (status == EACCES)
+        check_denied(m, opened);
+    else if (status == E2BIG)
+        check_size_written_back(m, opened);
+}

@@ -1,0 +1,330 @@
+/* The checks on one decoded record, given the event that wrote it. */
+#include "kernel/check/subject.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HIGHEST_PID = 1 << 22,
+    AUX_FLAG_OVERWRITE = 2
+};
+
+int offset_of(const subject *s, uint64_t field)
+{
+    static const uint64_t leading[] = {PFZ_SAMPLE_IDENTIFIER, PFZ_SAMPLE_IP,   PFZ_SAMPLE_TID,
+                                       PFZ_SAMPLE_TIME,       PFZ_SAMPLE_ADDR, PFZ_SAMPLE_ID,
+                                       PFZ_SAMPLE_STREAM_ID,  PFZ_SAMPLE_CPU,  PFZ_SAMPLE_PERIOD,
+                                       PFZ_SAMPLE_READ};
+    static const uint64_t trailing[] = {PFZ_SAMPLE_IDENTIFIER, PFZ_SAMPLE_CPU,
+                                        PFZ_SAMPLE_STREAM_ID,  PFZ_SAMPLE_ID,
+                                        PFZ_SAMPLE_TIME,       PFZ_SAMPLE_TID};
+    int words = 1;
+    for (const uint64_t *before = is_sample(s) ? leading : trailing; *before != field; before++)
+        words += (s->sample->fields & *before) != 0;
+    return is_sample(s) ? 8 * words : -8 * words;
+}
+
+static bool has_wrong_id(const subject *s)
+{
+    const pfz_sample *sample = s->sample;
+    uint64_t id = s->writer->id;
+    if (!id || model_output_of(s->writer->output)->ring_has_strangers)
+        return false;
+    uint32_t type = s->record->type;
+    bool throttles = type == PFZ_RECORD_THROTTLE || type == PFZ_RECORD_UNTHROTTLE;
+    const struct {
+        const char *name;
+        uint64_t field; /* 0 for one in the body */
+        bool present;
+        uint64_t value;
+        int body_offset;
+    } ids[] = {
+        {"ID", PFZ_SAMPLE_ID, true, sample->id},
+        {"IDENTIFIER", PFZ_SAMPLE_IDENTIFIER, true, sample->identifier},
+        /* An inherited event's is the child's own. */
+        {"STREAM_ID", PFZ_SAMPLE_STREAM_ID, !FIELD(s->writer, INHERIT), sample->stream_id},
+        {"id", 0, type == PFZ_RECORD_LOST, type == PFZ_RECORD_LOST ? s->record->lost->id : 0, 8},
+        {"id", 0, throttles, throttles ? s->record->throttle->id : 0, 16},
+    };
+    for (size_t i = 0; i < PFZ_COUNT(ids); i++) {
+        if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
+            continue;
+        (void)WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
+                    ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
+                     ids[i].value, id),
+                    ("u64_at(record, %d) != $id",
+                     ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
+        s->wrong->value = ids[i].value;
+        return true;
+    }
+    return false;
+}
+
+/* The first count is the event's own, or its leader's. */
+static bool has_wrong_count_id(const subject *s)
+{
+    const pfz_read_values *values = &s->sample->read;
+    bool is_group = values->format & PFZ_FORMAT_GROUP;
+    const event *first = is_group ? s->writer->leader : s->writer;
+    if (!(values->format & PFZ_FORMAT_ID) || !values->count || !first->id ||
+        (first != s->writer && first->group_changed) ||
+        model_output_of(s->writer->output)->ring_has_strangers ||
+        values->counters[0].id == first->id)
+        return false;
+    int words =
+        1 + (int)pfz_popcount(values->format & (PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED |
+                                                PFZ_FORMAT_TOTAL_TIME_RUNNING));
+    (void)WRONG(
+        s, RECORD_IDS, ("a sample's count has another event's id"),
+        ("it has %" PRIu64 ", and the ID ioctl gave %" PRIu64, values->counters[0].id, first->id),
+        ("u64_at(record, %d) != $id", offset_of(s, PFZ_SAMPLE_READ) + 8 * words));
+    s->wrong->subject = first->opened_at;
+    return true;
+}
+
+static bool is_asked_for(const subject *s)
+{
+    const event *w = s->writer;
+    bool maps = FIELD(w, MMAP) || FIELD(w, MMAP2) || FIELD(w, MMAP_DATA);
+    bool sampling = FIELD(w, SAMPLE_PERIOD), of_task = w->call.scope == SCOPE_TASK;
+    const bool asked[] = {
+        [PFZ_RECORD_MMAP] = maps && !FIELD(w, MMAP2),
+        [PFZ_RECORD_MMAP2] = FIELD(w, MMAP2),
+        [PFZ_RECORD_LOST] = true,
+        [PFZ_RECORD_COMM] = FIELD(w, COMM),
+        [PFZ_RECORD_EXIT] = maps || FIELD(w, COMM) || FIELD(w, TASK),
+        [PFZ_RECORD_FORK] = maps || FIELD(w, COMM) || FIELD(w, TASK),
+        [PFZ_RECORD_THROTTLE] = true,
+        [PFZ_RECORD_UNTHROTTLE] = true,
+        [PFZ_RECORD_READ] = FIELD(w, INHERIT_STAT),
+        [PFZ_RECORD_SAMPLE] = sampling || is_bpf_output(w),
+        [PFZ_RECORD_AUX] = !event_is_software(w),
+        [PFZ_RECORD_ITRACE_START] = !event_is_software(w),
+        [PFZ_RECORD_LOST_SAMPLES] = !event_is_software(w),
+        [PFZ_RECORD_AUX_OUTPUT_HW_ID] = !event_is_software(w),
+        [PFZ_RECORD_SWITCH] = FIELD(w, CONTEXT_SWITCH) && of_task,
+        [PFZ_RECORD_SWITCH_CPU_WIDE] = FIELD(w, CONTEXT_SWITCH) && !of_task,
+        [PFZ_RECORD_NAMESPACES] = FIELD(w, NAMESPACES),
+        [PFZ_RECORD_KSYMBOL] = FIELD(w, KSYMBOL),
+        [PFZ_RECORD_BPF_EVENT] = FIELD(w, BPF_EVENT),
+        [PFZ_RECORD_CGROUP] = FIELD(w, CGROUP),
+        [PFZ_RECORD_TEXT_POKE] = FIELD(w, TEXT_POKE),
+        [PFZ_RECORD_CALLCHAIN_DEFERRED] = FIELD(w, DEFER_OUTPUT),
+    };
+    if (s->record->type < PFZ_COUNT(asked))
+        return asked[s->record->type];
+    /* A PMU's own bits may ask for a record that is newer than the tables. */
+    return s->record->type < PFZ_RECORD_HEADER_ATTR && !event_is_software(w) &&
+           release_is_past_tables(s->m->kernel.release_number);
+}
+
+static bool has_wrong_kind(const subject *s)
+{
+    return !is_asked_for(s) &&
+           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name),
+                 ("its type is %" PRIu32, s->record->type), ("%s", ""));
+}
+
+/* 0 and -1 stand for a task that has no id any more. */
+static bool is_unnamed(int32_t id)
+{
+    return id == 0 || id == -1;
+}
+
+static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pid_offset,
+                              int tid_offset)
+{
+    const model *m = s->m;
+    if (pid < -1 || pid > HIGHEST_PID || tid < -1 || tid > HIGHEST_PID) {
+        return WRONG(
+            s, RECORD_TASK, ("a record has an impossible pid or tid"),
+            ("a %s record has %" PRId32 " and %" PRId32, s->name, pid, tid),
+            ("u32_at(record, %d) + 1 > (1 << 22) + 1 || u32_at(record, %d) + 1 > (1 << 22) + 1",
+             pid_offset, tid_offset));
+    }
+    /* Some tracepoints count for the task that they are about, while another is running. */
+    bool is_private = !FIELD(s->writer, INHERIT) && FIELD(s->writer, TYPE) != PFZ_TYPE_TRACEPOINT &&
+                      s->writer->call.scope == SCOPE_TASK && s->record->type != PFZ_RECORD_LOST;
+    for (unsigned task = 0; task < PROG_TASKS && !is_unnamed(pid) && !is_unnamed(tid); task++) {
+        task_ids own = m->seen->tasks[task];
+        bool is_counted = is_private && s->writer->call.subject == task && !m->has_run_exec;
+        if (own.tid && (tid == own.tid ? pid != own.pid : is_counted)) {
+            return WRONG(s, RECORD_TASK, ("a record names the wrong task"),
+                         ("a %s record has pid %" PRId32 " and tid %" PRId32
+                          ", but t%u has %" PRId32 " and %" PRId32,
+                          s->name, pid, tid, task, own.pid, own.tid),
+                         ("misnames(%u, %d, u32_at(record, %d), u32_at(record, %d))", task,
+                          is_counted, pid_offset, tid_offset));
+        }
+    }
+    return false;
+}
+
+static bool has_wrong_task(const subject *s)
+{
+    const pfz_record *r = s->record;
+    if (s->sample->fields & PFZ_SAMPLE_TID) {
+        int offset = offset_of(s, PFZ_SAMPLE_TID);
+        if (has_wrong_task_at(s, s->sample->pid, s->sample->tid, offset, offset + 4))
+            return true;
+    }
+    switch (r->type) {
+    case PFZ_RECORD_COMM:
+        return has_wrong_task_at(s, r->comm->pid, r->comm->tid, 8, 12);
+    case PFZ_RECORD_MMAP:
+    case PFZ_RECORD_MMAP2:
+        return has_wrong_task_at(s, r->mmap->pid, r->mmap->tid, 8, 12);
+    case PFZ_RECORD_EXIT:
+        return has_wrong_task_at(s, r->task->pid, r->task->tid, 8, 16);
+    case PFZ_RECORD_FORK:
+        return has_wrong_task_at(s, r->task->ppid, r->task->ptid, 12, 20);
+    default:
+        return false;
+    }
+}
+
+static bool has_wrong_cpu(const subject *s)
+{
+    const target *kernel = &s->m->kernel;
+    const cpu_list *cpus = kernel->possible.count ? &kernel->possible : &kernel->online;
+    int64_t bound = s->writer->call.cpu;
+    if (!(s->sample->fields & PFZ_SAMPLE_CPU))
+        return false;
+    int offset = offset_of(s, PFZ_SAMPLE_CPU);
+    if (s->sample->cpu > cpus->cpus[cpus->count - 1]) {
+        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"),
+                     ("a %s record has %" PRIu32, s->name, s->sample->cpu),
+                     ("u32_at(record, %d) >= sysconf(_SC_NPROCESSORS_CONF)", offset));
+    }
+    return is_sample(s) && event_is_software(s->writer) && bound >= 0 && s->sample->cpu != bound &&
+           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"),
+                 ("it has %" PRIu32 ", and the event %" PRId64, s->sample->cpu, bound),
+                 ("u32_at(record, %d) != %" PRId64, offset, bound));
+}
+
+/* The executor is "exe" or "init" by exec, and has longer names by `work kind=rename`. */
+static bool has_wrong_exec_bit(const subject *s)
+{
+    const pfz_comm_record *comm = s->record->comm;
+    bool by_exec = strcmp(comm->name, "exe") == 0;
+    return s->writer->call.scope == SCOPE_TASK && comm->exec != by_exec &&
+           WRONG(s, RECORD_MISC,
+                 (by_exec ? "an exec's COMM record lacks COMM_EXEC"
+                          : "a rename's COMM record has COMM_EXEC"),
+                 ("misc is %#x", s->record->misc),
+                 ("!(record->misc & PERF_RECORD_MISC_COMM_EXEC) == !strcmp((const char *)record + "
+                  "16, \"exe\")"));
+}
+
+static bool has_wrong_data_bit(const subject *s)
+{
+    const event *w = s->writer;
+    bool as_data = s->record->misc & PFZ_RECORD_MISC_MMAP_DATA;
+    if (s->record->type == PFZ_RECORD_MMAP2 &&
+        as_data == ((s->record->mmap->prot & PROT_EXEC) != 0)) {
+        return WRONG(
+            s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"),
+            ("misc is %#x, and prot %#" PRIx32, s->record->misc, s->record->mmap->prot),
+            ("!(record->misc & PERF_RECORD_MISC_MMAP_DATA) == !(u32_at(record, 64) & PROT_EXEC)"));
+    }
+    return !(as_data ? FIELD(w, MMAP_DATA) : FIELD(w, MMAP) || FIELD(w, MMAP2)) &&
+           WRONG(s, RECORD_MISC,
+                 ("a record of %s that was not asked for",
+                  as_data ? "a data mapping" : "a code mapping"),
+                 ("a %s record's misc is %#x", s->name, s->record->misc),
+                 ("%s(record->misc & PERF_RECORD_MISC_MMAP_DATA)", as_data ? "" : "!"));
+}
+
+/* A PMU of its own kind, such as AMD's IBS, is exact without being asked. */
+static bool is_needlessly_exact(const subject *s)
+{
+    return (s->record->misc & PFZ_RECORD_MISC_EXACT_IP) && !FIELD(s->writer, PRECISE_IP) &&
+           FIELD(s->writer, TYPE) <= PFZ_TYPE_BREAKPOINT &&
+           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"),
+                 ("misc is %#x", s->record->misc), ("record->misc & PERF_RECORD_MISC_EXACT_IP"));
+}
+
+static bool has_wrong_misc(const subject *s)
+{
+    uint32_t type = s->record->type;
+    if (is_sample(s))
+        return is_needlessly_exact(s);
+    return type == PFZ_RECORD_COMM
+               ? has_wrong_exec_bit(s)
+               : (type == PFZ_RECORD_MMAP || type == PFZ_RECORD_MMAP2) && has_wrong_data_bit(s);
+}
+
+static bool has_wrong_values(const subject *s)
+{
+    const uint64_t times = PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
+    const pfz_read_values *values = &s->sample->read;
+    if (!(s->sample->fields & PFZ_SAMPLE_READ) || (values->format & times) != times)
+        return false;
+    int offset = offset_of(s, PFZ_SAMPLE_READ);
+    return values->time_running > values->time_enabled &&
+           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"),
+                 ("%" PRIu64 " and %" PRIu64 " ns", values->time_running, values->time_enabled),
+                 ("u64_at(record, %d) > u64_at(record, %d)", offset + 16, offset + 8));
+}
+
+static bool has_wrong_aux_sample(const subject *s)
+{
+    uint64_t most = (FIELD(s->writer, AUX_SAMPLE_SIZE) + 7) / 8 * 8;
+    return s->sample->aux.size > most &&
+           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"),
+                 ("%zu bytes for a limit of %" PRIu64, s->sample->aux.size, most),
+                 ("u64_at(record, aux_data_offset($attr, record)) > %" PRIu64, most));
+}
+
+static bool has_wrong_aux(const subject *s)
+{
+    const event *shared = model_output_of(s->writer->output);
+    if (s->record->type != PFZ_RECORD_AUX || !shared->aux_pages)
+        return has_wrong_aux_sample(s);
+    const pfz_aux_record *aux = s->record->aux;
+    uint64_t most = shared->aux_pages * s->m->kernel.page_size;
+    bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
+    /* In a snapshot, CoreSight counts what it has overwritten too. */
+    if (aux->aux_size > most && !overwrites) {
+        return WRONG(s, AUX, ("an AUX record is larger than its area"),
+                     ("%" PRIu64 " bytes in an area of %" PRIu64, aux->aux_size, most),
+                     ("u64_at(record, 16) > %" PRIu64, most));
+    }
+    return !(overwrites ? shared->aux_overwrites : shared->aux_waits) &&
+           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"),
+                 ("its flags are %#" PRIx64, aux->flags),
+                 ("%s(u64_at(record, 24) & PERF_AUX_FLAG_OVERWRITE)", overwrites ? "" : "!"));
+}
+
+static void restrict_to_type(const subject *s)
+{
+    char test[sizeof s->wrong->c_test];
+    memcpy(test, s->wrong->c_test, sizeof test);
+    int length = s->record->body || is_sample(s) || s->record->type == PFZ_RECORD_SWITCH
+                     ? C_TEST(*s->wrong, "record->type == PERF_RECORD_%s", s->name)
+                     : C_TEST(*s->wrong, "record->type == %" PRIu32, s->record->type);
+    if (test[0])
+        snprintf(s->wrong->c_test + length, sizeof test - (size_t)length, " &&\n(%.200s)", test);
+}
+
+void check_record(const model *m, const event *writer, const pfz_record *record,
+                  record_faults *faults)
+{
+    /* Those that best tell whether this event wrote it come first. */
+    static bool (*const checks[RECORD_CHECKS])(const subject *s) = {
+        has_wrong_id,           has_wrong_count_id,  has_wrong_kind,  has_wrong_task,
+        has_wrong_cpu,          has_wrong_misc,      shows_kernel_ip, shows_kernel_callchain,
+        shows_kernel_registers, shows_kernel_branch, is_excluded,     has_wrong_callchain,
+        has_wrong_values,       has_wrong_branch,    has_wrong_aux,
+    };
+    const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
+    faults->count = faults->passed = 0;
+    for (size_t i = 0; i < RECORD_CHECKS; i++) {
+        subject s = {m, writer, record, record->sample, name, &faults->items[faults->count]};
+        if (checks[i](&s) && check_is_on(m, s.wrong->check)) {
+            restrict_to_type(&s);
+            faults->count++;
+        }
+        faults->passed += faults->count == 0;
+    }
+}

@@ -1,0 +1,266 @@
+/* Tells each known bug from others with its title, as narrowly as the evidence allows. */
+#include "kernel/check/triggers.h"
+
+#include "common/os/alloc.h"
+#include "lib/base/bytes.h"
+
+#include <string.h>
+
+#define SAMPLES(event, bits) ((FIELD(event, SAMPLE_TYPE) & (bits)) != 0)
+#define ATTR(step, name) ((step)->attr ? pfz_attr_get((step)->attr, PFZ_ATTR_##name) : 0)
+
+enum {
+    /* Their sizes are added up as each sample is prepared. */
+    SIZED_AFTER_STACK = PFZ_SAMPLE_REGS_INTR | PFZ_SAMPLE_AUX,
+    SIZED_BY_SAMPLE = SIZED_AFTER_STACK | PFZ_SAMPLE_CALLCHAIN | PFZ_SAMPLE_RAW |
+                      PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER
+};
+
+static event *subject_of(const model *m, const violation *wrong)
+{
+    FOR_EACH_EVENT (m, each) {
+        if (each->opened_at == wrong->subject)
+            return each;
+    }
+    return NULL;
+}
+
+static bool is_other(const event *each, const event *subject)
+{
+    return each != subject || each->open->arg[ARG_COPIES];
+}
+
+static bool is_software_sampler(const event *each)
+{
+    return FIELD(each, TYPE) == PFZ_TYPE_SOFTWARE &&
+           FIELD(each, CONFIG) > PFZ_COUNT_SW_TASK_CLOCK && FIELD(each, SAMPLE_PERIOD);
+}
+
+static bool may_have_lent(const event *rival, const violation *wrong)
+{
+    if (wrong->check == CHECK_RECORD_IDS)
+        return wrong->value == rival->id || rival->open->arg[ARG_COPIES] || FIELD(rival, INHERIT);
+    return SAMPLES(rival, wrong->check == CHECK_CALLCHAIN ? PFZ_SAMPLE_CALLCHAIN : SIZED_BY_SAMPLE);
+}
+
+/* All events that one occurrence overflows prepare their samples in the same place. */
+bool has_rival_sampler(const model *m, const violation *wrong)
+{
+    const event *writer = subject_of(m, wrong);
+    FOR_EACH_EVENT (m, each) {
+        if (is_software_sampler(writer) && is_other(each, writer) && is_software_sampler(each) &&
+            FIELD(each, CONFIG) == FIELD(writer, CONFIG) && may_have_lent(each, wrong))
+            return true;
+    }
+    return false;
+}
+
+bool has_unwinding_bpf(const model *m, const violation *wrong)
+{
+    const event *writer = subject_of(m, wrong);
+    for (size_t i = 0; writer->has_bpf && SAMPLES(writer, PFZ_SAMPLE_CALLCHAIN) && i < m->at; i++) {
+        const op *step = &m->program->ops[i];
+        if (step->kind == OP_BPF && step->arg[ARG_HOOK] == HOOK_PERF_EVENT &&
+            (step->arg[ARG_DOES] == DOES_OUTPUT || step->arg[ARG_DOES] == DOES_STACK))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The dump is cut to fit 16 bits before the later fields are added. The sample then runs far past
+ * the room that it was given, and around the ring, over the records of every writer.
+ */
+bool has_fields_past_full_dump(const model *m, const violation *wrong)
+{
+    FOR_EACH_EVENT (m, writer) {
+        if (model_output_of(writer) == model_output_of(subject_of(m, wrong)) &&
+            SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && SAMPLES(writer, SIZED_AFTER_STACK) &&
+            model_largest_sample(m, writer) > UINT16_MAX)
+            return true;
+    }
+    return false;
+}
+
+/* The extra word shifts the later fields, and in a backward ring lands in the next header. */
+bool has_empty_dump(const model *m, const violation *wrong)
+{
+    const event *writer = subject_of(m, wrong);
+    if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD))
+        return SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && FIELD(writer, SAMPLE_STACK_USER) == 0;
+    if (!SAMPLES(writer, SIZED_AFTER_STACK) || !m->record.size)
+        return false;
+    pfz_attr *up_to_stack = must_have(pfz_attr_clone(writer->attr));
+    pfz_attr_set(up_to_stack, PFZ_ATTR_SAMPLE_TYPE,
+                 FIELD(writer, SAMPLE_TYPE) & ~(uint64_t)SIZED_AFTER_STACK);
+    const pfz_record *decoded = pfz_decoder_decode(m->decoder, up_to_stack, m->record.data,
+                                                   m->record.size, pfz_host_order(), NULL);
+    bool is_empty =
+        decoded && decoded->type == PFZ_RECORD_SAMPLE && decoded->sample->stack_user.size == 0;
+    pfz_attr_free(up_to_stack);
+    return is_empty;
+}
+
+bool has_rival_listener(const model *m, const violation *wrong)
+{
+    pfz_attr_field flag = wrong->value == PFZ_RECORD_KSYMBOL     ? PFZ_ATTR_KSYMBOL
+                          : wrong->value == PFZ_RECORD_BPF_EVENT ? PFZ_ATTR_BPF_EVENT
+                                                                 : PFZ_ATTR_TEXT_POKE;
+    FOR_EACH_EVENT (m, each) {
+        if (is_other(each, subject_of(m, wrong)) && pfz_attr_get(each->attr, flag) &&
+            FIELD(each, SAMPLE_ID_ALL))
+            return true;
+    }
+    return false;
+}
+
+bool has_lost_its_leader(const model *m, const violation *wrong)
+{
+    const event *member = subject_of(m, wrong);
+    /* A child that exits takes its copy of the group apart. */
+    bool is_of_child = wrong->check == CHECK_RECORD_SIZE && FIELD(member, INHERIT);
+    bool is_unplugged = member->call.scope != SCOPE_TASK && member->leader->group_changed;
+    return member->leader != member &&
+           (member->leader->may_be_closed || is_unplugged || is_of_child) &&
+           (FIELD(member, READ_FORMAT) & PFZ_FORMAT_GROUP);
+}
+
+bool has_leader_of_other_pmu(const model *m, const violation *wrong)
+{
+    const event *member = subject_of(m, wrong), *leader = member->leader;
+    /* Each clock is a PMU of its own. */
+    return member->started_alone && (FIELD(member, TYPE) != FIELD(leader, TYPE) ||
+                                     (FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
+                                      FIELD(leader, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK));
+}
+
+bool has_enable_on_exec(const model *m, const violation *wrong)
+{
+    const event *probe = subject_of(m, wrong);
+    return FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
+}
+
+/* One that is about another task goes to that task's events, whatever their state. */
+bool is_tracepoint_of_task_and_cpu(const model *m, const violation *wrong)
+{
+    const event *counter = subject_of(m, wrong);
+    return FIELD(counter, TYPE) == PFZ_TYPE_TRACEPOINT && counter->call.scope == SCOPE_TASK &&
+           counter->call.cpu >= 0 && counter->call.tracepoint &&
+           strncmp(counter->call.tracepoint, "sched:", strlen("sched:")) == 0;
+}
+
+/* The group moves to that event's PMU, and each member starts anew from its attr's `disabled`. */
+bool hardware_has_joined(const model *m, const violation *wrong)
+{
+    const event *leader = subject_of(m, wrong)->leader;
+    /* Tracers and some counters of other PMUs count as software too, but never a core PMU's. */
+    bool is_of_core = pfz_type_is_of_core(FIELD(leader, TYPE)) ||
+                      (leader->call.unit && leader->call.unit->is_core);
+    FOR_EACH_EVENT (m, each) {
+        if (!is_of_core && each != leader && each->leader == leader && !event_is_software(each))
+            return true;
+    }
+    return false;
+}
+
+/* A parent's events are paired with its child's by their places in two lists, which may differ. */
+bool has_swapping_neighbour(const model *m, const violation *wrong)
+{
+    const event *counter = subject_of(m, wrong);
+    FOR_EACH_EVENT (m, each) {
+        if (m->has_forked && each != counter && each->call.subject == counter->call.subject &&
+            FIELD(counter, INHERIT) && FIELD(each, INHERIT) &&
+            (FIELD(each, INHERIT_STAT) || FIELD(counter, INHERIT_STAT)))
+            return true;
+    }
+    return false;
+}
+
+bool is_charge_of_remapping(const model *m, const violation *wrong)
+{
+    (void)wrong;
+    return m->seen->leaked_pages > 0 &&
+           (uint64_t)m->seen->leaked_pages <= m->setup->remapped_pages + m->found->remapped_pages;
+}
+
+bool follows_cgroup_limit(const model *m, const violation *wrong)
+{
+    uint64_t type = FIELD(subject_of(m, wrong), TYPE);
+    return type < 64 && ((m->setup->stopped_pmus | m->found->stopped_pmus) >> type & 1);
+}
+
+bool needs_only_the_open(const model *m, const violation *wrong)
+{
+    (void)m;
+    (void)wrong;
+    return true;
+}
+
+bool has_skidded(const model *m, const violation *wrong)
+{
+    return !event_is_software(subject_of(m, wrong));
+}
+
+/* The first operation from `start` on for which the test holds, or NO_OP. */
+static size_t find(const prog *program, size_t start, bool (*test)(const op *step))
+{
+    for (size_t i = start; i < program->count; i++) {
+        if (test(&program->ops[i]))
+            return i;
+    }
+    return NO_OP;
+}
+
+/* clang-format off */
+#define OP_TEST(name, condition) static bool name(const op *step) { return condition; }
+OP_TEST(is_removed_on_exec, ATTR(step, REMOVE_ON_EXEC))
+OP_TEST(is_exec, step->kind == OP_EXEC)
+OP_TEST(sets_period, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_PERIOD)
+OP_TEST(is_cgroup_event, step->kind == OP_OPEN && pid_is_cgroup(step->arg[ARG_PID]))
+OP_TEST(limits_contexts, step->kind == OP_SYSCTL && step->arg[ARG_SETTING] == SETTING_MAX_CONTEXTS &&
+                         step->arg[ARG_VALUE] <= 2)
+OP_TEST(filters_by_proc, op_text(step, ARG_FILTER) && strstr(op_text(step, ARG_FILTER), "@/proc/"))
+OP_TEST(pauses_aux, ATTR(step, AUX_PAUSE) || ATTR(step, AUX_RESUME))
+OP_TEST(is_breakpoint, ATTR(step, TYPE) == PFZ_TYPE_BREAKPOINT)
+OP_TEST(is_hardware_member, step->kind == OP_OPEN && step->arg[ARG_GROUP] < PROG_EVENTS &&
+                            pfz_type_is_of_core(ATTR(step, TYPE)))
+OP_TEST(is_clock_sampler, ATTR(step, TYPE) == PFZ_TYPE_SOFTWARE && ATTR(step, SAMPLE_PERIOD) &&
+                          ATTR(step, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
+OP_TEST(refreshes, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_REFRESH)
+/* clang-format on */
+
+size_t period_after_exec(const prog *program)
+{
+    return find(program, find(program, find(program, 0, is_removed_on_exec), is_exec), sets_period);
+}
+
+/* The CPU's context stays inactive, until a task's context is scheduled in and takes it along. */
+size_t cgroup_event(const prog *program)
+{
+    return find(program, 0, is_cgroup_event);
+}
+
+size_t few_contexts(const prog *program)
+{
+    return find(program, 0, limits_contexts);
+}
+
+size_t filter_through_proc(const prog *program)
+{
+    return find(program, 0, filters_by_proc);
+}
+
+size_t aux_pause_event(const prog *program)
+{
+    return find(program, 0, pauses_aux);
+}
+
+size_t hardware_joins_breakpoint(const prog *program)
+{
+    return find(program, find(program, 0, is_breakpoint), is_hardware_member);
+}
+
+size_t refresh_of_clock(const prog *program)
+{
+    return find(program, find(program, 0, is_clock_sampler), refreshes);
+}

@@ -1,0 +1,20 @@
+/* Writes programs as one standalone C file. */
+#ifndef PFZ_EMIT_EMIT_H
+#define PFZ_EMIT_EMIT_H
+
+#include "kernel/check/check.h"
+
+typedef struct emit_request {
+    prog *const *programs; /* they run one after another */
+    size_t count;
+    const char *title, *kernel; /* for the opening comment; any text, or NULL */
+    uint32_t uid;
+    int32_t paranoid;
+    uint64_t rounds; /* how often to run them; 0 means once */
+    const violation
+        *wrong; /* of the last program: the file tests for it and exits 1. May be NULL */
+} emit_request;
+
+void emit_c(const emit_request *request, pfz_buf *out);
+
+#endif

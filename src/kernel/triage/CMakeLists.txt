@@ -1,0 +1,4 @@
+pfz_module(triage LINUX
+  SOURCES capture.c compile.c finding_file.c findings.c likeness.c replay.c
+          shrink.c trial.c triage.c writeup.c
+  USES data emit vm)

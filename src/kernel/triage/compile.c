@@ -1,0 +1,35 @@
+#include "kernel/triage/compile.h"
+
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "common/os/process.h"
+#include "common/prog/queue.h"
+
+#include <stdlib.h>
+
+const char *compiler_for(arch_id arch)
+{
+    const char *compiler = arch == ARCH_NATIVE ? getenv("CC") : architectures[arch].compiler;
+    return compiler && *compiler ? compiler : "cc";
+}
+
+pfz_status compile_static(arch_id arch, const pfz_buf *source, pfz_buf *binary, pfz_error *error)
+{
+    char *scratch = folder_create_scratch(error);
+    if (!scratch)
+        return PFZ_ERR_IO;
+    char *input = xprintf("%s/repro.c", scratch), *output = xprintf("%s/repro", scratch);
+    const char *words[] = {compiler_for(arch), "-static", "-pthread", "-o", output, input, NULL};
+    pfz_buf printed = {0};
+    pfz_status status = file_replace(input, source->data, source->size, error);
+    if (status == PFZ_OK)
+        status = process_capture((char *const *)words, &printed, error);
+    if (status == PFZ_OK)
+        status = file_read(output, QUEUE_BULK_BYTES, binary, error);
+    folder_remove(scratch);
+    pfz_buf_free(&printed);
+    free(input);
+    free(output);
+    free(scratch);
+    return status;
+}

@@ -1,0 +1,363 @@
+#include "kernel/triage/triage.h"
+
+#include "common/os/alloc.h"
+#include "common/os/clock.h"
+#include "common/os/file.h"
+#include "kernel/emit/emit.h"
+#include "kernel/triage/compile.h"
+#include "kernel/triage/shrink.h"
+#include "kernel/triage/trial.h"
+#include "kernel/triage/writeup.h"
+#include "lib/base/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    QUICK_RUNS = 3,
+    SURE_RUNS = 5, /* that many hits in a row end the measuring */
+    RATE_RUNS = 20,
+    MOST_SHRUNK_PROGRAMS = 4,
+    PATIENT_RUNS = 300,
+    PATIENCE_HALF_LIFE_MS = 60000,
+    PROMPT_SETTLE_MS = 20,
+    LATE_SETTLE_MS = 1500,
+};
+
+typedef struct triage {
+    const triage_options *options;
+    replay_case *item;
+    trial t;
+    machine_options conditions;
+    uint64_t attempts;  /* before a candidate counts as a miss */
+    uint64_t missed_ms; /* spent on candidates that never hit */
+    uint64_t settle_ms;
+    bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
+    char note[320];         /* about the C file */
+} triage;
+
+static void announce(const triage *g, const char *what)
+{
+    if (g->options->on_step && g->t.status == PFZ_OK)
+        g->options->on_step(g->options->context, what);
+}
+
+/* The number of the run that hit, or 0. A report may come late, so the last run waits for one. */
+static uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t most)
+{
+    for (uint64_t run = 1, voids = 0; run <= most && voids < QUICK_RUNS; run++) {
+        trial_result result = trial_run(&g->t, programs, run == most ? g->settle_ms : 0);
+        if (result == TRIAL_HIT)
+            return run;
+        voids += result == TRIAL_VOID;
+    }
+    return 0;
+}
+
+static bool still_hits(void *context, const prog_list *candidate)
+{
+    triage *g = context;
+    g->t.r->is_up &= !g->needs_fresh_boots;
+    /* A rare bug would take hours. Less patience only leaves in what could have gone. */
+    uint64_t patience = g->attempts >> PFZ_MIN(g->missed_ms / PATIENCE_HALF_LIFE_MS, 32);
+    uint64_t start = clock_now_ms();
+    uint64_t run =
+        runs_until_hit(g, candidate, PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS)));
+    g->missed_ms += run ? 0 : clock_now_ms() - start;
+    /* Shrinking can make a race rarer. */
+    g->attempts = run > 1 ? PFZ_MIN(PFZ_MAX(g->attempts, 3 * run), PATIENT_RUNS) : g->attempts;
+    return run && (g->t.hit_at + 1 == candidate->count || !title_is_of_check(g->t.title));
+}
+
+static void keep_range(prog_list *programs, size_t first, size_t end)
+{
+    for (size_t i = 0; i < programs->count; i++) {
+        if (i < first || i >= end)
+            prog_free(programs->items[i]);
+    }
+    memmove(programs->items, programs->items + first, (end - first) * sizeof(prog *));
+    programs->count = end - first;
+}
+
+/* Tries the last program alone and then all of them, and then both again with more patience. */
+static bool find_guilty(triage *g, prog_list *programs)
+{
+    static const uint64_t patience[][2] = {{PATIENT_RUNS / 3, 1}, {PATIENT_RUNS, QUICK_RUNS}};
+    for (size_t round = 0; round < PFZ_COUNT(patience); round++) {
+        g->t.r->is_up = false;
+        if (runs_until_hit(g, &(prog_list){programs->items + programs->count - 1, 1},
+                           patience[round][0])) {
+            keep_range(programs, programs->count - 1, programs->count);
+            return true;
+        }
+        if (programs->count > 1 && runs_until_hit(g, programs, patience[round][1])) {
+            keep_range(programs, 0, g->t.hit_at + 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Starts on a fresh boot. Goes on past `enough` runs only while it has seen too few hits to tell.
+ */
+static void measure_rate(triage *g, const prog_list *programs, uint64_t sure, uint64_t enough,
+                         repro_facts *rate)
+{
+    rate->hits = rate->runs = 0;
+    g->t.r->is_up = false;
+    for (uint64_t voids = 0;
+         voids < RATE_RUNS && rate->runs < (rate->hits < QUICK_RUNS ? PATIENT_RUNS : enough);) {
+        g->t.r->is_up &= !g->needs_fresh_boots || rate->hits < rate->runs;
+        trial_result result = trial_run(&g->t, programs, g->settle_ms);
+        voids += result == TRIAL_VOID;
+        rate->runs += result != TRIAL_VOID;
+        rate->hits += result == TRIAL_HIT;
+        if (rate->hits == sure && rate->runs == sure)
+            break;
+    }
+}
+
+/* Which of the programs may be guilty alone, when the report came while a later one ran. */
+static void try_each_alone(triage *g, prog_list *programs)
+{
+    for (size_t i = programs->count; programs->count > 1 && i-- > 0;) {
+        if (still_hits(g, &(prog_list){programs->items + i, 1}))
+            keep_range(programs, i, i + 1);
+    }
+}
+
+/* The result may have hit only through what earlier candidates left behind. Then it starts over. */
+static void shrink_and_measure(triage *g, prog_list *programs, repro_facts *facts)
+{
+    for (bool last_try = false; !last_try; g->needs_fresh_boots |= !last_try) {
+        announce(g, "shrinking");
+        prog_list shrunk = prog_list_clone(programs);
+        shrink_programs(&shrunk, still_hits, g);
+        announce(g, "measuring the hit rate");
+        measure_rate(g, &shrunk, SURE_RUNS, RATE_RUNS, facts);
+        if (facts->hits || g->t.status != PFZ_OK) {
+            prog_list_clear(programs);
+            *programs = shrunk;
+            return;
+        }
+        prog_list_clear(&shrunk);
+        last_try = g->needs_fresh_boots;
+    }
+    measure_rate(g, programs, SURE_RUNS, RATE_RUNS, facts);
+}
+
+static void minimize(triage *g, prog_list *programs, repro_facts *facts)
+{
+    bool is_silent = title_is_of_check(g->t.title);
+    announce(g, "looking for the guilty program");
+    g->settle_ms = is_silent ? 0 : LATE_SETTLE_MS;
+    if (!find_guilty(g, programs))
+        return;
+    bool is_late = g->t.was_late || programs->count > 1;
+    g->settle_ms = is_silent ? 0 : is_late ? LATE_SETTLE_MS : PROMPT_SETTLE_MS;
+    g->attempts = 1;
+    g->needs_fresh_boots = true;
+    shrink_sequence(programs, still_hits, g);
+    if (programs->count <= MOST_SHRUNK_PROGRAMS)
+        try_each_alone(g, programs);
+    g->needs_fresh_boots = programs->count > 1;
+    measure_rate(g, programs, 2, RATE_RUNS / 2, facts);
+    /* A few hits in a row do not rule out a miss now and then. */
+    g->attempts = PFZ_MAX(runs_to_be_sure(facts->hits, facts->runs), QUICK_RUNS);
+    if (facts->hits && programs->count <= MOST_SHRUNK_PROGRAMS)
+        shrink_and_measure(g, programs, facts);
+}
+
+static const char *find_privilege(triage *g, const prog_list *programs)
+{
+    static const struct {
+        int32_t paranoid;
+        const char *words;
+    } levels[] = {{2, "none: any user, at perf_event_paranoid 2"},
+                  {-1, "any user at perf_event_paranoid -1, but not at 2"}};
+    const char *words = g->conditions.uid ? "any user, with the settings above" : "root";
+    violation wrong = g->t.wrong;
+    for (size_t i = 0; i < PFZ_COUNT(levels) &&
+                       (!g->conditions.uid || levels[i].paranoid > g->conditions.paranoid);
+         i++) {
+        machine_options lowered = g->conditions;
+        lowered.uid = PROG_NOBODY;
+        lowered.paranoid = levels[i].paranoid;
+        replayer_set_conditions(g->t.r, &lowered);
+        if (runs_until_hit(g, programs, g->attempts)) {
+            words = levels[i].words;
+            break;
+        }
+    }
+    replayer_set_conditions(g->t.r, &g->conditions);
+    g->t.wrong = wrong;
+    return words;
+}
+
+/* A file that has to repeat itself is longer, so that is tried second unless the rate asks for it.
+ */
+static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate,
+                      pfz_buf *source)
+{
+    emit_request request = {programs->items,
+                            programs->count,
+                            g->t.title,
+                            g->item->found.kernel,
+                            g->conditions.uid,
+                            g->conditions.paranoid,
+                            rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
+                                                    : 1,
+                            title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
+    bool confirmed = false, compiled = true;
+    if (request.wrong && !request.wrong->c_test[0]) {
+        snprintf(g->note, sizeof g->note, "it cannot test for the fault, as events share the ring");
+        request.wrong = NULL;
+        emit_c(&request, source);
+        return false;
+    }
+    snprintf(g->note, sizeof g->note, "it did not hit when it was run");
+    for (unsigned attempt = 0; attempt < QUICK_RUNS && !confirmed && compiled; attempt++) {
+        pfz_buf binary = {0};
+        pfz_buf_truncate(source, 0);
+        emit_c(&request, source);
+        g->t.r->is_up = false;
+        pfz_error error;
+        compiled = compile_static(g->t.r->from->arch, source, &binary, &error) == PFZ_OK;
+        if (!compiled)
+            snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
+        confirmed = compiled && trial_run_binary(&g->t, pfz_span_of_buf(&binary),
+                                                 programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
+        request.rounds = PFZ_MIN(request.rounds * 30, 2000);
+        pfz_buf_free(&binary);
+    }
+    return confirmed;
+}
+
+static pfz_status finish(triage *g, const prog_list *programs, repro_facts *facts, pfz_error *error)
+{
+    const char *folder = g->item->path;
+    pfz_buf source = {0}, trace = {0};
+    pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
+    const char *needs = find_privilege(g, programs);
+    announce(g, "trying the C file");
+    facts->has_c = confirm_c(g, programs, facts, &source);
+    facts->state = REPRO_MINIMIZED;
+    facts->operations = prog_list_operations(programs);
+    finding found = g->item->found;
+    found.repro = *facts;
+    writeup text = {&found,
+                    programs,
+                    machine_target(g->t.r->m),
+                    accel_names[g->t.r->from->accel],
+                    needs,
+                    g->note,
+                    title_is_of_check(found.title) ? g->t.wrong.detail : found.detail,
+                    pfz_span_of_buf(&trace),
+                    g->options->vmlinux};
+    pfz_status status = g->t.status;
+    if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c) {
+        announce(g, "the new C file did not hit, so the earlier reproducer stays");
+        *facts = g->item->found.repro;
+    } else if (status == PFZ_OK) {
+        status = finding_save_minimal(folder, programs, error);
+        if (status == PFZ_OK)
+            status = file_replace_in(folder, facts->has_c ? FINDING_C : FINDING_UNCONFIRMED_C,
+                                     &source, error);
+        if (status == PFZ_OK && facts->has_c)
+            file_remove_in(folder, FINDING_UNCONFIRMED_C);
+        status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;
+    }
+    pfz_buf_free(&source);
+    pfz_buf_free(&trace);
+    return status;
+}
+
+/* Each hit of a hang lasts as long as its detector waits. */
+static char *hasten(const char *title, machine_options *conditions)
+{
+    static const struct {
+        const char *title, *arguments;
+    } detectors[] = {
+        {"hung task",
+         "sysctl.kernel.hung_task_timeout_secs=4 sysctl.kernel.hung_task_check_interval_secs=1"},
+        {"soft lockup", "watchdog_thresh=2"},
+        {"RCU stall", "rcupdate.rcu_cpu_stall_timeout=4"},
+    };
+    if (strcmp(title, MACHINE_SILENT_TITLE) == 0)
+        conditions->silence_ms =
+            PFZ_MIN(conditions->silence_ms, PFZ_MAX(4 * conditions->stuck_ms, 15000));
+    for (size_t i = 0; i < PFZ_COUNT(detectors); i++) {
+        if (strncmp(title, detectors[i].title, strlen(detectors[i].title)) == 0)
+            return xprintf("%s %s", conditions->append ? conditions->append : "",
+                           detectors[i].arguments);
+    }
+    return NULL;
+}
+
+/* That a finding did not come means something only if its runs could have shown it. */
+static pfz_status judge_absence(const triage *g, pfz_error *error)
+{
+    const trial *t = &g->t;
+    const char *cause = t->loss[0]           ? t->loss
+                        : t->judged          ? NULL
+                        : t->other[0]        ? t->other
+                        : trial_hindrance(t) ? trial_hindrance(t)
+                                             : "it holds no program";
+    return cause ? pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "%s: not tested: %s",
+                            g->item->path, cause)
+                 : PFZ_OK;
+}
+
+/* The result is to be freed once the trial is cleared. */
+static char *start(triage *g, replayer *r)
+{
+    char *append = hasten(g->item->title, &g->conditions);
+    g->conditions.append = append ? append : g->conditions.append;
+    replayer_set_conditions(r, &g->conditions);
+    trial_start(&g->t, r, g->item);
+    return append;
+}
+
+bool triage_shrink(replayer *r, const triage_options *options, replay_case *item)
+{
+    triage g = {options, item, .conditions = options->conditions, .attempts = 1,
+                .settle_ms = PROMPT_SETTLE_MS};
+    char *append = start(&g, r);
+    bool hits = runs_until_hit(&g, &item->programs, QUICK_RUNS);
+    if (hits)
+        shrink_programs(&item->programs, still_hits, &g);
+    replayer_set_conditions(r, &options->conditions);
+    trial_clear(&g.t);
+    free(append);
+    return hits && g.t.status == PFZ_OK;
+}
+
+pfz_status triage_run(replayer *r, const triage_options *options, replay_case *item,
+                      pfz_error *error)
+{
+    triage g = {options, item, .conditions = options->conditions};
+    char *append = start(&g, r);
+    prog_list programs = prog_list_clone(&item->programs);
+    repro_facts facts = {REPRO_FAILED};
+    if (programs.count)
+        minimize(&g, &programs, &facts);
+    pfz_status status = PFZ_OK;
+    if (g.t.status == PFZ_OK)
+        status = facts.hits ? finish(&g, &programs, &facts, error) : judge_absence(&g, error);
+    if (g.t.status != PFZ_OK && item->found.repro.state != REPRO_MINIMIZED &&
+        prog_list_operations(&programs) < prog_list_operations(&item->programs))
+        finding_save_minimal(item->path, &programs, NULL);
+    if (g.t.status != PFZ_OK) {
+        status = PFZ_ERR_IO;
+        *error = g.t.error;
+    }
+    if (status == PFZ_OK)
+        item->found.repro = facts;
+    replayer_set_conditions(r, &options->conditions);
+    prog_list_clear(&programs);
+    trial_clear(&g.t);
+    free(append);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* A finding's report.txt: plain text, fit for a mailing list. */
+#ifndef PFZ_TRIAGE_WRITEUP_H
+#define PFZ_TRIAGE_WRITEUP_H
+
+#include "common/target/target.h"
+#include "kernel/triage/finding_file.h"
+
+typedef struct writeup {
+    const finding *found;
+    const prog_list *programs; /* the minimal ones; NULL until there are any */
+    const target *kernel;
+    const char *accel;
+    const char *privilege, *c_note; /* with `programs`; the note says why there is no repro.c */
+    const char *detail;             /* of an ABI violation, or NULL */
+    pfz_span trace;                 /* printable */
+    const char *vmlinux;            /* may be NULL */
+} writeup;
+
+pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *error);
+
+#endif

@@ -1,0 +1,68 @@
+/* Starts executors: each in a QEMU guest of its own, or on this kernel. */
+#ifndef PFZ_VM_LAUNCHER_H
+#define PFZ_VM_LAUNCHER_H
+
+#include "kernel/check/check.h"
+#include "kernel/check/ignore.h"
+#include "kernel/vm/arch.h"
+
+#include <stdatomic.h>
+#include <sys/types.h>
+
+typedef enum accel {
+    ACCEL_AUTO,
+    ACCEL_KVM,
+    ACCEL_TCG,
+    ACCEL_TCG_MULTI
+} accel;
+
+/* In the order of accel, and then NULL. */
+extern const char *const accel_names[];
+
+typedef struct machine_options {
+    const char *kernel; /* NULL for this kernel */
+    const char *append;
+    const char *qemu; /* NULL for that of the kernel's architecture */
+    accel accel;
+    uint64_t cpus, memory_mb;
+    uint32_t uid;
+    int32_t paranoid;
+    uint64_t stuck_ms;          /* one operation may take this long */
+    uint64_t silence_ms;        /* the kernel may make no progress for this long */
+    uint32_t skipped_checks;    /* bit N: the ABI check N */
+    uint32_t other_release;     /* as in check_setup */
+    const ignore_list *ignore;  /* may be NULL */
+    const _Atomic bool *cancel; /* acts like Ctrl-C when set; may be NULL */
+    record_visitor *on_record;  /* may be NULL */
+    void *record_context;
+    const char *wanted_formats, *wanted_functions; /* see exec/protocol.h; may be NULL */
+} machine_options;
+
+/* One serves any number of machines and threads. */
+typedef struct launcher {
+    machine_options options;
+    arch_id arch;
+    uint64_t tsc_khz;    /* of an emulated x86 guest, or 0 */
+    _Atomic accel accel; /* never ACCEL_AUTO; may fall back from KVM */
+    /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test.
+     */
+    int kernel_fd, executor_fd; /* for a guest, the executor is inside an initramfs */
+} launcher;
+
+typedef struct launched {
+    pid_t pid;
+    int console;     /* a guest's serial port, or /dev/kmsg */
+    int diagnostics; /* what QEMU itself says */
+} launched;
+
+/* Checks the image and finds QEMU. */
+launcher *launcher_open(const machine_options *options, pfz_error *error);
+/* One with options of its own, and the very same image. */
+launcher *launcher_clone(const launcher *from);
+void launcher_close(launcher *from);
+
+/* The process ends when the calling thread does, however that happens. */
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process,
+                          pfz_error *error);
+
+#endif

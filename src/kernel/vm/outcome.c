@@ -1,0 +1,125 @@
+#include "kernel/vm/outcome.h"
+
+#include <errno.h>
+#include <string.h>
+
+size_t outcome_symptoms(const outcome *result, symptom all[MOST_VIOLATIONS])
+{
+    size_t count = 0;
+    if (result->kind == OUTCOME_CRASH)
+        all[count++] = (symptom){result->title, result->known};
+    for (; result->kind == OUTCOME_DONE && count < result->wrong->count; count++) {
+        const violation *wrong = &result->wrong->items[count];
+        all[count] = (symptom){wrong->title, wrong->known, wrong};
+    }
+    return count;
+}
+
+bool outcome_has_lasting_damage(const outcome *result)
+{
+    if (result->kind != OUTCOME_DONE)
+        return false;
+    for (size_t i = 0; i < result->wrong->count; i++) {
+        if (result->wrong->items[i].known && result->wrong->items[i].known->lasts)
+            return true;
+    }
+    const evidence *seen = &result->answer->seen;
+    return seen->leaks & ~((uint32_t)(seen->leaked_pages > 0) << LEAK_LOCKED_MEMORY);
+}
+
+bool outcome_has_tested(const outcome *result)
+{
+    for (size_t i = 0;
+         result->kind == OUTCOME_DONE && !result->answer->stuck && i < result->job->program->count;
+         i++) {
+        if (result->job->program->ops[i].kind == OP_OPEN && result->answer->results[i].status == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *outcome_cut_short(const outcome *result)
+{
+    if (result->kind != OUTCOME_DONE)
+        return NULL;
+    if (result->answer->stuck)
+        return "it got stuck and was killed";
+    for (size_t i = 0; i < result->job->program->count; i++) {
+        /* An async operation may lose its race with an exec or an exit. */
+        if (result->answer->results[i].status == STATUS_NOT_RUN &&
+            !result->job->program->ops[i].async)
+            return "a task died before its last operation";
+    }
+    return NULL;
+}
+
+const char *open_lacks(const op *open, int32_t status, const target *kernel, const char **name)
+{
+    const char *unit = op_text(open, ARG_PMU);
+    if (status == STATUS_MISSING) {
+        bool lacks_pmu = unit && (!kernel || !target_find_pmu(kernel, unit));
+        *name = lacks_pmu ? unit : op_text(open, ARG_TRACEPOINT);
+        return lacks_pmu ? "the PMU " : "the tracepoint ";
+    }
+    *name = op_text(open, ARG_SYMBOL);
+    if (*name && (status == ENOENT || status == EADDRNOTAVAIL))
+        return "the symbol ";
+    *name = "";
+    return status == ENOENT && !unit && pfz_type_is_of_core(pfz_attr_get(open->attr, PFZ_ATTR_TYPE))
+               ? "a hardware PMU with that event"
+               : NULL;
+}
+
+bool outcome_lacks_events(const outcome *result, bool needs_every_open)
+{
+    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->job->program->count; i++) {
+        const op *step = &result->job->program->ops[i];
+        int32_t status = result->answer->results[i].status;
+        const char *name;
+        if (step->kind == OP_OPEN && (status == STATUS_MISSING ||
+                                      (needs_every_open && open_lacks(step, status, NULL, &name))))
+            return true;
+    }
+    return false;
+}
+
+static bool is_hindered(int32_t status)
+{
+    static const int32_t causes[] = {EACCES, EPERM, ENOSYS, ENOENT, ENODEV, EOPNOTSUPP};
+    for (size_t i = 0; i < PFZ_COUNT(causes); i++) {
+        if (status == causes[i])
+            return true;
+    }
+    return false;
+}
+
+bool outcome_was_refused(const outcome *result)
+{
+    bool has_dropped = false, has_opened = false, was_hindered = false;
+    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->job->program->count; i++) {
+        const op *step = &result->job->program->ops[i];
+        int32_t status = result->answer->results[i].status;
+        has_dropped |= step->kind == OP_DROP && status == 0;
+        if (step->kind != OP_OPEN)
+            continue;
+        has_opened |= status == 0;
+        /* A program that gives up its privileges tests being refused. */
+        was_hindered |= is_hindered(status) && !(has_dropped && status == EACCES);
+    }
+    return was_hindered && !has_opened;
+}
+
+bool boot_notes_have(const boot_notes *notes, const char *title)
+{
+    for (size_t i = 0; i < notes->count; i++) {
+        if (strcmp(notes->reports[i].title, title) == 0)
+            return true;
+    }
+    return false;
+}
+
+void boot_notes_add(boot_notes *notes, const report *found)
+{
+    if (notes->count < MOST_BOOT_REPORTS && !boot_notes_have(notes, found->title))
+        notes->reports[notes->count++] = *found;
+}

@@ -1,4 +1,0 @@
-pfz_module(os LINUX
-  SOURCES alloc.c claim.c clock.c errno_name.c file.c folder.c inputs.c keyed.c owned.c process.c
-          signals.c
-  USES base)

@@ -1,0 +1,237 @@
+#include "parser/command/place.h"
+
+#include "common/os/alloc.h"
+#include "common/os/file.h"
+#include "lib/symbols/symbols.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    OBJECT_SIZE_LIMIT = 1 << 30
+};
+
+typedef struct code_range {
+    uint64_t start, end, file_offset;
+    char *path;
+} code_range;
+
+typedef struct code_map {
+    code_range *ranges;
+    size_t count;
+} code_map;
+
+static size_t read_memory(pid_t thread, uintptr_t address, void *to, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", (int)thread);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, to, size, (off_t)address);
+    close(fd);
+    return got < 0 ? 0 : (size_t)got;
+}
+
+static void read_proc(pid_t thread, const char *name, pfz_buf *text)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)thread, name);
+    file_read(path, 16 << 20, text, NULL);
+}
+
+bool snapshot_take(pid_t thread, stack_snapshot *snapshot)
+{
+    /* On every architecture this file ends with the stack pointer and the program counter. */
+    pfz_buf text = {0};
+    read_proc(thread, "syscall", &text);
+    uint64_t sp = 0;
+    uint64_t pc = 0;
+    pfz_span rest = pfz_span_of_buf(&text);
+    for (pfz_span word; pfz_span_next_word(&rest, &word);) {
+        sp = pc;
+        if (!pfz_parse_uint(word, &pc))
+            pc = 0;
+    }
+    snapshot->in_system_call = pfz_buf_string(&text)[0] != '-';
+    pfz_buf_free(&text);
+    snapshot->sp = (uintptr_t)sp;
+    snapshot->pc = (uintptr_t)pc;
+    snapshot->word_count =
+        read_memory(thread, snapshot->sp, snapshot->words, sizeof snapshot->words) /
+        sizeof(uintptr_t);
+    return sp != 0;
+}
+
+void snapshot_intersect(stack_snapshot *common, const stack_snapshot *later)
+{
+    uintptr_t sp = PFZ_MAX(common->sp, later->sp);
+    size_t ours = (sp - common->sp) / sizeof(uintptr_t);
+    size_t theirs = (sp - later->sp) / sizeof(uintptr_t);
+    size_t count = 0;
+    for (; ours < common->word_count && theirs < later->word_count; ours++, theirs++)
+        common->words[count++] =
+            common->words[ours] == later->words[theirs] ? common->words[ours] : 0;
+    common->sp = sp;
+    common->word_count = count;
+}
+
+static bool parse_range(pfz_span line, code_range *range)
+{
+    pfz_span words[5];
+    pfz_span start;
+    for (size_t i = 0; i < PFZ_COUNT(words); i++) {
+        if (!pfz_span_next_word(&line, &words[i]))
+            return false;
+    }
+    line = pfz_span_trim(line);
+    if (pfz_span_find(words[1], "x") == SIZE_MAX || line.size == 0 ||
+        !pfz_span_cut(&words[0], '-', &start) || !pfz_parse_digits(start, 16, &range->start) ||
+        !pfz_parse_digits(words[0], 16, &range->end) ||
+        !pfz_parse_digits(words[2], 16, &range->file_offset))
+        return false;
+    range->path = xspandup(line);
+    return true;
+}
+
+static code_map code_map_read(pid_t thread)
+{
+    code_map map = {0};
+    pfz_buf text = {0};
+    read_proc(thread, "maps", &text);
+    pfz_lines lines = {.rest = pfz_span_of_buf(&text)};
+    code_range range;
+    for (pfz_span line; pfz_lines_next(&lines, &line);) {
+        if (parse_range(line, &range))
+            *XPUSH(map.ranges, map.count) = range;
+    }
+    pfz_buf_free(&text);
+    return map;
+}
+
+static void code_map_free(code_map *map)
+{
+    for (size_t i = 0; i < map->count; i++)
+        free(map->ranges[i].path);
+    free(map->ranges);
+}
+
+static const code_range *code_at(const code_map *map, uintptr_t address)
+{
+    for (size_t i = 0; i < map->count; i++) {
+        if (address >= map->ranges[i].start && address < map->ranges[i].end)
+            return &map->ranges[i];
+    }
+    return NULL;
+}
+
+static const char *object_name(const code_range *range)
+{
+    const char *slash = strrchr(range->path, '/');
+    return slash ? slash + 1 : range->path;
+}
+
+/* A fault in memcpy or abort says little about the bug; its caller says more. */
+static bool is_runtime(const code_range *range)
+{
+    static const char *const prefixes[] = {
+        "libc.", "libc-", "ld-", "libpthread", "libstdc++", "libgcc_s", "libasan", "libubsan", "[",
+    };
+    for (size_t i = 0; i < PFZ_COUNT(prefixes); i++) {
+        if (strncmp(object_name(range), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Tells a return address from a pointer to a function. */
+static bool follows_call(pid_t thread, uintptr_t address)
+{
+    uint8_t code[8];
+    if (read_memory(thread, address - sizeof code, code, sizeof code) != sizeof code)
+        return false;
+#if defined(__x86_64__) || defined(__i386__)
+    static const uint8_t indirect_lengths[] = {2, 3, 4, 6, 7};
+    for (size_t i = 0; i < PFZ_COUNT(indirect_lengths); i++) {
+        const uint8_t *call = code + sizeof code - indirect_lengths[i];
+        if (call[0] == 0xff && (call[1] & 0x38) == 0x10)
+            return true;
+    }
+    return code[sizeof code - 5] == 0xe8;
+#elif defined(__aarch64__)
+    return (code[7] & 0xfc) == 0x94 || (code[7] == 0xd6 && code[6] == 0x3f);
+#else
+    return true;
+#endif
+}
+
+/* The last file's table is kept, as nearly every finding is in the same one. NULL if it has none.
+ */
+static const pfz_symbols *symbols_of(const char *path)
+{
+    static char *last_path;
+    static pfz_symbols *last;
+    if (last_path && strcmp(last_path, path) == 0)
+        return last;
+    free(last_path);
+    pfz_symbols_free(last);
+    last_path = xstrdup(path);
+    last = NULL;
+    pfz_buf file = {0};
+    if (file_read(path, OBJECT_SIZE_LIMIT, &file, NULL) == PFZ_OK)
+        pfz_symbols_from_elf(file.data, file.size, &last, NULL);
+    pfz_buf_free(&file);
+    return last;
+}
+
+/* Without a symbol, the address is the one that addr2line takes. */
+static void print_address(const code_range *range, uintptr_t mapped, bool after_call, pfz_buf *out)
+{
+    uint64_t address = mapped - range->start + range->file_offset;
+    const pfz_symbols *symbols = symbols_of(range->path);
+    pfz_symbol symbol;
+    if (symbols && pfz_symbols_address_of_offset(symbols, address, &address) &&
+        pfz_symbols_find(symbols, address - after_call, &symbol))
+        pfz_buf_printf(out, "%.120s+0x%" PRIx64 " (%s)", symbol.name, address - symbol.start,
+                       object_name(range));
+    else
+        pfz_buf_printf(out, "%s+0x%" PRIx64, object_name(range), address);
+}
+
+static void print_caller(pid_t thread, const code_map *map, const stack_snapshot *snapshot,
+                         const char *lead_in, pfz_buf *out)
+{
+    for (size_t i = 0; i < snapshot->word_count; i++) {
+        const code_range *range = code_at(map, snapshot->words[i]);
+        if (range && !is_runtime(range) && follows_call(thread, snapshot->words[i])) {
+            pfz_buf_puts(out, lead_in);
+            print_address(range, snapshot->words[i], true, out);
+            return;
+        }
+    }
+}
+
+void place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
+{
+    code_map map = code_map_read(thread);
+    const code_range *range = code_at(&map, snapshot->pc);
+    pfz_buf_puts(out, " in ");
+    if (range && !is_runtime(range)) {
+        print_address(range, snapshot->pc, false, out);
+    } else {
+        pfz_buf_puts(out, range ? object_name(range) : "no code");
+        print_caller(thread, &map, snapshot, ", called from ", out);
+    }
+    code_map_free(&map);
+}
+
+void place_of_call(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
+{
+    code_map map = code_map_read(thread);
+    print_caller(thread, &map, snapshot, " in a call from ", out);
+    code_map_free(&map);
+}

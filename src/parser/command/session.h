@@ -1,0 +1,20 @@
+/* Fuzzes a program that reads perf.data and has no instrumentation. */
+#ifndef PFZ_COMMAND_SESSION_H
+#define PFZ_COMMAND_SESSION_H
+
+#include "common/os/verdict.h"
+#include "parser/command/board.h"
+
+enum {
+    SEED_FILE_LIMIT = 16 << 20,
+    ALL_SEEDS_LIMIT = 1 << 30,
+};
+
+/* Called several times a second, and once at the end. */
+typedef void session_observer(void *context, const board *shared);
+
+/* Only mutated inputs count as tested. Any error is the account's gap. */
+run_account blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
+                         void *context);
+
+#endif

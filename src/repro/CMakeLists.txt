@@ -1,4 +1,0 @@
-pfz_module(repro LINUX
-  SOURCES capture.c compile.c finding_file.c findings.c likeness.c replay.c
-          shrink.c trial.c triage.c writeup.c
-  USES data emit runner)

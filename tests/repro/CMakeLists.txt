@@ -1,1 +1,0 @@
-pfz_test(shrinking USES repro gen)

@@ -1,1 +1,0 @@
-pfz_test(console USES runner)

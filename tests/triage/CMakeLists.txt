@@ -1,0 +1,1 @@
+pfz_test(shrinking USES triage gen)

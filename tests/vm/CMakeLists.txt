@@ -1,0 +1,1 @@
+pfz_test(console USES vm)
