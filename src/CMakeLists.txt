@@ -43,8 +43,8 @@ if(PERFUZZ_TOOL OR PERFUZZ_TESTS)
 endif()
 if(PERFUZZ_TOOL)
   foreach(module
-      common/os common/target common/prog common/gen common/profile
-      guest/runtime guest/executor
+      common/os common/target common/prog common/model common/gen common/profile
+      guest/executor
       kernel/console kernel/check kernel/emit kernel/vm kernel/triage kernel/campaign kernel/cover
       kernel/patch kernel/compare
       parser/mutator parser/command

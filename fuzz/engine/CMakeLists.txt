@@ -15,7 +15,7 @@ set_target_properties(afl-mutator PROPERTIES
 
 # One object whose only global symbols are the two hooks, so that it clashes with nothing.
 set(archive ${PROJECT_BINARY_DIR}/fuzz/libperfuzz-libfuzzer-mutator.a)
-foreach(module mutator gen prog target data zstd record attr os base)
+foreach(module mutator gen model prog target data zstd record attr os base)
   list(APPEND modules pfz_${module})
   list(APPEND module_files $<TARGET_FILE:pfz_${module}>)
 endforeach()

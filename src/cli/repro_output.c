@@ -21,8 +21,7 @@ static const known_bug *bug_of(const case_result *result)
 static void print_evidence(const case_result *result, const char *prefix, pfz_buf *out)
 {
     const trial *t = result->t;
-    pfz_lines lines = {title_is_of_check(t->title) ? pfz_span_of(t->wrong.detail)
-                                                   : pfz_span_of_buf(&t->trace)};
+    pfz_lines lines = {pfz_span_of_buf(&t->trace)};
     for (pfz_span line; result->hits && pfz_lines_next(&lines, &line);)
         pfz_buf_printf(out, "%s%.*s\n", prefix, (int)line.size, line.size ? line.data : "");
     if (result->missing)
@@ -80,6 +79,8 @@ static void print_json(const case_result *result, pfz_buf *out)
     pfz_json_string(&json, "title", result->hits ? result->t->title : NULL);
     if (bug_of(result))
         pfz_json_string(&json, "known", bug_of(result)->name);
+    if (result->hits && title_is_of_check(result->t->title))
+        violation_print_json(&result->t->wrong, "violation", &json);
     pfz_json_string(&json, "untested", result->untested);
     pfz_json_uint(&json, "hits", result->hits);
     pfz_json_uint(&json, "runs", result->runs);

@@ -10,11 +10,11 @@
 #include <stdlib.h>
 
 /* Only a run tells what a silent finding's file must test for, so its own is the one to give. */
-static bool print_confirmed(const replay_case *item, uint64_t rounds, pfz_buf *out)
+static bool print_confirmed(const replay_case *item, bool is_altered, pfz_buf *out)
 {
     char *path = xprintf("%s/" FINDING_C, item->path);
     bool is_silent = item->found.title && title_is_of_check(item->found.title);
-    bool printed = is_silent && !rounds && file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
+    bool printed = is_silent && !is_altered && file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
     if (is_silent && !printed)
         cli_message(
             "this file does not test for the fault; the one that 'perfuzz minimize' writes does");
@@ -51,11 +51,13 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
     uint64_t rounds = 0;
+    bool verbose = false;
     const cli_option options[] = {
         {"output", "FILE", "write it there, not to standard output", .text = &output,
          .letter = 'o'},
         {"rounds", "N", "make it repeat the program, for a race", .number = &rounds, .min = 1,
          .max = INT32_MAX},
+        {"verbose", .help = "make it print what each operation returns", .flag = &verbose, .letter = 'v'},
     };
     if (cli_parse(command, options, PFZ_COUNT(options), argc, argv) != 1)
         cli_usage_error(command, "name one program or finding");
@@ -72,11 +74,11 @@ static int run(const cli_command *command, int argc, char **argv)
                     cases.count > 1 ? "holds several programs or findings; name one"
                                     : "holds no program");
         done = false;
-    } else if (!print_confirmed(cases.items, rounds, &out)) {
+    } else if (!print_confirmed(cases.items, rounds || verbose, &out)) {
         const finding *found = &cases.items->found;
         emit_c(&(emit_request){cases.items->programs.items, cases.items->programs.count,
                                found->title, found->kernel, (uint32_t)found->uid,
-                               found->title ? (int32_t)found->paranoid : 2, rounds},
+                               found->title ? (int32_t)found->paranoid : 2, rounds, .shows_results = verbose},
                &out);
     }
     int code = CLI_INVALID;

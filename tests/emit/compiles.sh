@@ -5,7 +5,7 @@ source "$(dirname "$0")/../support/test.sh"
 need cc
 [[ -f /usr/include/linux/perf_event.h ]] || skip "no linux/perf_event.h"
 
-# The system's header, with every name that came after Linux 4.4 spoiled.
+# The system's header, with every name that came after Linux 4.4 changed.
 mkdir -p old/linux
 newer='write_backward|namespaces|ksymbol|bpf_event|aux_output|cgroup|text_poke|build_id|inherit_thread|remove_on_exec|sigtrap'
 newer+='|sample_max_stack|aux_sample_size|sig_data|config3|kprobe_func|uprobe_path|kprobe_addr|probe_offset'
@@ -36,7 +36,7 @@ cd ..
 expect_exit 0 cc -O2 -D_FORTIFY_SOURCE=2 -Wall -Wextra -Werror -pthread programs/version-1.prog.c -o linked
 expect_exit 0 cc -O2 -D_FORTIFY_SOURCE=2 -Wall -Wextra -Werror programs/everything.prog.c -o linked
 expect_text programs/version-1.prog.c 'PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN'
-expect_text programs/version-1.prog.c 'tracepoint_id("sched:sched_switch")'
+expect_text programs/version-1.prog.c 'tracepoint_id, "sched:sched_switch"'
 
 mkdir -p finding/programs
 printf 'perfuzz-finding 1\ntitle */ int x; /* \\\n' >finding/finding.txt

@@ -111,7 +111,7 @@ TEST(a_program_cannot_ask_the_kernel_to_starve)
                           "t0 sync poll event=e0 value=-1\n"
                           "t0 sync open event=e0 tracepoint=\"irq:softirq_entry\" copies=999 "
                           "attr type=TRACEPOINT sample_period=1\n");
-    gen_tame(program, kernel);
+    gen_limit_load(program, kernel);
     CHECK_EQ(program->count, 4);
     CHECK_EQ(program->ops[0].arg[ARG_VALUE], 1);
     CHECK(program->ops[1].arg[ARG_COUNT] <= 100000);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/model/model.h"
 #include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
@@ -134,7 +135,7 @@ static void check_generated(const target *kernel)
         for (const op *step = program->ops; step < program->ops + program->count; step++) {
             if (step->kind != OP_OPEN || !gen_mode_is_plausible(step->origin))
                 continue;
-            const pmu *unit = gen_pmu_of(step, kernel);
+            const pmu *unit = model_pmu_of(step, kernel);
             uint64_t cpu = step->arg[ARG_CPU];
             test_context("seed %u, PMU %s", (unsigned)seed, unit->name);
             reached |= PFZ_BIT(unit - kernel->pmus);

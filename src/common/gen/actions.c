@@ -25,13 +25,19 @@ void emit_work(builder *b, work_kind work)
     EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)));
 }
 
+/* If there is none, one that no operation can start. */
+static unsigned unused_task(const builder *b)
+{
+    unsigned task = 1;
+    while (b->m.tasks.forked >> task & 1)
+        task++;
+    return task % PROG_TASKS;
+}
+
 int emit_fork(builder *b, child_kind as)
 {
-    for (unsigned child = 1; child < PROG_TASKS; child++) {
-        if (!(b->checker.forked >> child & 1))
-            return EMIT(b, FORK, WITH(CHILD, child), WITH(AS, as)) ? (int)child : NO_TASK;
-    }
-    return NO_TASK;
+    unsigned child = unused_task(b);
+    return EMIT(b, FORK, WITH(CHILD, child), WITH(AS, as)) ? (int)child : NO_TASK;
 }
 
 static void append_comparison(builder *b, const tracepoint *point, pfz_buf *filter)
@@ -55,7 +61,7 @@ static void set_filter(builder *b, op *step, const op *open)
     static const char *const others[] = {"filter 0x1000/0x2000@/init", "start 0x1000", "0", "(",
                                          ""};
     const char *name = op_text(open, ARG_TRACEPOINT);
-    const pmu *unit = gen_pmu_of(open, b->kernel);
+    const pmu *unit = model_pmu_of(open, b->kernel);
     pfz_buf filter = {0};
     if (unit && unit->address_filters && CHANCE(b, 90)) {
         make_address_filters(b, unit, &filter);
@@ -137,22 +143,23 @@ void emit_ioctl(builder *b, int event, ioctl_request request)
 int emit_mmap(builder *b, int event)
 {
     static const uint8_t sizes[] = {2, 2, 2, 3, 3, 5, 9, 17, 33, 1};
-    int ring = builder_pick(b, ~b->used_rings & pfz_low_bits(PROG_RINGS));
+    int ring = builder_pick(b, ~b->m.named_rings & pfz_low_bits(PROG_RINGS));
     if (ring == NO_RING)
         return NO_RING;
     op step = MAKE(b, MMAP, WITH(RING, ring), WITH(EVENT, event),
                    WITH(PAGES, PFZ_RNG_PICK(b->rng, sizes)));
-    int mapped = b->events[event].ring;
+    int mapped = builder_event(b, event)->ring;
+    uint64_t mapped_pages = builder_event(b, event)->ring_pages;
     if (mapped != NO_RING && CHANCE(b, 70))
-        step.arg[ARG_PAGES] = b->rings[mapped].pages;
+        step.arg[ARG_PAGES] = mapped_pages;
     if (mapped != NO_RING && CHANCE(b, 40)) {
         step.arg[ARG_CONTROL] = (uint64_t)mapped;
-        step.arg[ARG_OFFSET] = b->rings[mapped].pages - CHANCE(b, 10);
+        step.arg[ARG_OFFSET] = mapped_pages - CHANCE(b, 10);
         step.arg[ARG_PAGES] = PFZ_BIT(BELOW(b, 3)) + CHANCE(b, 10);
     } else if (CHANCE(b, 6)) {
         step.arg[CHANCE(b, 75) ? ARG_PAGES : ARG_OFFSET] = PFZ_BIT(BELOW(b, 12)) + 1;
     }
-    bool backward = GET(b->events[event].call.attr, WRITE_BACKWARD);
+    bool backward = GET(builder_event(b, event)->call.attr, WRITE_BACKWARD);
     if (CHANCE(b, backward ? 70 : 15))
         step.arg[ARG_ACCESS] = CHANCE(b, 85) ? ACCESS_RO : BELOW(b, ACCESS_LIMIT);
     return builder_emit(b, step) ? ring : NO_RING;
@@ -160,7 +167,7 @@ int emit_mmap(builder *b, int event)
 
 void emit_attach(builder *b, int event)
 {
-    const open_call *call = &b->events[event].call;
+    const open_call *call = &builder_event(b, event)->call;
     const pfz_attr *attr = call->attr;
     bool sampling = GET(attr, SAMPLE_PERIOD) != 0;
     bool redirected = call->flags & PFZ_FLAG_FD_OUTPUT;
@@ -196,7 +203,7 @@ static void emit_side_band(builder *b, const pfz_attr *attr)
 
 void emit_trigger(builder *b, int event)
 {
-    const open_call *call = &b->events[event].call;
+    const open_call *call = &builder_event(b, event)->call;
     unsigned before = b->task;
     if (call->scope == SCOPE_TASK && call->subject < PROG_TASKS &&
         (builder_live_tasks(b) >> call->subject & 1))
@@ -236,7 +243,7 @@ static void act_poll(builder *b, int event)
 
 void emit_collect(builder *b, int event)
 {
-    int ring = b->events[event].ring;
+    int ring = builder_event(b, event)->ring;
     if (CHANCE(b, 15))
         act_poll(b, event);
     if (ring != NO_RING && CHANCE(b, 85))
@@ -336,8 +343,7 @@ static void act_on_task(builder *b, int event)
 
 enum {
     CALL_WEIGHTS = 0
-#define OP(...)
-#define CALL(id, name, needs, allows, effect, weight, call) +(weight) /* NOLINT: a sum */
+#define OP(id, name, needs, allows, attr, step, weight, calls) +(weight) /* NOLINT: a sum */
 #include "common/prog/ops.def"
 };
 
@@ -347,6 +353,8 @@ static uint64_t any_value(builder *b, arg_id id, int event, int ring)
         return (uint64_t)(id == ARG_EVENT ? event : ring);
     if (arg_names_event(id))
         return pick_descriptor(b);
+    if (id == ARG_CHILD)
+        return unused_task(b);
     if (id == ARG_CPU)
         return builder_pick_cpu(b);
     if (prog_args[id].type == ARG_IS_WORD)
@@ -354,7 +362,7 @@ static uint64_t any_value(builder *b, arg_id id, int event, int ring)
     return CHANCE(b, 70) ? BELOW(b, 9) : pfz_rng_boundary(b->rng, 64);
 }
 
-/* A CALL row needs no code here: its arguments' types say enough. */
+/* A row with a weight needs no code here: its arguments' types say enough. */
 static void act_call(builder *b, int event)
 {
     op step = op_make((op_kind)(PFZ_RNG_PICK_WEIGHTED(b->rng, prog_ops) - prog_ops), b->task);

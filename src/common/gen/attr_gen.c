@@ -2,7 +2,7 @@
 
 #include "common/gen/builder.h"
 #include "common/os/alloc.h"
-#include "common/prog/bind.h"
+#include "common/prog/plan.h"
 
 static pfz_attr *bound_attr(const op *open, const target *kernel)
 {
@@ -12,18 +12,19 @@ static pfz_attr *bound_attr(const op *open, const target *kernel)
     const pmu *unit = pmu_name ? target_find_pmu(kernel, pmu_name) : NULL;
     const tracepoint *point = point_name ? target_find_tracepoint(kernel, point_name) : NULL;
     uint64_t site = open->arg[ARG_SITE];
-    binding numbers = {
-        .pmu_name = pmu_name,
-        .pmu_type = unit ? unit->type : 0,
-        .tracepoint_id = point ? 100 + (uint64_t)(point - kernel->tracepoints) : 0,
-        .symbol = op_text(open, ARG_SYMBOL) ? made_up_page : 0,
-        .site_address = site == SITE_NONE ? 0 : made_up_page + site * 0x1000,
-        .site_offset = site * 0x1000,
-        .executable = made_up_page,
-        .counter_offset = open->arg[ARG_COUNTER] ? 0x8000 : 0,
+    const uint64_t numbers[SOURCE_LIMIT] = {
+        [SOURCE_PMU_TYPE] = unit ? unit->type : 0,
+        [SOURCE_TRACEPOINT_ID] = point ? 100 + (uint64_t)(point - kernel->tracepoints) : 0,
+        [SOURCE_SYMBOL] = made_up_page,
+        [SOURCE_SITE_ADDRESS] = made_up_page + site * 0x1000,
+        [SOURCE_SITE_OFFSET] = site * 0x1000,
+        [SOURCE_EXECUTABLE] = made_up_page,
+        [SOURCE_COUNTER_OFFSET] = 0x8000,
     };
     pfz_attr *attr = must_have(pfz_attr_clone(open->attr));
-    bind_attr(attr, &numbers);
+    op_plan plan = op_plan_attr(open);
+    for (const binding *each = plan.bindings; each < plan.bindings + plan.binding_count; each++)
+        binding_apply(each, numbers[each->source], attr);
     return attr;
 }
 
@@ -36,6 +37,6 @@ pfz_attr *gen_attr(const target *kernel, gen_mode mode, pfz_rng *rng)
     int leader = pfz_rng_one_in(rng, 8) ? open_aux_leader(&b) : NO_EVENT;
     int event = open_event(&b, (open_request){.leader = leader, .mode = choose_mode(&b)});
     pfz_attr *attr = bound_attr(builder_open_of(&b, event), kernel);
-    prog_free(b.program);
+    prog_free(builder_finish(&b));
     return attr;
 }

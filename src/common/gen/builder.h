@@ -1,49 +1,30 @@
-/* The generator's inside: a program being built, and what its operations so far should have made.
- */
+/* The generator's inside: a program being built, and the model of what it should have made. */
 #ifndef PFZ_GEN_BUILDER_H
 #define PFZ_GEN_BUILDER_H
 
 #include "common/gen/gen.h"
-#include "common/target/rules.h"
+#include "common/model/model.h"
 
 enum {
     NO_EVENT = -1,
-    NO_RING = -1,
     NO_TASK = -1
 };
-
-typedef struct event_state {
-    unsigned holders; /* bit N: task N has the descriptor */
-    size_t opened_at; /* the index of its open */
-    open_call call;
-    int ring;
-} event_state;
-
-typedef struct ring_state {
-    unsigned holders;
-    int event;
-    uint64_t pages;
-} ring_state;
 
 typedef struct builder {
     const generator *gen;
     const target *kernel;
     pfz_rng *rng;
     prog *program;
-    prog_checker checker;
-    bool attr_only;   /* only the attr will be used, so break no rule of the call */
-    unsigned task;    /* runs what is emitted next */
-    unsigned dropped; /* bit N: task N has given up root */
-    uint64_t capabilities[PROG_TASKS];
-    int64_t paranoid;
-    unsigned used_events, used_rings;
+    model m;
+    bool attr_only;           /* only the attr will be used, so break no rule of the call */
+    unsigned task;            /* runs what is emitted next */
     unsigned reserved_events; /* for operations that will follow */
-    event_state events[PROG_EVENTS];
-    ring_state rings[PROG_RINGS];
 } builder;
 
 builder builder_start(const generator *gen, pfz_rng *rng);
-/* Appends the operation and notes its effect. One that cannot come next is dropped. */
+/* Gives the program. */
+prog *builder_finish(builder *b);
+/* Appends the operation, and takes it to go as it was meant. One that cannot come next is dropped. */
 bool builder_emit(builder *b, op step);
 
 /* One argument, for EMIT. */
@@ -70,17 +51,21 @@ op builder_op(const builder *b, op_kind kind, const arg_value *args, size_t coun
 #define GET(attr, field) pfz_attr_get((attr), PFZ_ATTR_##field)
 #define SET(attr, field, value) pfz_attr_set((attr), PFZ_ATTR_##field, (uint64_t)(value))
 
-const op *builder_open_of(const builder *b, int event);
-open_call builder_call_of(const builder *b, const op *open);
+/* The latest open with that name, and the latest event that such an open has made. */
+op *builder_open_of(const builder *b, int name);
+const event_state *builder_event(const builder *b, int name);
+open_call builder_call_of(builder *b, const op *open);
 bool builder_is_privileged(const builder *b);
 /* The number of a random set bit, or -1. */
 int builder_pick(builder *b, uint64_t mask);
 uint64_t builder_pick_cpu(builder *b);
-unsigned builder_breakpoints(const builder *b);
+unsigned builder_breakpoints(builder *b);
 /* These are masks: what the current task holds, and the tasks that live. */
-unsigned builder_held_events(const builder *b);
-unsigned builder_held_rings(const builder *b);
+unsigned builder_held_events(builder *b);
+unsigned builder_held_rings(builder *b);
 unsigned builder_live_tasks(const builder *b);
+/* Those that any task holds. */
+unsigned builder_open_events(builder *b);
 
 /* kinds.c: which event. */
 
@@ -136,7 +121,7 @@ void force_condition(const pfz_condition *condition, pfz_attr *attr, pfz_rng *rn
 bool supply_prerequisite(const pfz_attr_rule *rule, pfz_attr *attr, const uint64_t *accepted);
 bool undo_rule(const pfz_attr_rule *rule, pfz_attr *attr);
 
-/* open.c and spoil.c: whole opens. */
+/* open.c and invalid.c: whole opens. */
 
 typedef struct open_request {
     gen_mode mode;
@@ -154,7 +139,7 @@ int open_event(builder *b, open_request request);
 int open_aux_leader(builder *b);
 int emit_open(builder *b, op open);
 
-op spoiled_open(builder *b, const open_request *request);
+op invalid_open(builder *b, const open_request *request);
 void forget_event(op *open);
 void set_boundary_field(pfz_attr *attr, pfz_rng *rng);
 

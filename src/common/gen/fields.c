@@ -190,7 +190,7 @@ void fill_fields(builder *b, op *open, const pmu *unit, bool sampling)
     else
         SET(attr, FREQ, 0);
 
-    bool dropped = b->dropped >> b->task & 1;
+    bool dropped = b->m.dropped >> b->task & 1;
     if (dropped || !(b->kernel->allows & TARGET_KERNEL_MODE))
         hide_kernel(attr);
     if (!builder_is_privileged(b) && GET(attr, TYPE) == PFZ_TYPE_TRACEPOINT)

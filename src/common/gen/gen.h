@@ -53,10 +53,7 @@ prog *gen_program_around(const generator *gen, pfz_rng *rng, op open);
 prog_list gen_sweep(const generator *gen);
 
 /* Bounds the load that a program asks for, so that no hang is of its own making. */
-void gen_tame(prog *program, const target *kernel);
-
-/* The PMU that an open is meant for, or NULL when the target has none such. */
-const pmu *gen_pmu_of(const op *open, const target *kernel);
+void gen_limit_load(prog *program, const target *kernel);
 
 /* Appends the names of the tracepoints whose fields the generator wants, one a line. */
 void gen_wanted_tracepoints(pfz_buf *names);

@@ -3,12 +3,6 @@
 
 #include <inttypes.h>
 
-/* Long enough for the kernel to rotate the events. */
-static void spin_past_ticks(builder *b)
-{
-    EMIT(b, WORK, WITH(KIND, WORK_SPIN), WITH(COUNT, BETWEEN(b, 3000, work_most(WORK_SPIN))));
-}
-
 void scenario_multiplexing(builder *b)
 {
     open_request request = {.kind = KIND_HARDWARE, .pid = PID_SELF};
@@ -21,7 +15,8 @@ void scenario_multiplexing(builder *b)
         int opened = start_event(b, request);
         event = request.leader == NO_EVENT ? opened : event;
     }
-    spin_past_ticks(b);
+    /* The kernel rotates the events once a tick, by default. */
+    spin_past_tick(b);
     exercise_event(b, builder_pick(b, builder_held_events(b)));
 }
 
@@ -46,12 +41,12 @@ void scenario_tracing(builder *b)
 
 void emit_aux_area(builder *b, int event)
 {
-    int control = b->events[event].ring;
-    int ring = builder_pick(b, ~b->used_rings & pfz_low_bits(PROG_RINGS));
+    int control = builder_event(b, event)->ring;
+    int ring = builder_pick(b, ~b->m.named_rings & pfz_low_bits(PROG_RINGS));
     if (control == NO_RING || ring == NO_RING)
         return;
     op step = MAKE(b, MMAP, WITH(RING, ring), WITH(EVENT, event), WITH(CONTROL, control),
-                   WITH(OFFSET, b->rings[control].pages), WITH(PAGES, PFZ_BIT(BELOW(b, 4))));
+                   WITH(OFFSET, builder_event(b, event)->ring_pages), WITH(PAGES, PFZ_BIT(BELOW(b, 4))));
     /* An area that cannot be written is a snapshot, which overwrites itself. */
     step.arg[ARG_ACCESS] = CHANCE(b, 35) ? ACCESS_RO : ACCESS_RW;
     builder_emit(b, step);

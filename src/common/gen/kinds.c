@@ -13,7 +13,7 @@ static bool is_named(const pmu *unit, const char *name)
     return strcmp(unit->name, name) == 0;
 }
 
-static bool serves(const builder *b, event_kind kind, const pmu *unit)
+static bool serves(builder *b, event_kind kind, const pmu *unit)
 {
     switch (kind) {
     case KIND_HARDWARE:
@@ -46,7 +46,7 @@ static bool serves(const builder *b, event_kind kind, const pmu *unit)
 /* A machine with several kinds of core needs to be told which one. */
 static void name_core_pmu(builder *b, op *open, const pmu *unit)
 {
-    if (unit != gen_pmu_of(open, b->kernel))
+    if (unit != model_pmu_of(open, b->kernel))
         op_set_text(open, ARG_PMU, unit->name);
 }
 

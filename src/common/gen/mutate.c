@@ -47,13 +47,13 @@ static void insert_generated(mutation *m, void (*emit)(builder *b), size_t times
             b.reserved_events |= 1u << old->ops[i].arg[ARG_EVENT];
     }
     copy_ops(&b, old, 0, at);
-    if (at && prog_task_is_alive(&b.checker, old->ops[at - 1].task))
+    if (at && prog_task_is_alive(&b.m.tasks, old->ops[at - 1].task))
         b.task = old->ops[at - 1].task;
     for (; times; times--)
         emit(&b);
     copy_ops(&b, old, at, old->count);
+    m->program = builder_finish(&b);
     prog_free(old);
-    m->program = b.program;
 }
 
 static void insert_actions(mutation *m)
@@ -191,7 +191,7 @@ static void change_event(mutation *m)
     bool sampling = GET(step->attr, SAMPLE_PERIOD) != 0;
     choose_event(&b, step, KIND_ANY, PMU_COUNTS_TASK | (sampling ? PMU_SAMPLES : 0), NULL);
     SET(step->attr, SAMPLE_PERIOD, sampling ? plausible_period(&b, step->attr) : 0);
-    prog_free(b.program);
+    prog_free(builder_finish(&b));
 
     op work = op_make(OP_WORK, step->task);
     work.arg[ARG_KIND] = work_that_fires(step);
@@ -233,7 +233,7 @@ prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *sour
         }
         while (m.program->count > LONGEST_MUTANT)
             prog_remove(m.program, m.program->count - 1);
-        gen_tame(m.program, gen->kernel);
+        gen_limit_load(m.program, gen->kernel);
         for (size_t i = 0; i < m.program->count; i++)
             m.program->ops[i].origin = GEN_OTHER;
         if (m.program->count)

@@ -1,4 +1,4 @@
-/* Changes programs that have proved interesting. Every result is valid and tame. */
+/* Changes programs that have proved interesting. Every result is valid, and its load is limited. */
 #ifndef PFZ_GEN_MUTATE_H
 #define PFZ_GEN_MUTATE_H
 

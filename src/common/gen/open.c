@@ -23,13 +23,13 @@ gen_mode choose_mode(builder *b)
 
 static bool may_count_cpus(const builder *b)
 {
-    return (b->kernel->allows & TARGET_CPU_SCOPE) && !(b->dropped >> b->task & 1);
+    return (b->kernel->allows & TARGET_CPU_SCOPE) && !(b->m.dropped >> b->task & 1);
 }
 
 static pid_word choose_pid(builder *b, const open_request *request)
 {
     if (request->leader != NO_EVENT) {
-        const open_call *leader = &b->events[request->leader].call;
+        const open_call *leader = &builder_event(b, request->leader)->call;
         return leader->scope == SCOPE_TASK && leader->subject == b->task
                    ? PID_SELF
                    : (pid_word)leader->subject;
@@ -40,7 +40,7 @@ static pid_word choose_pid(builder *b, const open_request *request)
         bool in_cgroup = b->kernel->has_cgroups && CHANCE(b, 25);
         return in_cgroup ? (pid_word)BETWEEN(b, PID_C0, PID_C3) : PID_ALL;
     }
-    bool may_choose = !(b->dropped >> b->task & 1);
+    bool may_choose = !(b->m.dropped >> b->task & 1);
     return may_choose && CHANCE(b, 45) ? (pid_word)builder_pick(b, builder_live_tasks(b))
                                        : PID_SELF;
 }
@@ -73,7 +73,7 @@ static void join_group(builder *b, op *open, int event)
 {
     static const pfz_attr_field shared[] = {PFZ_ATTR_INHERIT, PFZ_ATTR_USE_CLOCKID,
                                             PFZ_ATTR_CLOCKID};
-    const event_state *leader = &b->events[event];
+    const event_state *leader = builder_event(b, event);
     open->arg[ARG_GROUP] = (uint64_t)event;
     open->arg[ARG_CPU] = (uint64_t)leader->call.cpu;
     for (size_t i = 0; i < PFZ_COUNT(shared); i++)
@@ -145,10 +145,10 @@ static uint64_t abilities_needed(const builder *b, const open_request *request, 
                                  bool sampling)
 {
     uint64_t needed = (of_task ? PMU_COUNTS_TASK : PMU_COUNTS_CPU) | (sampling ? PMU_SAMPLES : 0);
-    if (!(b->kernel->allows & TARGET_KERNEL_MODE) || (b->dropped >> b->task & 1))
+    if (!(b->kernel->allows & TARGET_KERNEL_MODE) || (b->m.dropped >> b->task & 1))
         needed |= PMU_EXCLUDES;
     if (request->leader != NO_EVENT) {
-        const pfz_attr *leader = b->events[request->leader].call.attr;
+        const pfz_attr *leader = builder_event(b, request->leader)->call.attr;
         uint64_t clock = GET(leader, CLOCKID);
         if (GET(leader, USE_CLOCKID) && clock != PFZ_CLOCK_MONOTONIC &&
             clock != PFZ_CLOCK_MONOTONIC_RAW)
@@ -165,7 +165,7 @@ static op make_open(builder *b, const open_request *request, uint64_t extra_abil
     bool of_task = pid != PID_ALL && !pid_is_cgroup(pid);
     bool sampling =
         request->mode == GEN_SAMPLING || (request->mode != GEN_COUNTING && CHANCE(b, 65));
-    const pmu *leader = request->leader == NO_EVENT ? NULL : b->events[request->leader].call.unit;
+    const pmu *leader = request->leader == NO_EVENT ? NULL : builder_event(b, request->leader)->call.unit;
 
     op open = MAKE(b, OPEN, WITH(PID, pid));
     open.attr = must_have(pfz_attr_new(PFZ_ATTR_KNOWN_SIZE));
@@ -197,15 +197,16 @@ op plausible_open(builder *b, const open_request *request)
 }
 
 /* An unused number if there is one, and else that of an event that nobody holds. */
-static int free_event(const builder *b)
+static int free_event(builder *b)
 {
+    unsigned open = builder_open_events(b);
     int unheld = NO_EVENT;
     for (int event = 0; event < PROG_EVENTS; event++) {
         if (b->reserved_events >> event & 1)
             continue;
-        if (!(b->used_events >> event & 1))
+        if (!(b->m.named_events >> event & 1))
             return event;
-        unheld = b->events[event].holders ? unheld : event;
+        unheld = open >> event & 1 ? unheld : event;
     }
     return unheld;
 }
@@ -221,11 +222,13 @@ int emit_open(builder *b, op open)
     return builder_emit(b, open) ? event : NO_EVENT;
 }
 
-static bool can_lead(const builder *b, int event)
+static bool can_lead(builder *b, int event)
 {
-    const open_call *call = &b->events[event].call;
+    if (!(builder_held_events(b) >> event & 1))
+        return false;
+    const open_call *call = &builder_event(b, event)->call;
     bool subject_lives = call->subject < PROG_TASKS && (builder_live_tasks(b) >> call->subject & 1);
-    return (builder_held_events(b) >> event & 1) && !call->leader &&
+    return !call->leader &&
            (call->scope == SCOPE_TASK ? subject_lives : may_count_cpus(b));
 }
 
@@ -234,7 +237,7 @@ int open_event(builder *b, open_request request)
     if (request.leader != NO_EVENT && !can_lead(b, request.leader))
         request.leader = NO_EVENT;
     bool plausible = gen_mode_is_plausible(request.mode);
-    return emit_open(b, plausible ? plausible_open(b, &request) : spoiled_open(b, &request));
+    return emit_open(b, plausible ? plausible_open(b, &request) : invalid_open(b, &request));
 }
 
 int open_aux_leader(builder *b)

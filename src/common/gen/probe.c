@@ -224,7 +224,7 @@ static void probe_generic_events(prober *p, pmu *unit)
         unsigned id = cache ? i - hardware_events : i;
         op open = cache ? simplest_open(p->kernel, PFZ_TYPE_HW_CACHE, pmu_cache_config(id))
                         : simplest_open(p->kernel, PFZ_TYPE_HARDWARE, id);
-        if (gen_pmu_of(&open, p->kernel) != unit)
+        if (model_pmu_of(&open, p->kernel) != unit)
             op_set_text(&open, ARG_PMU, unit->name);
         ask(p, open, cache ? &unit->cache_ids : &unit->hardware_ids, PFZ_BIT(id));
     }

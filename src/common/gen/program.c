@@ -20,9 +20,10 @@ prog *gen_program(const generator *gen, pfz_rng *rng)
         emit_scenario(&b);
         for (size_t count = pfz_rng_below(rng, CHANCE(&b, 85) ? 10 : 30); count; count--)
             emit_action(&b);
+        builder_finish(&b);
         if (b.program->count && CHANCE(&b, 8))
             disorder(b.program, rng);
-        gen_tame(b.program, gen->kernel);
+        gen_limit_load(b.program, gen->kernel);
         if (b.program->count)
             return b.program;
         prog_free(b.program);
@@ -41,6 +42,6 @@ prog *gen_program_around(const generator *gen, pfz_rng *rng, op open)
         EMIT(&b, CONSUME, WITH(RING, 0));
         EMIT(&b, READ, WITH(EVENT, 0));
     }
-    gen_tame(b.program, gen->kernel);
-    return b.program;
+    gen_limit_load(b.program, gen->kernel);
+    return builder_finish(&b);
 }

@@ -1,7 +1,7 @@
 /* The openings of programs: each leads the kernel into a state that chance alone seldom reaches. */
 #include "common/gen/scenarios.h"
 
-bool holds_event(const builder *b, int event)
+bool holds_event(builder *b, int event)
 {
     return event != NO_EVENT && (builder_held_events(b) >> event & 1);
 }
@@ -83,7 +83,7 @@ static void group(builder *b)
 static void set_copies(builder *b, int event, uint64_t copies)
 {
     if (event != NO_EVENT)
-        b->program->ops[b->events[event].opened_at].arg[ARG_COPIES] = copies;
+        builder_open_of(b, event)->arg[ARG_COPIES] = copies;
 }
 
 /* Enough members to pass the limit on the size of a group's read. */
@@ -120,7 +120,7 @@ static void inheritance(builder *b)
         return;
     /* Contexts are swapped, not switched, when parent and child share a CPU. */
     uint64_t cpu =
-        b->events[event].call.cpu >= 0 ? (uint64_t)b->events[event].call.cpu : builder_pick_cpu(b);
+        builder_event(b, event)->call.cpu >= 0 ? (uint64_t)builder_event(b, event)->call.cpu : builder_pick_cpu(b);
     EMIT(b, AFFINITY, WITH(CPU, cpu));
     b->task = (unsigned)child;
     EMIT(b, AFFINITY, WITH(CPU, cpu));
@@ -178,8 +178,8 @@ static void shared_ring(builder *b)
     EMIT(b, IOCTL, WITH(EVENT, writer), WITH(REQUEST, IOC_SET_OUTPUT), WITH(TO, owner));
     emit_ioctl(b, writer, IOC_ENABLE);
     exercise_event(b, writer);
-    if (b->events[owner].ring != NO_RING && CHANCE(b, 50))
-        EMIT(b, MUNMAP, WITH(RING, b->events[owner].ring));
+    if (builder_event(b, owner)->ring != NO_RING && CHANCE(b, 50))
+        EMIT(b, MUNMAP, WITH(RING, builder_event(b, owner)->ring));
     exercise_event(b, CHANCE(b, 50) ? owner : writer);
 }
 
@@ -202,20 +202,26 @@ static void lost_records(builder *b)
     exercise_event(b, event);
 }
 
-/* Frequencies are adjusted and throttles are lifted on the timer tick. */
-static void across_ticks(builder *b)
+void spin_past_tick(builder *b)
 {
-    if (builder_is_privileged(b) && CHANCE(b, 50))
+    uint64_t tick = b->kernel->tick_us;
+    EMIT(b, WORK, WITH(KIND, WORK_SPIN), WITH(COUNT, BETWEEN(b, tick + 1, tick + tick / 5)));
+}
+
+/* Frequencies are adjusted and throttles are lifted on the timer tick. */
+void scenario_across_ticks(builder *b)
+{
+    /* A clock turns its frequency into a period once and for all, so it can only be throttled. */
+    bool throttles = builder_is_privileged(b) && CHANCE(b, 50);
+    if (throttles)
         EMIT(b, SYSCTL, WITH(SETTING, SETTING_SAMPLE_RATE), WITH(VALUE, BETWEEN(b, 1, 1000)));
-    bool by_frequency = b->program->count == 0;
-    open_request request =
-        of_self(b, by_frequency || CHANCE(b, 30) ? KIND_SOFTWARE : KIND_CLOCK, NULL);
-    request.fields = by_frequency ? "freq" : "!freq";
+    open_request request = of_self(b, throttles && CHANCE(b, 70) ? KIND_CLOCK : KIND_SOFTWARE,
+                                   throttles ? "!freq !disabled" : "freq !disabled");
     request.mode = GEN_SAMPLING;
     int event = start_event(b, request);
     for (size_t round = BETWEEN(b, 1, 3); event != NO_EVENT && round; round--) {
         emit_trigger(b, event);
-        EMIT(b, WORK, WITH(KIND, WORK_SPIN), WITH(COUNT, BETWEEN(b, 1000, 6000)));
+        spin_past_tick(b);
         if (CHANCE(b, 40))
             emit_ioctl(b, event, (ioctl_request)BELOW(b, IOC_SET_OUTPUT));
     }
@@ -248,7 +254,7 @@ static void known_counts(builder *b)
     open_request request = of_self(b, CHANCE(b, 50) ? KIND_SOFTWARE : KIND_BREAKPOINT, NULL);
     request.mode = GEN_COUNTING;
     int event = start_event(b, request);
-    if (event != NO_EVENT && GET(b->events[event].call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
+    if (event != NO_EVENT && GET(builder_event(b, event)->call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
         CHANCE(b, 60))
         SET(builder_open_of(b, event)->attr, CONFIG, PFZ_COUNT_SW_PAGE_FAULTS);
     add_members(b, event, CHANCE(b, 30));
@@ -300,7 +306,7 @@ static void with_bpf(builder *b)
     int output =
         start_event(b, (open_request){GEN_SAMPLING, NO_EVENT, KIND_SOFTWARE, true, PID_SELF,
                                       "!inherit !inherit_thread ksymbol bpf_event !disabled"});
-    if (output != NO_EVENT && GET(b->events[output].call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
+    if (output != NO_EVENT && GET(builder_event(b, output)->call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
         CHANCE(b, 70))
         SET(builder_open_of(b, output)->attr, CONFIG, PFZ_COUNT_SW_BPF_OUTPUT);
     event_kind kind = PFZ_RNG_PICK(b->rng, hosts);
@@ -372,21 +378,19 @@ static void without_privilege(builder *b)
     one_event(b);
 }
 
-/* Makes the Nth allocation fail in the operation that follows. */
+/* Makes the Nth allocation fail in one operation. The model is best left to think that it did not. */
 static void failing_allocation(builder *b)
 {
     one_event(b);
     size_t at = b->program->count;
     emit_action(b);
     at = CHANCE(b, 60) ? BELOW(b, at + 1) : at;
-    if (at == b->program->count || b->checker.count == PROG_MAX_OPS)
+    if (at == b->program->count || b->program->count == PROG_MAX_OPS)
         return;
     op fail = op_make(OP_FAIL, b->program->ops[at].task);
     fail.arg[ARG_COUNT] = BETWEEN(b, 1, CHANCE(b, 70) ? 6 : 60);
     prog_insert(b->program, at, fail);
-    b->checker.count++;
-    for (size_t i = 0; i < PROG_EVENTS; i++)
-        b->events[i].opened_at += b->events[i].opened_at >= at;
+    b->m.at = ++b->m.tasks.count;
 }
 
 /* Pairs of operations on the same events, from two tasks at once. */
@@ -408,7 +412,7 @@ static void race(builder *b)
             emit_action(b);
     }
     for (op *step = b->program->ops + first; step + 1 < b->program->ops + b->program->count; step++)
-        step->async = step->task != step[1].task && step->kind != OP_FORK;
+        step->async = step->task != step[1].task && !op_starts_task(step);
 }
 
 enum need {
@@ -438,7 +442,7 @@ void emit_scenario(builder *b)
         {50, 0, watch_another_task},
         {50, 0, shared_ring},
         {25, 0, lost_records},
-        {25, 0, across_ticks},
+        {25, 0, scenario_across_ticks},
         {50, 0, breakpoints},
         {40, 0, known_counts},
         {60, 0, race},

@@ -4,12 +4,15 @@
 
 #include "common/gen/builder.h"
 
-bool holds_event(const builder *b, int event);
+bool holds_event(builder *b, int event);
 /* Opens and attaches an event. NO_EVENT when it is not expected to open. */
 int start_event(builder *b, open_request request);
 void add_members(builder *b, int leader, size_t count);
 /* Makes the event fire, and looks at the result. */
 void exercise_event(builder *b, int event);
+
+void spin_past_tick(builder *b);
+void scenario_across_ticks(builder *b);
 
 /* hardware.c */
 void scenario_multiplexing(builder *b);

@@ -45,7 +45,7 @@ static prog *try_bit(const generator *gen, size_t byte, unsigned bit)
         EMIT(&b, WORK, WITH(KIND, work), WITH(COUNT, 1));
     EMIT(&b, CONSUME, WITH(RING, 0));
     EMIT(&b, READ, WITH(EVENT, 0));
-    return b.program;
+    return builder_finish(&b);
 }
 
 prog_list gen_sweep(const generator *gen)

@@ -68,7 +68,7 @@ static const struct {
 static const struct {
     uint16_t usual, most;
 } amounts[WORK_LIMIT] = {
-    [WORK_SPIN] = {1000, 10000}, [WORK_FAULT] = {24, 512},   [WORK_HUGE_FAULT] = {1, 2},
+    [WORK_SPIN] = {1000, 12000}, [WORK_FAULT] = {24, 512},   [WORK_HUGE_FAULT] = {1, 2},
     [WORK_SLEEP] = {3, 40},      [WORK_YIELD] = {6, 100},    [WORK_MIGRATE] = {2, 8},
     [WORK_SYSCALL] = {24, 1000}, [WORK_FILE] = {3, 30},      [WORK_LOAD] = {12, 300},
     [WORK_STORE] = {12, 300},    [WORK_CALL] = {8, 200},     [WORK_RECURSE] = {6, 150},

@@ -13,6 +13,7 @@ enum {
     PROG_RINGS = 4,
     PROG_CGROUPS = 4,
     PROG_BPFS = 2,
+    PROG_READ_BYTES = 32768, /* the most that a read asks for */
     PROG_NOBODY = 65534 /* the user that `drop` becomes */
 };
 

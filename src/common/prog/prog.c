@@ -8,9 +8,7 @@
 const file_format prog_format = {"program", 1};
 
 const op_info prog_ops[OP_LIMIT] = {
-#define OP(id, name, needs, allows, attr) {#name, needs, allows, attr},
-#define CALL(id, name, needs, allows, effect, weight, call) \
-    {#name, needs, allows, ATTR_NEVER, effect, weight, #call},
+#define OP(id, name, needs, allows, attr, step, weight, calls) {#name, needs, allows, attr, weight},
 #include "common/prog/ops.def"
 };
 
@@ -121,12 +119,12 @@ const char *prog_check_next(prog_checker *checker, const op *step)
         return "this task has ended already";
     if (!prog_task_is_alive(checker, step->task))
         return "no earlier fork makes this task";
-    if (step->kind == OP_FORK && (checker->forked | 1) >> child & 1)
+    if (op_starts_task(step) && (checker->forked | 1) >> child & 1)
         return "that child exists already";
 
     checker->count++;
     checker->payload = payload;
-    if (step->kind == OP_FORK) {
+    if (op_starts_task(step)) {
         checker->forked |= 1u << child;
         checker->process[child] =
             step->arg[ARG_AS] == AS_THREAD ? checker->process[step->task] : (uint8_t)child;

@@ -12,6 +12,7 @@ enum {
     PROG_MAX_FILE = 1 << 20,
 };
 
+#define NO_OP SIZE_MAX
 #define PROG_SUFFIX ".prog"
 
 extern const file_format prog_format;
@@ -31,15 +32,7 @@ typedef struct op_info {
         ATTR_OPTIONAL,
         ATTR_NEEDED
     } attr;
-
-    /* Of a CALL row alone. */
-    enum {
-        EFFECT_KNOWN,  /* it changes nothing that is checked, or src/kernel/check/model.c follows it
-                        */
-        EFFECT_UNKNOWN /* the rest of its program is not checked */
-    } effect;
-    unsigned weight;  /* among the generator's actions; 0 if that has code for it */
-    const char *call; /* as written in the row */
+    unsigned weight; /* among the generator's actions; 0 if that has code for it */
 } op_info;
 
 extern const op_info prog_ops[OP_LIMIT];
@@ -62,6 +55,11 @@ typedef struct prog {
 static inline bool op_takes(op_kind kind, arg_id id)
 {
     return (prog_ops[kind].needs | prog_ops[kind].allows) >> id & 1;
+}
+
+static inline bool op_starts_task(const op *step)
+{
+    return op_takes(step->kind, ARG_CHILD);
 }
 
 /* NULL when it is not given. */

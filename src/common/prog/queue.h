@@ -22,10 +22,11 @@
 #define EXECUTOR_THIS_KERNEL "this-kernel"
 
 enum {
-    QUEUE_BYTES = 16 << 20, /* a PCI device's memory is a power of two */
+    QUEUE_BYTES = 32 << 20, /* a PCI device's memory is a power of two */
     QUEUE_DEPTH = 16,
     QUEUE_BULK_BYTES = 8 << 20,
-    TRACE_WORDS = 16384,
+    TRACE_WORDS = 1 << 17,
+    COMPARISON_WORDS = 4, /* its type, its two operands and its address */
     BINARY_STUCK_FACTOR = 10, /* a binary gets so many times as long as an operation */
 };
 
@@ -35,6 +36,7 @@ typedef enum executor_state {
     EXECUTOR_FAILED
 } executor_state;
 
+/* The executor sends what KCOV wrote, and the host reduces that to the form given here. */
 typedef enum trace_kind {
     TRACE_NOTHING,
     TRACE_EDGES,       /* the low half of an address, under that of the one before it or 0 */

@@ -14,9 +14,11 @@ void wire_encode(const prog *program, wire_prog *wire)
 {
     /* Kept here, since a guest can write to `wire`. Offset 0 means "none". */
     uint32_t used = 8;
+    op_plan plans[PROG_MAX_OPS];
+    prog_plan(program, plans);
     for (size_t i = 0; i < program->count; i++) {
         const op *step = &program->ops[i];
-        wire_op encoded = {.kind = (uint8_t)step->kind, .task = step->task, .async = step->async};
+        wire_op encoded = {.kind = (uint8_t)step->kind, .task = step->task, .plan = plans[i]};
         memcpy(encoded.arg, step->arg, sizeof step->arg);
         for (arg_id id = ARG_FIRST_TEXT; id < ARG_LIMIT; id++) {
             const char *text = op_text(step, id);

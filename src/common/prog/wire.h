@@ -2,13 +2,12 @@
 #ifndef PFZ_PROG_WIRE_H
 #define PFZ_PROG_WIRE_H
 
-#include "common/prog/prog.h"
+#include "common/prog/plan.h"
 
 typedef struct wire_op {
     uint8_t kind;
     uint8_t task;
-    uint8_t async;
-    uint8_t unused;
+    op_plan plan;
     uint32_t attr_length;
     uint64_t attr;           /* where its bytes lie in the payload, or 0 */
     uint64_t arg[ARG_LIMIT]; /* for a text: where it lies in the payload, or 0 */

@@ -19,6 +19,7 @@ static const struct number_fact {
     {"page_size", offsetof(target, page_size), 4096, PFZ_ATTR_MAX_LENGTH},
     {"max_sample_rate", offsetof(target, max_sample_rate), 1, INT32_MAX},
     {"max_stack", offsetof(target, max_stack), 0, INT32_MAX},
+    {"tick_us", offsetof(target, tick_us), 1000, 10000},
     {"attr_extent", offsetof(target, attr_extent), PFZ_ATTR_FIRST_SIZE, PFZ_ATTR_MAX_LENGTH},
     {"capabilities", offsetof(target, capabilities), 0, UINT64_MAX},
     {"newer/flags", offsetof(target, newer.open_flags), 0, UINT64_MAX},
@@ -178,6 +179,7 @@ target *target_parse(pfz_span facts)
         .page_size = 4096,
         .max_sample_rate = 100000,
         .max_stack = 127,
+        .tick_us = 4000,
         .paranoid = 2,
     };
     pfz_buf value = {0};

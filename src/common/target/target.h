@@ -56,6 +56,7 @@ typedef struct target {
     uint64_t page_size;
     uint64_t max_sample_rate;
     uint64_t max_stack;
+    uint64_t tick_us;
     int64_t paranoid;
     uint64_t capabilities; /* those that a program starts with */
     uint64_t attr_extent;  /* from where on a byte that is set gets E2BIG; 0 if unknown */

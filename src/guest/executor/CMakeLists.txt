@@ -1,9 +1,8 @@
 # The executor runs with nothing beside it in a guest, so it is static. It compiles the modules that
 # it uses anew, free of whatever instrumentation the rest of the build has.
-add_executable(perfuzz-executor
-  audit.c discover.c extent.c gcov.c guest.c kcov.c main.c names.c ops_bpf.c ops_call.c ops_event.c ops_ring.c
-  ops_system.c ops_task.c server.c settings.c signals.c sites.c task.c work.c)
-target_include_directories(perfuzz-executor PRIVATE ${PROJECT_BINARY_DIR}/generated)
+add_executable(perfuzz-executor audit.c discover.c extent.c gcov.c guest.c kcov.c main.c server.c tasks.c)
+# Each file takes what it needs of the runtime.
+target_compile_options(perfuzz-executor PRIVATE -Wno-unused-function -Wno-unused-variable -Wno-unused-const-variable)
 foreach(module base attr os target prog)
   get_target_property(sources pfz_${module} SOURCES)
   # These would bring libc's regular expressions along.
@@ -23,7 +22,7 @@ foreach(part perfuzz-executor ${executor_parts})
     set_target_properties(${part} PROPERTIES ${property} "${options}")
   endforeach()
   # Frame pointers give the kernel user callchains to walk.
-  target_compile_options(${part} PRIVATE -O2 -fno-omit-frame-pointer -ffunction-sections)
+  target_compile_options(${part} PRIVATE -O2 -fno-lto -fno-omit-frame-pointer -ffunction-sections)
   target_compile_definitions(${part} PRIVATE $<$<NOT:$<STREQUAL:${part},executor_base>>:_GNU_SOURCE>)
   set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE OFF EXPORT_COMPILE_COMMANDS OFF)
 endforeach()

@@ -24,7 +24,7 @@ foreach(part perfuzz-executor ${executor_parts})
       COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${PERFUZZ_ARM64_CC} -std=c11 -fno-pie
         "$<TARGET_PROPERTY:${part},COMPILE_OPTIONS>"
         "-D$<JOIN:$<TARGET_PROPERTY:${part},COMPILE_DEFINITIONS>,;-D>"
-        -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_BINARY_DIR}/generated
+        -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
         -c ${source} -o ${folder}/${object}.o)
   endforeach()
 endforeach()

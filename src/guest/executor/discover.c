@@ -4,16 +4,15 @@
 #include "common/target/facts.h"
 #include "common/target/release.h"
 #include "guest/executor/executor.h"
+#include "guest/runtime/system.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
+#include <time.h>
 
 static void add_setting(pfz_buf *facts, const char *key, setting_id setting)
 {
     char value[24];
-    if (setting_read(setting, value, sizeof value))
+    if (*read_file(setting_path(prog_args[ARG_SETTING].words[setting]).text, value, sizeof value))
         facts_add(facts, key, pfz_span_of(value));
 }
 
@@ -39,7 +38,7 @@ static uint64_t number_in(const char *path, const char *label, int base, uint64_
     return number;
 }
 
-void discover(queue *shared, bool has_cgroups, bool has_kcov)
+void discover(queue *shared, bool has_kcov)
 {
     pfz_buf facts = {0};
     struct utsname system;
@@ -58,11 +57,14 @@ void discover(queue *shared, bool has_cgroups, bool has_kcov)
                      !number_in("/proc/lockdep_stats", " debug_locks:", 10, 1));
     add_setting(&facts, "paranoid", SETTING_PARANOID);
     facts_add_number(&facts, "guest", getppid() == 1);
-    facts_add_number(&facts, "cgroups", has_cgroups);
+    facts_add_number(&facts, "cgroups", access(cgroup_path(0, "/cgroup.procs").text, F_OK) == 0);
     facts_add_number(&facts, "kcov", has_kcov);
     facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);
     facts_add_number(&facts, "fault_injection", root && access("/proc/self/fail-nth", F_OK) == 0);
     add_setting(&facts, "max_sample_rate", SETTING_SAMPLE_RATE);
+    struct timespec tick;
+    if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0)
+        facts_add_number(&facts, "tick_us", (uint64_t)tick.tv_nsec / 1000);
     add_setting(&facts, "max_stack", SETTING_MAX_STACK);
     facts_add_sysfs(&facts, "/sys");
     add_tracepoints(&facts, shared);

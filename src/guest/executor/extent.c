@@ -6,16 +6,11 @@
 #include "common/target/facts.h"
 #include "common/target/target.h"
 #include "guest/executor/executor.h"
+#include "guest/runtime/audit.h"
 #include "perfuzz/sample.h"
 
-#include <errno.h>
-#include <linux/perf_event.h>
 #include <stdalign.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define SET(attr, field, value) pfz_attr_set((attr), PFZ_ATTR_##field, (value))
 
@@ -39,21 +34,8 @@ static pfz_attr simplest(uint8_t bytes[LARGEST_ATTR])
 /* 0 or the errno. */
 static int try_open(const pfz_attr *attr, uint64_t flags)
 {
-    long fd = syscall(SYS_perf_event_open, attr->bytes, 0, -1, -1, (unsigned long)flags);
-    return fd < 0 ? errno : close((int)fd);
-}
-
-/* Where a byte that is not zero first gets E2BIG, whatever size is written back; or 0. */
-static size_t attr_size(void)
-{
-    alignas(8) uint8_t bytes[LARGEST_ATTR];
-    for (size_t size = PFZ_ATTR_FIRST_SIZE; size < LARGEST_ATTR; size += 8) {
-        pfz_attr attr = simplest(bytes);
-        bytes[size] = 1;
-        if (try_open(&attr, 0) == E2BIG)
-            return size;
-    }
-    return 0;
+    int fd = perf_event_open(attr->bytes, 0, -1, -1, flags);
+    return fd < 0 ? errno : close(fd);
 }
 
 /* A new bit may need others, as sigtrap needs remove_on_exec. One that needs a PMU gets that far.
@@ -143,7 +125,7 @@ static bool defers_callchains(void)
     SET(&attr, SAMPLE_PERIOD, 1);
     SET(&attr, SAMPLE_TYPE, PFZ_SAMPLE_CALLCHAIN);
     SET(&attr, DEFER_CALLCHAIN, 1);
-    int fd = (int)syscall(SYS_perf_event_open, bytes, 0, -1, -1, 0);
+    int fd = perf_event_open(bytes, 0, -1, -1, 0);
     if (fd < 0)
         return false;
     uint64_t *ring = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -164,7 +146,7 @@ static bool defers_callchains(void)
 
 void extent_add_facts(pfz_buf *facts, uint32_t release)
 {
-    facts_add_number(facts, "attr_extent", attr_size());
+    facts_add_number(facts, "attr_extent", kernel_attr_size());
     facts_add_number(facts, "defers_callchains", defers_callchains());
     /* A maintainer's tree for the next release, and a backport, keep the old number. */
     if (release < TABLES_RELEASE)

@@ -1,17 +1,11 @@
 /* What PID 1 has to do in a guest that has nothing but this program. */
-#include "common/os/alloc.h"
-#include "common/os/file.h"
+#include "common/os/folder.h"
 #include "guest/executor/executor.h"
+#include "guest/runtime/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/klog.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <unistd.h>
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
 
@@ -36,28 +30,20 @@ void mount_interfaces(void)
         mount("tracefs", TRACEFS, "tracefs", 0, NULL);
     mount("debugfs", DEBUGFS, "debugfs", 0, NULL);
     /* A fresh cgroup2 has no perf_event controller until some other one has been switched on. */
-    if (!cgroups_hierarchy() && mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event") != 0)
+    if (access("/sys/fs/cgroup/cgroup.procs", F_OK) != 0 && access("/sys/fs/cgroup/perf_event", F_OK) != 0 &&
+ mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event") != 0)
         mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
-}
-
-static bool file_starts_with(const char *path, const char *start)
-{
-    pfz_buf contents = {0};
-    bool found = file_read(path, 4096, &contents, NULL) == PFZ_OK &&
-                 strncmp(pfz_buf_string(&contents), start, strlen(start)) == 0;
-    pfz_buf_free(&contents);
-    return found;
 }
 
 /* QEMU's ivshmem device needs no driver: its third BAR is the shared memory. */
 static queue *map_device(const char *device)
 {
-    char path[128];
+    char path[128], id[8];
     snprintf(path, sizeof path, PCI_DEVICES "/%s/device", device);
-    if (!file_starts_with(path, "0x1110"))
+    if (strcmp(read_file(path, id, sizeof id), "0x1110\n") != 0)
         return NULL;
     snprintf(path, sizeof path, PCI_DEVICES "/%s/enable", device);
-    file_write_text(path, "1");
+    write_file(path, "1");
     snprintf(path, sizeof path, PCI_DEVICES "/%s/" MEMORY_BAR, device);
     int fd = open(path, O_RDWR | O_CLOEXEC);
     queue *shared = mmap(NULL, QUEUE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -68,19 +54,6 @@ static queue *map_device(const char *device)
     return shared->magic == QUEUE_MAGIC ? shared : NULL;
 }
 
-/* By default an injected failure spares most allocations, and is logged with a stack trace. */
-static void prepare_fault_injection(void)
-{
-    static const char *const zeroed[] = {
-        DEBUGFS "/failslab/ignore-gfp-wait",        DEBUGFS "/failslab/verbose",
-        DEBUGFS "/fail_page_alloc/ignore-gfp-wait", DEBUGFS "/fail_page_alloc/ignore-gfp-highmem",
-        DEBUGFS "/fail_page_alloc/min-order",       DEBUGFS "/fail_page_alloc/verbose",
-        DEBUGFS "/fail_usercopy/verbose",
-    };
-    for (size_t i = 0; i < PFZ_COUNT(zeroed); i++)
-        file_write_text(zeroed[i], "0");
-}
-
 /* With 'quiet' no warning would be printed, and lockdep says at debug level that it has stopped. */
 static void open_console(void)
 {
@@ -89,7 +62,7 @@ static void open_console(void)
         ALL_LEVELS = 8
     };
     klogctl(SET_CONSOLE_LEVEL, NULL, ALL_LEVELS);
-    file_write_text("/dev/kmsg", "<4>" EXECUTOR_CONSOLE_MARK "\n");
+    write_file("/dev/kmsg", "<4>" EXECUTOR_CONSOLE_MARK "\n");
 }
 
 queue *guest_start(void)

@@ -1,23 +1,16 @@
 /* The keeper: sets the system up, outlives the server, and restores what was changed. */
-#include "common/os/clock.h"
 #include "guest/executor/executor.h"
-#include "guest/executor/task.h"
+#include "guest/executor/run.h"
+#include "guest/runtime/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 /* The host's death arrives as SIGTERM. A task that nothing kills must not delay the restoring. */
-static void keep(queue *shared, const char *cgroup_root)
+static void keep(queue *shared)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -25,7 +18,7 @@ static void keep(queue *shared, const char *cgroup_root)
     sigaddset(&signals, SIGTERM);
     pid_t server = fork();
     if (server == 0)
-        serve(shared, cgroup_root);
+        serve(shared);
     int status = 0;
     const struct timespec *patience = NULL;
     while (server > 0 && waitpid(server, &status, WNOHANG) == 0) {
@@ -51,24 +44,22 @@ static void run(queue *shared)
     sigprocmask(SIG_BLOCK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
 
-    settings original;
-    settings_save(&original);
-    if (!original.values[SETTING_PARANOID][0]) {
+    char paranoid[16];
+    if (!*read_file(setting_path("event_paranoid").text, paranoid, sizeof paranoid)) {
         report_failure(shared, "the kernel has no perf events: build it with CONFIG_PERF_EVENTS");
         return;
     }
-    if (geteuid() == 0 && !setting_write(SETTING_PARANOID, shared->paranoid)) {
+    save_system();
+    if (geteuid() != 0)
+        shared->paranoid = (int32_t)strtol(paranoid, NULL, 10);
+    else if (set_setting("event_paranoid", (uint64_t)shared->paranoid) != 0) {
         report_failure(shared, "cannot set kernel.perf_event_paranoid: %s", strerror(errno));
         return;
     }
-    if (geteuid() != 0)
-        shared->paranoid = (int32_t)strtol(original.values[SETTING_PARANOID], NULL, 10);
-    char cgroup_root[CGROUP_PATH_SIZE];
-    cgroups_choose_root(cgroup_root);
-    keep(shared, cgroup_root);
-    cgroups_remove(cgroup_root);
-    settings_restore_cpus(&original);
-    settings_restore_values(&original);
+    create_cgroups();
+    keep(shared);
+    remove_cgroups();
+    restore_system();
 }
 
 static int run_on_this_kernel(const char *queue_fd)
@@ -87,8 +78,7 @@ static int run_on_this_kernel(const char *queue_fd)
 
 int main(int argc, char **argv)
 {
-    if (argc == 3 && strcmp(argv[0], TASK_RESUME_NAME) == 0)
-        task_resume(argv[1], argv[2]);
+    tasks_resume(argc, argv);
     if (argc == 3 && strcmp(argv[1], EXECUTOR_THIS_KERNEL) == 0)
         return run_on_this_kernel(argv[2]);
     if (getpid() != 1) {

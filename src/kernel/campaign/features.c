@@ -1,6 +1,6 @@
 #include "kernel/campaign/features.h"
 
-#include "common/gen/gen.h"
+#include "common/model/model.h"
 #include "common/os/alloc.h"
 #include "common/target/rules.h"
 #include "perfuzz/record.h"
@@ -29,8 +29,7 @@ typedef enum observation {
 typedef struct observer {
     const target *kernel;
     feature_list list;
-    const op *events[PROG_EVENTS];
-    const op *rings[PROG_RINGS];
+    model m;
 } observer;
 
 static uint64_t hash_text(const char *text)
@@ -55,7 +54,7 @@ static void observe_bits(observer *o, observation what, uint64_t subject, uint64
 /* Events of one PMU count as alike, but for the clocks, which share nothing with the others. */
 static uint64_t class_of(const observer *o, const op *open)
 {
-    const pmu *unit = open ? gen_pmu_of(open, o->kernel) : NULL;
+    const pmu *unit = open ? model_pmu_of(open, o->kernel) : NULL;
     if (!unit)
         return 0;
     bool is_clock = unit->type == PFZ_TYPE_SOFTWARE &&
@@ -63,8 +62,9 @@ static uint64_t class_of(const observer *o, const op *open)
     return hash_text(unit->name) + is_clock;
 }
 
-static void observe_open(observer *o, const op *open, int32_t status)
+static void observe_open(observer *o, const op *open, const op_result *result)
 {
+    int32_t status = result->status;
     uint64_t kind = class_of(o, open);
     uint64_t pid = open->arg[ARG_PID];
     if (status != 0) {
@@ -86,23 +86,14 @@ static void observe_open(observer *o, const op *open, int32_t status)
 
 static void observe_op(observer *o, const op *step, const op_result *result)
 {
-    uint64_t event = step->arg[ARG_EVENT];
-    const op *open = event < PROG_EVENTS ? o->events[event] : NULL;
-    if (op_takes(step->kind, ARG_RING) && step->kind != OP_MMAP)
-        open = o->rings[step->arg[ARG_RING]];
-    if (step->kind == OP_OPEN) {
-        observe_open(o, step, result->status);
-        if (event < PROG_EVENTS)
-            o->events[event] = result->status == 0 ? step : NULL;
-        return;
-    }
+    bool of_ring = op_takes(step->kind, ARG_RING) && !op_takes(step->kind, ARG_EVENT);
+    const event_state *named = model_likely_event(&o->m, of_ring ? ARG_RING : ARG_EVENT);
+    const op *open = named ? &named->open : NULL;
     uint64_t variant = step->arg[ARG_REQUEST] + step->arg[ARG_HOW] + step->arg[ARG_SETTING] +
                        step->arg[ARG_ACTION];
     uint64_t answer = step->kind == OP_POLL ? result->value : 0;
     observe(o, SAW_STATUS, class_of(o, open), step->kind | variant << 8,
             (uint64_t)result->status | answer << 32);
-    if (step->kind == OP_MMAP && result->status == 0)
-        o->rings[step->arg[ARG_RING]] = open;
     if (step->kind == OP_READ && open && result->status == 0)
         observe(o, SAW_READ, 0, pfz_attr_get(open->attr, PFZ_ATTR_READ_FORMAT), result->value == 0);
     if (step->kind == OP_CONSUME && open) {
@@ -121,11 +112,13 @@ static int compare_features(const void *a, const void *b)
 
 feature_list features_of(const target *kernel, const job *work, const queue_answer *answer)
 {
-    observer o = {.kernel = kernel};
-    for (size_t i = 0; i < work->program->count; i++) {
+    observer o = {kernel, .m = model_start(work->program, kernel)};
+    for (size_t i = 0; i < work->program->count; model_step(&o.m, answer->results[i++])) {
+        const op *step = &work->program->ops[i];
         if (answer->results[i].status >= 0)
-            observe_op(&o, &work->program->ops[i], &answer->results[i]);
+            (step->kind == OP_OPEN ? observe_open : observe_op)(&o, step, &answer->results[i]);
     }
+    model_finish(&o.m);
     for (size_t i = 0; work->trace == TRACE_EDGES && i < answer->trace_count; i++)
         *XPUSH(o.list.items, o.list.count) = answer->trace[i] & ~OBSERVED;
     if (o.list.count)

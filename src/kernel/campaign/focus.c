@@ -1,5 +1,6 @@
 #include "kernel/campaign/focus.h"
 
+#include "common/model/model.h"
 #include "common/os/alloc.h"
 #include "lib/base/error.h"
 
@@ -98,7 +99,7 @@ bool focus_is_met(const generator *gen, const prog *program, const op_result *re
     for (size_t i = 0; i < program->count && !opened; i++) {
         const op *step = &program->ops[i];
         opened = step->kind == OP_OPEN && results[i].status == 0 &&
-                 gen_focus_has_pmu(focus, gen_pmu_of(step, gen->kernel)) &&
+                 gen_focus_has_pmu(focus, model_pmu_of(step, gen->kernel)) &&
                  (!any_field || has_field(focus, step->attr));
     }
     return opened && (!focus->has_functions || reaches_function(gen->kernel, features));

@@ -1,5 +1,6 @@
 #include "kernel/campaign/stats.h"
 
+#include "common/model/model.h"
 #include "common/os/alloc.h"
 
 #include <stdio.h>
@@ -42,7 +43,7 @@ static void add_fields(stats *totals, const pfz_attr *attr, bool accepted)
 
 static void add_open(stats *totals, const target *kernel, const op *open, int32_t status)
 {
-    const pmu *unit = gen_pmu_of(open, kernel);
+    const pmu *unit = model_pmu_of(open, kernel);
     count(&totals->opens, status == 0);
     count(&totals->modes[open->origin], status == 0);
     if (unit)

@@ -1,4 +1,4 @@
 pfz_module(check LINUX
-  SOURCES callchains.c check.c counts.c deferred.c exclusion.c ignore.c known.c model.c names.c opens.c
-          pattern.c records.c refusals.c rings.c triggers.c
-  USES prog record target)
+  SOURCES callchains.c check.c counts.c deferred.c exclusion.c findings.c ignore.c known.c opens.c
+          pattern.c records.c rings.c triggers.c violation.c
+  USES model record)

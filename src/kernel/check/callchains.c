@@ -38,8 +38,12 @@ static chain chain_of(const subject *s)
     return c;
 }
 
-#define HAS_CONTEXT(c, name) ("has_context(record, %zu, PERF_CONTEXT_%s)", (c)->offset, name)
-#define ENTRIES(c) ("the callchain has %zu entries", (c)->count)
+/* clang-format off */
+#define MARKERS(c, name, count) SEEN_AT(HAS_CONTEXT, "PERF_CONTEXT_" #name, count, (c)->offset)
+#define LACKS(c, name) {MARKERS(c, name, 1), EQUALS, NUMBER(0)}
+#define HAS_ENTRIES(offset, count) {AT(U64_AT, offset), IS_AT_LEAST, NUMBER(count)}
+#define ENTRY(c, name, index) SEEN_AT(U64_AT, name, (c)->entries[index], entry_offset(c, index))
+/* clang-format on */
 
 static size_t entry_offset(const chain *c, size_t index)
 {
@@ -51,42 +55,31 @@ bool shows_kernel_callchain(const subject *s)
     chain c = chain_of(s);
     return c.has_kernel && (s->writer->call.denied & PRIVILEGE_KERNEL) &&
            !is_bpf_output(s->writer) &&
-           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel callchain"), ENTRIES(&c),
-                 HAS_CONTEXT(&c, "KERNEL"));
+           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel callchain"), LACKS(&c, KERNEL));
 }
 
 static bool has_unwanted_part(const subject *s, const chain *c)
 {
     if (c->has_kernel && FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
-        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_kernel"), ENTRIES(c),
-                     HAS_CONTEXT(c, "KERNEL"));
+        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_kernel"), LACKS(c, KERNEL));
     if (c->user < c->count && FIELD(s->writer, EXCLUDE_CALLCHAIN_USER))
-        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_user"), ENTRIES(c),
-                     HAS_CONTEXT(c, c->is_deferred ? "USER_DEFERRED" : "USER"));
+        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_user"), c->is_deferred ? (condition)LACKS(c, USER_DEFERRED) : (condition)LACKS(c, USER));
     return c->is_deferred && !FIELD(s->writer, DEFER_CALLCHAIN) &&
-           WRONG(s, CALLCHAIN, ("a callchain is deferred without defer_callchain"), ENTRIES(c),
-                 HAS_CONTEXT(c, "USER_DEFERRED"));
+           WRONG(s, CALLCHAIN, ("a callchain is deferred without defer_callchain"), LACKS(c, USER_DEFERRED));
 }
 
 /* Hardware may sample a guest or a hypervisor, which have markers of their own. */
 static bool has_wrong_entry(const subject *s, const chain *c)
 {
     if (c->entries[0] < PFZ_CONTEXT_MAX) {
-        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"),
-                     ("it starts with %#" PRIx64, c->entries[0]),
-                     ("u64_at(record, %zu) && u64_at(record, %zu) < (uint64_t)PERF_CONTEXT_MAX",
-                      c->offset, entry_offset(c, 0)));
+        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"), {ENTRY(c, "the first entry", 0), IS_AT_LEAST, CONSTANT(CONTEXT_MAX)}, HAS_ENTRIES(c->offset, 1));
     }
     for (size_t i = 0; event_is_software(s->writer) && i < c->user; i++) {
         uint64_t entry = c->entries[i];
         if (i ? entry >= PFZ_CONTEXT_MAX : entry != PFZ_CONTEXT_KERNEL)
-            return WRONG(s, CALLCHAIN, ("a context marker is out of place"),
-                         ("entry %zu is %#" PRIx64, i, entry),
-                         ("has_odd_kernel_entry(record, %zu)", c->offset));
+            return WRONG(s, CALLCHAIN, ("a context marker is out of place"), {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
         if (!is_kernel_address(entry))
-            return WRONG(s, CALLCHAIN, ("a user address among the kernel's frames"),
-                         ("entry %zu is %#" PRIx64, i, entry),
-                         ("has_odd_kernel_entry(record, %zu)", c->offset));
+            return WRONG(s, CALLCHAIN, ("a user address among the kernel's frames"), {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
     }
     return false;
 }
@@ -97,20 +90,10 @@ static bool disagrees_with_sample(const subject *s, const chain *c)
     if (!is_exact_sample(s))
         return false;
     if (in_user ? c->has_kernel : !c->has_kernel && !FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
-        return WRONG(
-            s, CALLCHAIN, ("a callchain starts in another context than its sample"),
-            ("misc is %#x, and the first marker %#" PRIx64, s->record->misc, c->entries[0]),
-            ("(record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == %u && u64_at(record, %zu) &&\n"
-             "%shas_context(record, %zu, PERF_CONTEXT_KERNEL)",
-             mode_of(s), c->offset, in_user ? "" : "!", c->offset));
+        return WRONG(s, CALLCHAIN, ("a callchain starts in another context than its sample"), {MARKERS(c, KERNEL, in_user), EQUALS, NUMBER(!in_user)}, {MODE(s), EQUALS, NUMBER(mode_of(s))}, HAS_ENTRIES(c->offset, 1));
     return in_user && !c->is_deferred && c->count > 1 && (s->sample->fields & PFZ_SAMPLE_IP) &&
            c->entries[1] != s->sample->ip &&
-           WRONG(
-               s, CALLCHAIN, ("a user sample's first frame is not its ip"),
-               ("%#" PRIx64 " and %#" PRIx64, c->entries[1], s->sample->ip),
-               ("u64_at(record, %zu) > 1 && u64_at(record, %zu) == (uint64_t)PERF_CONTEXT_USER &&\n"
-                "u64_at(record, %zu) != u64_at(record, %d)",
-                c->offset, entry_offset(c, 0), entry_offset(c, 1), offset_of(s, PFZ_SAMPLE_IP)));
+           WRONG(s, CALLCHAIN, ("a user sample's first frame is not its ip"), {ENTRY(c, "the first frame", 1), EQUALS, SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP))}, HAS_ENTRIES(c->offset, 2), {ENTRY(c, NULL, 0), EQUALS, CONSTANT(CONTEXT_USER)});
 }
 
 static bool has_wrong_length(const subject *s, const chain *c)
@@ -118,29 +101,25 @@ static bool has_wrong_length(const subject *s, const chain *c)
     /* The cookie counts as a context, and so may be left out along with the markers. */
     size_t cookies = c->count - c->user - 1;
     if (c->is_deferred && (cookies == 1 ? c->entries[c->user + 1] == 0
-                                        : cookies || s->m->max_contexts > 1u + c->has_kernel))
-        return WRONG(
-            s, CALLCHAIN, ("a deferred callchain does not end in one cookie"),
-            ("%zu entries follow the marker", cookies),
-            ("has_context(record, %zu, PERF_CONTEXT_USER_DEFERRED) && !cookie_of(record, %zu)",
-             c->offset, c->offset));
+                                        : cookies || s->c->m->max_contexts > 1u + c->has_kernel))
+        return WRONG(s, CALLCHAIN, ("a deferred callchain does not end in one cookie"), {AT(COOKIE, c->offset), IS_NOT, NUMBER(0)}, {MARKERS(c, USER_DEFERRED, 1), EQUALS, NUMBER(1)});
     uint64_t most = s->writer->max_stack;
     size_t frames = (c->is_deferred ? c->user : c->count - (c->user < c->count)) - c->has_kernel;
     return frames > most && event_is_software(s->writer) &&
-           WRONG(s, CALLCHAIN, ("more frames than sample_max_stack"),
-                 ("%zu frames for a limit of %" PRIu64, frames, most),
-                 ("frames_in(record, %zu) > %" PRIu64, c->offset, most));
+           WRONG(s, CALLCHAIN, ("more frames than sample_max_stack"), {SEEN_AT(FRAMES, NULL, frames, c->offset), IS_AT_MOST, NUMBER(most)});
 }
+
+#define NOT_THE_USERS "a deferred callchain has no cookie, or is not the user's"
 
 bool has_wrong_callchain(const subject *s)
 {
     if (s->record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
         const pfz_deferred_callchain_record *deferred = s->record->deferred_callchain;
-        return (!deferred->cookie || (deferred->count && is_kernel_address(deferred->ips[0]))) &&
-               WRONG(s, CALLCHAIN, ("a deferred callchain has no cookie, or is not the user's"),
-                     ("its cookie is %#" PRIx64 ", and its first frame %#" PRIx64, deferred->cookie,
-                      deferred->count ? deferred->ips[0] : 0),
-                     ("!u64_at(record, 8) || (u64_at(record, 16) && u64_at(record, 24) >> 63)"));
+        if (!deferred->cookie)
+            return WRONG(s, CALLCHAIN, (NOT_THE_USERS), {SEEN_AT(U64_AT, "the cookie", 0, 8), IS_NOT, NUMBER(0)});
+        return deferred->count && is_kernel_address(deferred->ips[0]) &&
+               WRONG(s, CALLCHAIN, (NOT_THE_USERS),
+                     {SEEN_AT(U64_AT, "the first frame", deferred->ips[0], 24), IS_BELOW, KERNEL_HALF}, HAS_ENTRIES(16, 1));
     }
     chain c = chain_of(s);
     return c.count && (has_unwanted_part(s, &c) || has_wrong_entry(s, &c) ||

@@ -1,10 +1,7 @@
 /* What `read` gives: its layout, its times, and counts that make sense. */
-#include "kernel/check/model.h"
+#include "kernel/check/checker.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
 /* Where things lie in a read, in words. */
 typedef struct layout {
@@ -15,7 +12,7 @@ typedef struct layout {
     size_t head;   /* all that is not a member's */
 } layout;
 
-static layout layout_of(const event *counter)
+static layout layout_of(const event_state *counter)
 {
     uint64_t format = FIELD(counter, READ_FORMAT);
     size_t times =
@@ -33,126 +30,108 @@ static layout layout_of(const event *counter)
 }
 
 /* The group's events in the order of a read. Only the event itself is sure once it has changed. */
-static size_t members_of(model *m, event *counter, event *members[PROG_MAX_OPS])
+static size_t members_of(checker *c, event_state *counter, event_state *members[PROG_MAX_OPS])
 {
     size_t count = 0;
-    for (event *each = m->events; each < m->events + m->event_count; each++) {
+    FOR_EACH_EVENT (c->m, each) {
         if (layout_of(counter).is_group ? each->leader == counter->leader : each == counter)
             members[count++] = each;
     }
     return count;
 }
 
-static bool is_shape_known(const event *counter)
+static bool is_shape_known(const event_state *counter)
 {
     return !layout_of(counter).is_group || !counter->leader->group_changed;
 }
 
-static bool has_right_size(model *m, event *counter, const uint64_t *words, size_t known_members)
+static bool has_right_size(checker *c, event_state *counter, const uint64_t *words, size_t known_members)
 {
     layout shape = layout_of(counter);
-    const op_result *result = &m->results[m->at];
+    const op_result *result = &c->result;
     uint64_t members = is_shape_known(counter) ? known_members : words ? words[0] : 0;
     uint64_t size = 8 * (shape.head + members * shape.stride);
-    uint64_t room = m->program->ops[m->at].arg[ARG_SIZE];
+    uint64_t room = c->step->arg[ARG_SIZE];
     bool is_right = result->status == ENOSPC
                         ? room < size || !members
                         : result->value == size && size <= room &&
                               (!words || !shape.is_group || words[0] == members);
     if (is_right || (!words && !is_shape_known(counter)))
         return true;
-    violation wrong = check_describe(m, CHECK_READ_LAYOUT, counter,
-                                     "a read does not have the size of its read_format");
-    DETAIL(wrong,
-           "%" PRIu64 " bytes%s, for %" PRIu64 " event(s) that take %" PRIu64
-           " and a buffer of %" PRIu64,
-           result->value, result->status ? " and ENOSPC" : "", members, size, room);
+    condition expected = {SEEN(READ_BYTES, result->value), EQUALS, NUMBER(size)};
     if (result->status == ENOSPC)
-        C_TEST(wrong, "got < 0 && errno == ENOSPC");
+        expected = (condition){SEEN(ERRNO, ENOSPC), IS_NOT, ERROR(ENOSPC)};
     else if (size > room)
-        C_TEST(wrong, "got > 0");
-    else if (!shape.is_group)
-        C_TEST(wrong, "got > 0 && got != %" PRIu64, size);
-    else if (is_shape_known(counter))
-        C_TEST(wrong, "got > 0 && (got != %" PRIu64 " || values[0] != %" PRIu64 ")", size, members);
-    else
-        C_TEST(wrong, "got > 0 && got != (long)(8 * (%zu + %zu * values[0]))", shape.head,
-               shape.stride);
-    check_report(m, &wrong);
+        expected = (condition){SEEN(ERRNO, 0), EQUALS, ERROR(ENOSPC)};
+    else if (words && result->value == size)
+        expected = (condition){SEEN_AT(READ_WORD, "nr", words[0], 0), EQUALS, NUMBER(members)};
+    else if (!is_shape_known(counter))
+        expected.right =
+            (operand){QUANTITY_GROUP_BYTES, NULL, size, (int64_t)shape.head, (int64_t)shape.stride};
+    REPORT(c, READ_LAYOUT, counter, ("a read does not have the size of its read_format"), expected);
     return false;
 }
 
-static void check_times(model *m, const event *counter, const uint64_t *words)
+static void check_times(checker *c, const event_state *counter, const uint64_t *words)
 {
     const uint64_t both = PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
-    if ((FIELD(counter, READ_FORMAT) & both) != both || words[2] <= words[1])
-        return;
-    violation wrong =
-        check_describe(m, CHECK_READ_TIMES, counter, "time running exceeds time enabled");
-    DETAIL(wrong, "%" PRIu64 " and %" PRIu64 " ns", words[2], words[1]);
-    C_TEST(wrong, "got > 0 && values[2] > values[1]");
-    check_report(m, &wrong);
+    if ((FIELD(counter, READ_FORMAT) & both) == both && words[2] > words[1])
+        REPORT(c, READ_TIMES, counter, ("time running exceeds time enabled"),
+               {SEEN_AT(READ_WORD, "time_running", words[2], 2), IS_AT_MOST,
+                SEEN_AT(READ_WORD, "time_enabled", words[1], 1)});
 }
 
-static void check_id_at(model *m, const event *member, const uint64_t *words, size_t word)
+static void check_id_at(checker *c, const event_state *member, const uint64_t *words, size_t word)
 {
-    if (!member->id || words[word] == member->id)
-        return;
-    violation wrong =
-        check_describe(m, CHECK_READ_LAYOUT, member, "a read's id is not its event's");
-    DETAIL(wrong, "word %zu is %" PRIu64 ", and the ID ioctl gave %" PRIu64, word, words[word],
-           member->id);
-    C_TEST(wrong, "got > 0 && values[%zu] != $id", word);
-    check_report(m, &wrong);
+    if (member->id && words[word] != member->id)
+        REPORT(c, READ_LAYOUT, member, ("a read's id is not its event's"),
+               {SEEN_AT(READ_WORD, "the id", words[word], word), EQUALS, SEEN(EVENT_ID, member->id)});
 }
 
-static void check_count_at(model *m, event *member, const uint64_t *words, size_t word)
+#define DISABLED_COUNT ("a disabled event's count changes")
+
+static void check_count_at(checker *c, event_state *member, const uint64_t *words, size_t word)
 {
     reading last = member->last;
     uint64_t value = words[word];
-    member->last = (reading){!m->raced[m->at], model_is_off(member), m->at, word, value};
+    member->last = (reading){!c->m->raced[c->m->at], model_is_off(member), c->m->at, word, value};
     /* A hardware PMU may count down, or report a level such as a temperature. */
     bool goes_back = value < last.value && event_is_software(member);
-    if (!last.valid || m->raced[m->at] || !(goes_back || (last.idle && value != last.value)))
+    if (!last.valid || c->m->raced[c->m->at] || !(goes_back || (last.idle && value != last.value)))
         return;
-    violation wrong =
-        last.idle
-            ? check_describe(m, CHECK_COUNT_DISABLED, member, "a disabled event's count changes")
-            : check_describe(m, CHECK_COUNT_ORDER, member, "a count goes back without a reset");
-    DETAIL(wrong, "from %" PRIu64 " to %" PRIu64, last.value, value);
+    condition expected = {SEEN_AT(READ_WORD, "the count", value, word), last.idle ? EQUALS : IS_AT_LEAST,
+                          SEEN_AT(EARLIER_WORD, NULL, last.value, last.word)};
+    expected.right.what = last.op == NO_OP ? QUANTITY_NUMBER : QUANTITY_EARLIER_WORD;
+    violation wrong = last.idle ? VIOLATION(c, COUNT_DISABLED, member, DISABLED_COUNT, expected)
+                                : VIOLATION(c, COUNT_ORDER, member, ("a count goes back without a reset"), expected);
     wrong.earlier = last.op;
-    if (last.op == NO_OP)
-        C_TEST(wrong, "got > 0 && values[%zu] != 0", word);
-    else
-        C_TEST(wrong, "got > 0 && values[%zu] %s $earlier[%zu]", word, last.idle ? "!=" : "<",
-               last.word);
-    check_report(m, &wrong);
+    check_report(c, wrong);
 }
 
-void check_read(model *m)
+void check_read(checker *c)
 {
-    const op_result *result = &m->results[m->at];
-    event *counter = model_event(m, ARG_EVENT), *members[PROG_MAX_OPS] = {0};
+    const op_result *result = &c->result;
+    event_state *counter = model_event(c->m, ARG_EVENT), *members[PROG_MAX_OPS] = {0};
     /* An event in the error state reads as empty. */
     if (!counter || (result->status == 0 ? result->value == 0 : result->status != ENOSPC))
         return;
-    pfz_bytes bytes = check_evidence(m, 8);
+    pfz_bytes bytes = check_evidence(c, 8);
     const uint64_t *words =
         result->status == 0 && bytes.size == result->value ? (const void *)bytes.data : NULL;
-    size_t count = members_of(m, counter, members);
+    size_t count = members_of(c, counter, members);
     layout shape = layout_of(counter);
     if (words && shape.is_group && words[0] > bytes.size)
         words = is_shape_known(counter) ? words : NULL;
-    if (!has_right_size(m, counter, words, count) || !words)
+    if (!has_right_size(c, counter, words, count) || !words)
         return;
-    check_times(m, counter, words);
+    check_times(c, counter, words);
     if (!is_shape_known(counter))
         count = PFZ_MIN(count, counter->leader == counter && words[0]);
     for (size_t i = 0; i < count; i++) {
         size_t word = shape.first + i * shape.stride;
         if (shape.id)
-            check_id_at(m, members[i], words, word + shape.id);
-        check_count_at(m, members[i], words, word);
+            check_id_at(c, members[i], words, word + shape.id);
+        check_count_at(c, members[i], words, word);
     }
 }
 
@@ -160,23 +139,23 @@ void check_read(model *m)
  * A uprobe changes the instruction that a breakpoint is on. QEMU's emulation charges a hit of one
  * watchpoint to others on the same page too.
  */
-static bool has_rival(const model *m, const event *breakpoint)
+static bool has_rival(const checker *c, const event_state *breakpoint)
 {
-    for (const event *each = m->events; each < m->events + m->event_count; each++) {
+    FOR_EACH_EVENT (c->m, each) {
         if (event_has_pmu(each, "uprobe") ||
             (FIELD(each, TYPE) == PFZ_TYPE_BREAKPOINT && each != breakpoint))
             return true;
     }
-    return breakpoint->open->arg[ARG_COPIES];
+    return breakpoint->open.arg[ARG_COPIES];
 }
 
 /* What the event counts once in each round of the work, or NULL. */
-static const char *what_it_counts(const model *m, const event *counter, work_kind work)
+static const char *what_it_counts(const checker *c, const event_state *counter, work_kind work)
 {
-    const op *open = counter->open;
+    const op *open = &counter->open;
     uint64_t type = FIELD(counter, TYPE), config = FIELD(counter, CONFIG),
              site = open->arg[ARG_SITE];
-    if (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_SYMBOL) || counter->meddled)
+    if (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_SYMBOL) || counter->may_miss_counts)
         return NULL;
     if (type == PFZ_TYPE_SOFTWARE && work == WORK_FAULT)
         return config == PFZ_COUNT_SW_PAGE_FAULTS || config == PFZ_COUNT_SW_PAGE_FAULTS_MIN
@@ -197,48 +176,49 @@ static const char *what_it_counts(const model *m, const event *counter, work_kin
                     : site == SITE_DATA && work == WORK_STORE && (access & PFZ_BREAKPOINT_W) &&
                           offset < 16 && FIELD(counter, BP_LEN) <= 8;
     /* Without x86's resume flag, an instruction that a signal has come before hits again. */
-    bool may_repeat = m->seen->signalled && !target_is_x86(&m->kernel);
-    return hits && !may_repeat && !has_rival(m, counter) ? "breakpoint hits" : NULL;
+    bool may_repeat = c->seen->signalled && !target_is_x86(&c->m->kernel);
+    return hits && !may_repeat && !has_rival(c, counter) ? "breakpoint hits" : NULL;
 }
 
-static bool surely_counts(const model *m, const event *counter)
+static bool surely_counts(const checker *c, const event_state *counter)
 {
-    const event *leader = counter->leader;
-    for (const event *each = m->events; each < m->events + m->event_count; each++) {
+    const event_state *leader = counter->leader;
+    FOR_EACH_EVENT (c->m, each) {
         /* Throttling or a lack of counters stops a whole group. */
         if (each->leader == leader && (FIELD(each, SAMPLE_PERIOD) || !event_is_software(each)))
             return false;
     }
     return counter->state == IS_ON && leader->state == IS_ON &&
            (leader == counter || !leader->group_changed) &&
-           (counter->counted >> m->program->ops[m->at].task & 1) && counter->call.cpu == -1 &&
-           !FIELD(counter, EXCLUDE_USER) && !m->seen->braked;
+           (counter->counted >> c->step->task & 1) && counter->call.cpu == -1 &&
+           !FIELD(counter, EXCLUDE_USER) && !c->seen->events_disabled;
 }
 
 /* The most that a round may count, or UINT64_MAX. */
-static uint64_t most_counted(const model *m, const event *counter, uint64_t rounds)
+static uint64_t most_counted(const checker *c, const event_state *counter, uint64_t rounds)
 {
     bool faults = FIELD(counter, TYPE) == PFZ_TYPE_SOFTWARE;
     bool alone = counter->call.scope == SCOPE_TASK && !FIELD(counter, INHERIT);
-    bool of_this_task = counter->call.subject == m->program->ops[m->at].task;
+    bool of_this_task = counter->call.subject == c->step->task;
     /* Other tasks, and signal handlers, have page faults of their own. */
-    if (faults && (!alone || !of_this_task || m->seen->signalled))
+    if (faults && (!alone || !of_this_task || c->seen->signalled))
         return model_is_off(counter) ? 0 : UINT64_MAX;
     bool excluded = FIELD(counter, EXCLUDE_USER) && !event_has_pmu(counter, "uprobe");
-    return model_is_off(counter) || excluded || (alone && !of_this_task && !m->has_run_exec)
+    return model_is_off(counter) || excluded || (alone && !of_this_task && !c->m->has_run_exec)
                ? 0
                : rounds;
 }
 
-void check_work(model *m)
+void check_work(checker *c)
 {
-    const op *work = &m->program->ops[m->at];
-    const event *counter = model_event(m, ARG_EVENT);
-    deferred_note_work(m);
-    pfz_bytes bytes = check_evidence(m, sizeof(work_evidence));
+    const op *work = c->step;
+    const event_state *counter = model_event(c->m, ARG_EVENT);
+    deferred_note_work(c);
+    pfz_bytes bytes = check_evidence(c, sizeof(work_evidence));
     const char *what =
-        counter && bytes.size ? what_it_counts(m, counter, (work_kind)work->arg[ARG_KIND]) : NULL;
-    if (!what || m->raced[m->at] || (layout_of(counter).is_group && counter->leader != counter))
+        counter && bytes.size ? what_it_counts(c, counter, (work_kind)work->arg[ARG_KIND]) : NULL;
+    if (!what || c->m->raced[c->m->at] ||
+        (layout_of(counter).is_group && counter->leader != counter))
         return;
     const work_evidence *measured = (const void *)bytes.data;
     size_t word = layout_of(counter).first;
@@ -249,19 +229,15 @@ void check_work(model *m)
         counts[i] = measured->readings[i].words[word];
     }
     /* The first round also faults in the workload's own code, so only both can be too many. */
-    uint64_t rounds = work->arg[ARG_COUNT], most = most_counted(m, counter, rounds);
+    uint64_t rounds = work->arg[ARG_COUNT], most = most_counted(c, counter, rounds);
     uint64_t fewest = PFZ_MIN(counts[1] - counts[0], counts[2] - counts[1]);
-    bool too_few = fewest < rounds && surely_counts(m, counter);
+    bool too_few = fewest < rounds && surely_counts(c, counter);
     if (!too_few && fewest <= most)
         return;
-    violation wrong =
-        model_is_off(counter)
-            ? check_describe(m, CHECK_COUNT_DISABLED, counter, "a disabled event's count changes")
-            : check_describe(m, CHECK_COUNT_EXACT, counter, "too %s %s are counted",
-                             too_few ? "few" : "many", what);
-    DETAIL(wrong, "%" PRIu64 " and then %" PRIu64 ", where %" PRIu64 " is right",
-           counts[1] - counts[0], counts[2] - counts[1], too_few ? rounds : most);
-    C_TEST(wrong, "least_growth(%zu) %s %" PRIu64, word, too_few ? "<" : ">",
-           too_few ? rounds : most);
-    check_report(m, &wrong);
+    condition expected = {SEEN_AT(LEAST_GROWTH, NULL, fewest, word), too_few ? IS_AT_LEAST : IS_AT_MOST,
+                          NUMBER(too_few ? rounds : most)};
+    if (model_is_off(counter))
+        REPORT(c, COUNT_DISABLED, counter, DISABLED_COUNT, expected);
+    else
+        REPORT(c, COUNT_EXACT, counter, ("too %s %s are counted", too_few ? "few" : "many", what), expected);
 }

@@ -6,15 +6,15 @@ enum {
 };
 
 /* Whether it runs whenever the task does, and nothing drops what it has to write. */
-static bool follows_task(const model *m, const event *each, unsigned task)
+static bool follows_task(const checker *c, const event_state *each, unsigned task)
 {
     return each->state == IS_ON && each->leader == each && (each->counted >> task & 1) &&
-           each->call.cpu == -1 && event_is_software(each) && !each->meddled &&
-           !each->may_be_closed && !FIELD(each, INHERIT) && !m->seen->braked &&
-           !model_group_has_hardware(m, each);
+           each->call.cpu == -1 && event_is_software(each) && !each->may_miss_counts &&
+           !each->may_be_closed && !FIELD(each, INHERIT) && !c->seen->events_disabled &&
+           !model_group_has_hardware(c->m, each);
 }
 
-static bool defers_each_fault(const event *sampler)
+static bool defers_each_fault(const event_state *sampler)
 {
     uint64_t config = FIELD(sampler, CONFIG);
     return FIELD(sampler, TYPE) == PFZ_TYPE_SOFTWARE &&
@@ -25,17 +25,17 @@ static bool defers_each_fault(const event *sampler)
            !FIELD(sampler, EXCLUDE_USER);
 }
 
-void deferred_note_work(model *m)
+void deferred_note_work(checker *c)
 {
-    const op *work = &m->program->ops[m->at];
-    if (!m->kernel.defers_callchains || work->arg[ARG_KIND] != WORK_FAULT || m->raced[m->at] ||
-        work->arg[ARG_COUNT] > UINT16_MAX || !m->max_contexts)
+    const op *work = c->step;
+    if (!c->m->kernel.defers_callchains || work->arg[ARG_KIND] != WORK_FAULT ||
+        c->m->raced[c->m->at] || work->arg[ARG_COUNT] > UINT16_MAX || !c->m->max_contexts)
         return;
-    FOR_EACH_EVENT (m, sampler) {
-        if (!defers_each_fault(sampler) || !follows_task(m, sampler, work->task))
+    FOR_EACH_EVENT (c->m, sampler) {
+        if (!defers_each_fault(sampler) || !follows_task(c, sampler, work->task))
             continue;
-        FOR_EACH_EVENT (m, each) {
-            if (FIELD(each, DEFER_OUTPUT) && follows_task(m, each, work->task) &&
+        FOR_EACH_EVENT (c->m, each) {
+            if (FIELD(each, DEFER_OUTPUT) && follows_task(c, each, work->task) &&
                 each->mappings == 1 && !each->ring_was_diverted) {
                 each->deferred_due += work->arg[ARG_COUNT];
                 each->deferred_by = sampler;
@@ -45,7 +45,7 @@ void deferred_note_work(model *m)
     }
 }
 
-void deferred_note_record(deferred_tally *tally, const model *m, const event *writer,
+void deferred_note_record(deferred_tally *tally, const checker *c, const event_state *writer,
                           const pfz_record *record)
 {
     const pfz_sample *sample = record->sample;
@@ -59,32 +59,26 @@ void deferred_note_record(deferred_tally *tally, const model *m, const event *wr
      */
     if (count == 2 && sample->callchain[0] == PFZ_CONTEXT_USER_DEFERRED && !tally->awaited &&
         (record->misc & PFZ_RECORD_MISC_CPUMODE_MASK) == PFZ_RECORD_MISC_USER &&
-        FIELD(writer, DEFER_OUTPUT) && !FIELD(writer, INHERIT) && !writer->meddled &&
-        event_is_software(writer) && writer->counted == 1u << m->program->ops[m->at].task &&
-        writer->call.cpu == -1 && !m->has_races && !m->seen->braked && !m->has_forked)
+        FIELD(writer, DEFER_OUTPUT) && !FIELD(writer, INHERIT) && !writer->may_miss_counts &&
+        event_is_software(writer) && writer->counted == 1u << c->step->task &&
+        writer->call.cpu == -1 && !c->m->has_races && !c->seen->events_disabled &&
+        !c->m->has_forked)
         tally->awaited = sample->callchain[1];
 }
 
-void check_deferred(model *m, event *owner, const deferred_tally *tally, const ring_evidence *state)
+void check_deferred(checker *c, event_state *owner, const deferred_tally *tally,
+                    const ring_evidence *state)
 {
-    const event *shared = model_output_of(owner);
+    const event_state *shared = model_output_of(owner);
     if (tally->has_lost || state->pending + LARGEST_RECORD > state->ring_bytes ||
         owner->ring_was_diverted || owner->mappings != 1 || shared->ring_overwrites ||
         FIELD(owner, WRITE_BACKWARD))
         return;
-    if (tally->records < owner->deferred_due) {
-        violation wrong = check_describe(m, CHECK_CALLCHAIN, owner->deferred_by,
-                                         "deferred callchains do not come");
-        DETAIL(wrong, "%" PRIu64 " records for %" PRIu64 " page faults", tally->records,
-               owner->deferred_due);
-        C_TEST(wrong, "records_in(&$ring, PERF_RECORD_CALLCHAIN_DEFERRED) < %" PRIu64,
-               owner->deferred_due);
-        check_report(m, &wrong);
-    } else if (tally->awaited && !state->head_moved) {
-        violation wrong = check_describe(m, CHECK_CALLCHAIN, owner,
-                                         "no deferred callchain has a sample's cookie");
-        DETAIL(wrong, "the cookie is %#" PRIx64, tally->awaited);
-        C_TEST(wrong, "awaits_cookie($attr, &$ring)");
-        check_report(m, &wrong);
-    }
+    if (tally->records < owner->deferred_due)
+        REPORT(c, CALLCHAIN, owner->deferred_by, ("deferred callchains do not come"),
+               {SEEN_AT(RECORDS, "CALLCHAIN_DEFERRED", tally->records, PFZ_RECORD_CALLCHAIN_DEFERRED),
+                IS_AT_LEAST, NUMBER(owner->deferred_due)});
+    else if (tally->awaited && !state->head_moved)
+        REPORT(c, CALLCHAIN, owner, ("no deferred callchain has a sample's cookie"),
+               {SEEN(AWAITED_COOKIE, tally->awaited), EQUALS, NUMBER(0)});
 }

@@ -59,12 +59,12 @@ static bool is_expected(const known_bug *bug, const check_setup *setup)
                                              release < release_parse(pfz_span_of(bug->seen_in)));
 }
 
-const known_bug *known_bug_of_violation(const model *m, const violation *wrong)
+const known_bug *known_bug_of_violation(const checker *c, const violation *wrong)
 {
     FOR_EACH_BUG(bug)
     {
-        if (bug->explains && is_expected(bug, m->setup) && has_title(bug, wrong->title) &&
-            bug->explains(m, wrong))
+        if (bug->explains && is_expected(bug, c->setup) && has_title(bug, wrong->title) &&
+            bug->explains(c, wrong))
             return bug;
     }
     return NULL;

@@ -2,19 +2,16 @@
 #ifndef PFZ_CHECK_KNOWN_H
 #define PFZ_CHECK_KNOWN_H
 
-#include "common/prog/prog.h"
 #include "kernel/check/pattern.h"
+#include "kernel/check/setup.h"
+#include "kernel/check/violation.h"
 
-#define NO_OP SIZE_MAX
-
-struct check_setup;
-struct model;
-struct violation;
+struct checker;
 
 typedef struct known_bug {
     const char *name, *what, *titles, *seen_in, *fixed_in, *fix;
     /* Of a bug that an ABI check shows: whether it accounts for just this violation. */
-    bool (*explains)(const struct model *m, const struct violation *wrong);
+    bool (*explains)(const struct checker *c, const violation *wrong);
     /* Of one that the kernel reports: the operation that may set it off, or NO_OP. */
     size_t (*trigger)(const prog *program);
     bool lasts; /* a silent one, until the next boot */
@@ -27,8 +24,8 @@ extern const size_t known_bug_count;
 
 /* By its name, or by what it does, which is how perfuzz 0.2.0 titled it. */
 const known_bug *known_bug_find(const char *name);
-const known_bug *known_bug_of_violation(const struct model *m, const struct violation *wrong);
-const known_bug *known_bug_of_report(const struct check_setup *setup, const char *title,
+const known_bug *known_bug_of_violation(const struct checker *c, const violation *wrong);
+const known_bug *known_bug_of_report(const check_setup *setup, const char *title,
                                      const prog *program);
 
 bool known_bug_is_in(const known_bug *bug, uint32_t release);

@@ -1,10 +1,9 @@
 /* What perf_event_open must refuse and must allow, and what it must answer to a wrong size. */
 #include "common/os/alloc.h"
-#include "kernel/check/model.h"
+#include "kernel/check/checker.h"
+#include "kernel/check/known.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 
 /* The executor fills in fields that only it knows the values of. */
 static bool reads_rewritten_field(const op *open, const pfz_attr_rule *rule)
@@ -25,13 +24,14 @@ static bool reads_rewritten_field(const op *open, const pfz_attr_rule *rule)
 
 /* Takes out of the call what the kernel was seen to know beyond the tables. False if it has none.
  */
-static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
+static bool forget_newer(const checker *c, pfz_attr *attr, uint64_t *flags)
 {
-    const newer_knowledge *newer = &m->kernel.newer;
+    const newer_knowledge *newer = &c->m->kernel.newer;
     bool has_any = *flags & newer->open_flags;
     *flags &= ~newer->open_flags;
     for (size_t at = 0;
-         at < attr->length && at < PFZ_MAX(m->kernel.attr_extent, sizeof newer->attr_bits); at++) {
+         at < attr->length && at < PFZ_MAX(c->m->kernel.attr_extent, sizeof newer->attr_bits);
+         at++) {
         uint8_t bits =
             attr->bytes[at] & (at < sizeof newer->attr_bits ? newer->attr_bits[at] : 0xff);
         has_any |= bits != 0;
@@ -55,36 +55,36 @@ static bool forget_newer(const model *m, pfz_attr *attr, uint64_t *flags)
     return has_any;
 }
 
-size_t check_broken_rules(const model *m, const event *opened, const open_call *call,
+size_t check_broken_rules(const checker *c, const event_state *opened, const open_call *call,
                           const pfz_attr_rule *broken[MAX_BROKEN_RULES])
 {
     size_t sure = 0;
-    for (size_t i = 0, count = target_check(&m->kernel, call, false, broken); i < count; i++) {
+    for (size_t i = 0, count = target_check(&c->m->kernel, call, false, broken); i < count; i++) {
         /* A race may have changed a sysctl, or a task's user, at any moment. */
         bool is_of_attr =
             broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
-        if (!reads_rewritten_field(opened->open, broken[i]) && (m->at < m->blind_at || is_of_attr))
+        if (!reads_rewritten_field(&opened->open, broken[i]) &&
+            (c->m->at < c->m->blind_at || is_of_attr))
             broken[sure++] = broken[i];
     }
     return sure;
 }
 
-static void report_broken_rules(model *m, const event *opened, const open_call *call)
+static void report_broken_rules(checker *c, const event_state *opened, const open_call *call)
 {
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
-    for (size_t i = 0, count = check_broken_rules(m, opened, call, broken); i < count; i++) {
-        violation wrong = check_describe(m, CHECK_RULES, opened, "an open that breaks %s succeeds",
-                                         broken[i]->name);
-        DETAIL(wrong, "%s", broken[i]->explanation);
-        C_TEST(wrong, "$fd >= 0");
-        check_report(m, &wrong);
+    for (size_t i = 0, count = check_broken_rules(c, opened, call, broken); i < count; i++) {
+        violation wrong = VIOLATION(c, RULES, opened, ("an open that breaks %s succeeds", broken[i]->name),
+                                    {SEEN(ERRNO, 0), IS_NOT, NUMBER(0)});
+        wrong.reason = broken[i]->explanation;
+        check_report(c, wrong);
         /* One missing check is one finding, but a known one must hide no other. */
-        if (!known_bug_of_violation(m, &wrong))
+        if (!known_bug_of_violation(c, &wrong))
             return;
     }
 }
 
-static void check_accepted(model *m, const event *opened)
+static void check_accepted(checker *c, const event_state *opened)
 {
     open_call call = opened->call, leader;
     if (opened->leader) {
@@ -92,40 +92,36 @@ static void check_accepted(model *m, const event *opened)
         call.leader = &leader;
         leader.leader = opened->leader->leader->group_changed ? NULL : leader.leader;
         /* A parent and its child may have swapped contexts, and a thread's exec changes its id. */
-        if (call.scope == SCOPE_TASK && (FIELD(opened->leader, INHERIT) || m->has_run_exec))
+        if (call.scope == SCOPE_TASK && (FIELD(opened->leader, INHERIT) || c->m->has_run_exec))
             leader.subject = call.subject;
     }
     pfz_attr *attr = must_have(pfz_attr_clone(opened->attr));
     call.attr = attr;
     /* What such a feature does to records, reads and other events is unknown. */
-    if (forget_newer(m, attr, &call.flags))
-        m->blind_at = PFZ_MIN(m->blind_at, m->at);
-    report_broken_rules(m, opened, &call);
+    if (forget_newer(c, attr, &call.flags))
+        c->m->blind_at = PFZ_MIN(c->m->blind_at, c->m->at);
+    report_broken_rules(c, opened, &call);
     pfz_attr_free(attr);
 }
 
 /* A driver may guard more than the core does, and so may the security policy of a real machine. */
-static void check_denied(model *m, const event *opened)
+static void check_denied(checker *c, const event_state *opened)
 {
-    const op *open = opened->open;
+    const op *open = &opened->open;
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     bool is_of_other_task = opened->call.scope == SCOPE_TASK && opened->call.subject != open->task;
-    if (!m->kernel.is_guest || m->at >= m->blind_at || m->paranoid > 2 || is_of_other_task ||
-        (m->half_dropped >> open->task & 1) || !opened->call.unit ||
+    if (!c->m->kernel.is_guest || c->m->at >= c->m->blind_at || c->m->kernel.paranoid > 2 ||
+        is_of_other_task || (c->m->half_dropped >> open->task & 1) || !opened->call.unit ||
         !pmu_is_in_software(opened->call.unit) ||
         (event_has_pmu(opened, "uprobe") && open->arg[ARG_SITE] == SITE_NONE) ||
-        target_check(&m->kernel, &opened->call, false, broken))
+        target_check(&c->m->kernel, &opened->call, false, broken))
         return;
-    violation wrong =
-        check_describe(m, CHECK_PRIVILEGE, opened, "an open that its user may make gets EACCES");
-    DETAIL(wrong, "perf_event_paranoid is %" PRId64 ", and the capabilities are %#" PRIx64,
-           m->paranoid, m->capabilities[open->task]);
-    C_TEST(wrong, "$fd < 0 && errno == EACCES");
-    check_report(m, &wrong);
+    REPORT(c, PRIVILEGE, opened, ("an open that its user may make gets EACCES"),
+           {SEEN(ERRNO, EACCES), IS_NOT, ERROR(EACCES)});
 }
 
 /* A backport can make it larger, as Debian's 7.3.8 does, but never smaller. */
-static uint64_t least_attr_size(const model *m)
+static uint64_t least_attr_size(const checker *c)
 {
     static const struct {
         uint32_t release, size;
@@ -135,44 +131,40 @@ static uint64_t least_attr_size(const model *m)
                  {RELEASE(5, 5), 120},
                  {RELEASE(4, 1), 112}};
     for (size_t i = 0; i < PFZ_COUNT(sizes); i++) {
-        if (m->kernel.release_number >= sizes[i].release)
+        if (c->m->kernel.release_number >= sizes[i].release)
             return sizes[i].size;
     }
     return PFZ_ATTR_FIRST_SIZE;
 }
 
-static void check_size_written_back(model *m, const event *opened)
+static void check_size_written_back(checker *c, const event_state *opened)
 {
-    const pfz_attr *attr = opened->open->attr;
-    uint64_t stated = pfz_attr_stated_size(attr), told = m->results[m->at].value;
-    uint64_t right = PFZ_MAX(m->kernel.attr_extent, least_attr_size(m));
-    bool bad_size = stated < PFZ_ATTR_FIRST_SIZE || stated > m->kernel.page_size;
+    const pfz_attr *attr = opened->open.attr;
+    uint64_t stated = pfz_attr_stated_size(attr), told = c->result.value;
+    uint64_t right = PFZ_MAX(c->m->kernel.attr_extent, least_attr_size(c));
+    bool bad_size = stated < PFZ_ATTR_FIRST_SIZE || stated > c->m->kernel.page_size;
     /* A group that is too large, and a probe's name that is too long, get E2BIG as well. */
     bool other_cause = !bad_size && !pfz_attr_has_tail(attr, (size_t)right) &&
                        told == pfz_attr_get(attr, PFZ_ATTR_SIZE);
-    if (other_cause || told == right || opened->open->arg[ARG_POINTER] != POINTER_GOOD ||
-        attr->length < 8 || !m->kernel.attr_extent)
+    if (other_cause || told == right || opened->open.arg[ARG_POINTER] != POINTER_GOOD ||
+        attr->length < 8 || !c->m->kernel.attr_extent)
         return;
-    violation wrong = check_describe(m, CHECK_E2BIG_SIZE, opened,
-                                     "E2BIG does not write back the kernel's attr size");
-    DETAIL(wrong, "size was %" PRIu64 " and is now %" PRIu64 ", where %" PRIu64 " is right", stated,
-           told, right);
-    C_TEST(wrong, "$fd < 0 && errno == E2BIG && ($attr)->size == %" PRIu64, told);
-    check_report(m, &wrong);
+    REPORT(c, E2BIG_SIZE, opened, ("E2BIG does not write back the kernel's attr size"),
+           {SEEN(ATTR_SIZE, told), EQUALS, SEEN(KERNEL_ATTR_SIZE, right)}, {AT(ERRNO, 0), EQUALS, ERROR(E2BIG)});
 }
 
-void check_open(model *m, const event *opened)
+void check_open(checker *c)
 {
-    const op *open = opened->open;
-    int32_t status = m->results[m->at].status;
     /* What lies past an unaligned attr that is cut short is readable, and unknown. */
-    if (open->arg[ARG_POINTER] == POINTER_UNALIGNED &&
-        open->attr->length < pfz_attr_stated_size(open->attr))
+    if (c->step->arg[ARG_POINTER] == POINTER_UNALIGNED &&
+        c->step->attr->length < pfz_attr_stated_size(c->step->attr))
         return;
-    if (status == 0)
-        check_accepted(m, opened);
-    else if (status == EACCES)
-        check_denied(m, opened);
-    else if (status == E2BIG)
-        check_size_written_back(m, opened);
+    event_state opened = model_describe_open(c->m);
+    if (c->result.status == 0)
+        check_accepted(c, &opened);
+    else if (c->result.status == EACCES)
+        check_denied(c, &opened);
+    else if (c->result.status == E2BIG)
+        check_size_written_back(c, &opened);
+    pfz_attr_free(opened.attr);
 }

@@ -28,7 +28,7 @@ static bool has_wrong_id(const subject *s)
 {
     const pfz_sample *sample = s->sample;
     uint64_t id = s->writer->id;
-    if (!id || model_output_of(s->writer->output)->ring_has_strangers)
+    if (!id || model_output_of(s->writer->output)->ring_has_unknown_writers)
         return false;
     uint32_t type = s->record->type;
     bool throttles = type == PFZ_RECORD_THROTTLE || type == PFZ_RECORD_UNTHROTTLE;
@@ -49,13 +49,7 @@ static bool has_wrong_id(const subject *s)
     for (size_t i = 0; i < PFZ_COUNT(ids); i++) {
         if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
             continue;
-        (void)WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
-                    ("a %s record has %" PRIu64 ", and the ID ioctl gave %" PRIu64, s->name,
-                     ids[i].value, id),
-                    ("u64_at(record, %d) != $id",
-                     ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset));
-        s->wrong->value = ids[i].value;
-        return true;
+        return WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name), {SEEN_AT(U64_AT, ids[i].name, ids[i].value, ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset), EQUALS, SEEN(EVENT_ID, id)});
     }
     return false;
 }
@@ -65,26 +59,23 @@ static bool has_wrong_count_id(const subject *s)
 {
     const pfz_read_values *values = &s->sample->read;
     bool is_group = values->format & PFZ_FORMAT_GROUP;
-    const event *first = is_group ? s->writer->leader : s->writer;
+    const event_state *first = is_group ? s->writer->leader : s->writer;
     if (!(values->format & PFZ_FORMAT_ID) || !values->count || !first->id ||
         (first != s->writer && first->group_changed) ||
-        model_output_of(s->writer->output)->ring_has_strangers ||
+        model_output_of(s->writer->output)->ring_has_unknown_writers ||
         values->counters[0].id == first->id)
         return false;
     int words =
         1 + (int)pfz_popcount(values->format & (PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED |
                                                 PFZ_FORMAT_TOTAL_TIME_RUNNING));
-    (void)WRONG(
-        s, RECORD_IDS, ("a sample's count has another event's id"),
-        ("it has %" PRIu64 ", and the ID ioctl gave %" PRIu64, values->counters[0].id, first->id),
-        ("u64_at(record, %d) != $id", offset_of(s, PFZ_SAMPLE_READ) + 8 * words));
+    (void)WRONG(s, RECORD_IDS, ("a sample's count has another event's id"), {SEEN_AT(U64_AT, "the count's id", values->counters[0].id, offset_of(s, PFZ_SAMPLE_READ) + 8 * words), EQUALS, SEEN(EVENT_ID, first->id)});
     s->wrong->subject = first->opened_at;
     return true;
 }
 
 static bool is_asked_for(const subject *s)
 {
-    const event *w = s->writer;
+    const event_state *w = s->writer;
     bool maps = FIELD(w, MMAP) || FIELD(w, MMAP2) || FIELD(w, MMAP_DATA);
     bool sampling = FIELD(w, SAMPLE_PERIOD), of_task = w->call.scope == SCOPE_TASK;
     const bool asked[] = {
@@ -115,14 +106,13 @@ static bool is_asked_for(const subject *s)
         return asked[s->record->type];
     /* A PMU's own bits may ask for a record that is newer than the tables. */
     return s->record->type < PFZ_RECORD_HEADER_ATTR && !event_is_software(w) &&
-           release_is_past_tables(s->m->kernel.release_number);
+           release_is_past_tables(s->c->m->kernel.release_number);
 }
 
 static bool has_wrong_kind(const subject *s)
 {
     return !is_asked_for(s) &&
-           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name),
-                 ("its type is %" PRIu32, s->record->type), ("%s", ""));
+           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name), {SEEN(RECORD_TYPE, s->record->type), IS_NOT, NUMBER(s->record->type)});
 }
 
 /* 0 and -1 stand for a task that has no id any more. */
@@ -134,27 +124,22 @@ static bool is_unnamed(int32_t id)
 static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pid_offset,
                               int tid_offset)
 {
-    const model *m = s->m;
+    const checker *c = s->c;
+    operand seen_pid = SEEN_AT(TASK_AT, "the pid", (uint32_t)pid, pid_offset);
+    operand seen_tid = SEEN_AT(TASK_AT, "the tid", (uint32_t)tid, tid_offset);
     if (pid < -1 || pid > HIGHEST_PID || tid < -1 || tid > HIGHEST_PID) {
-        return WRONG(
-            s, RECORD_TASK, ("a record has an impossible pid or tid"),
-            ("a %s record has %" PRId32 " and %" PRId32, s->name, pid, tid),
-            ("u32_at(record, %d) + 1 > (1 << 22) + 1 || u32_at(record, %d) + 1 > (1 << 22) + 1",
-             pid_offset, tid_offset));
+        return WRONG(s, RECORD_TASK, ("a record has an impossible pid or tid"), {pid < -1 || pid > HIGHEST_PID ? seen_pid : seen_tid, IS_AT_MOST, NUMBER(HIGHEST_PID)});
     }
     /* Some tracepoints count for the task that they are about, while another is running. */
     bool is_private = !FIELD(s->writer, INHERIT) && FIELD(s->writer, TYPE) != PFZ_TYPE_TRACEPOINT &&
                       s->writer->call.scope == SCOPE_TASK && s->record->type != PFZ_RECORD_LOST;
     for (unsigned task = 0; task < PROG_TASKS && !is_unnamed(pid) && !is_unnamed(tid); task++) {
-        task_ids own = m->seen->tasks[task];
-        bool is_counted = is_private && s->writer->call.subject == task && !m->has_run_exec;
+        task_ids own = c->seen->tasks[task];
+        bool is_counted = is_private && s->writer->call.subject == task && !c->m->has_run_exec;
+        condition has_its_pid = {seen_pid, EQUALS, SEEN_AT(PID, NULL, own.pid, task)};
+        condition has_its_tid = {seen_tid, EQUALS, SEEN_AT(TID, NULL, own.tid, task)};
         if (own.tid && (tid == own.tid ? pid != own.pid : is_counted)) {
-            return WRONG(s, RECORD_TASK, ("a record names the wrong task"),
-                         ("a %s record has pid %" PRId32 " and tid %" PRId32
-                          ", but t%u has %" PRId32 " and %" PRId32,
-                          s->name, pid, tid, task, own.pid, own.tid),
-                         ("misnames(%u, %d, u32_at(record, %d), u32_at(record, %d))", task,
-                          is_counted, pid_offset, tid_offset));
+            return WRONG(s, RECORD_TASK, ("a record names the wrong task"), tid == own.tid ? has_its_pid : has_its_tid, {seen_pid, IS_NOT, NUMBER(0)}, {seen_tid, IS_NOT, NUMBER(0)}, tid == own.tid ? has_its_tid : (condition){.is = RELATION_NONE});
         }
     }
     return false;
@@ -185,22 +170,20 @@ static bool has_wrong_task(const subject *s)
 
 static bool has_wrong_cpu(const subject *s)
 {
-    const target *kernel = &s->m->kernel;
+    const target *kernel = &s->c->m->kernel;
     const cpu_list *cpus = kernel->possible.count ? &kernel->possible : &kernel->online;
     int64_t bound = s->writer->call.cpu;
     if (!(s->sample->fields & PFZ_SAMPLE_CPU))
         return false;
-    int offset = offset_of(s, PFZ_SAMPLE_CPU);
+    operand cpu = SEEN_AT(U32_AT, "the cpu", s->sample->cpu, offset_of(s, PFZ_SAMPLE_CPU));
     if (s->sample->cpu > cpus->cpus[cpus->count - 1]) {
-        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"),
-                     ("a %s record has %" PRIu32, s->name, s->sample->cpu),
-                     ("u32_at(record, %d) >= sysconf(_SC_NPROCESSORS_CONF)", offset));
+        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"), {cpu, IS_BELOW, SEEN(CPUS, cpus->cpus[cpus->count - 1] + 1)});
     }
     return is_sample(s) && event_is_software(s->writer) && bound >= 0 && s->sample->cpu != bound &&
-           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"),
-                 ("it has %" PRIu32 ", and the event %" PRId64, s->sample->cpu, bound),
-                 ("u32_at(record, %d) != %" PRId64, offset, bound));
+           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"), {cpu, EQUALS, NUMBER(bound)});
 }
+
+#define MISC(name, value) SEEN_AT(MISC_BIT, "PERF_RECORD_MISC_" #name, value, 0)
 
 /* The executor is "exe" or "init" by exec, and has longer names by `work kind=rename`. */
 static bool has_wrong_exec_bit(const subject *s)
@@ -210,29 +193,21 @@ static bool has_wrong_exec_bit(const subject *s)
     return s->writer->call.scope == SCOPE_TASK && comm->exec != by_exec &&
            WRONG(s, RECORD_MISC,
                  (by_exec ? "an exec's COMM record lacks COMM_EXEC"
-                          : "a rename's COMM record has COMM_EXEC"),
-                 ("misc is %#x", s->record->misc),
-                 ("!(record->misc & PERF_RECORD_MISC_COMM_EXEC) == !strcmp((const char *)record + "
-                  "16, \"exe\")"));
+                          : "a rename's COMM record has COMM_EXEC"), {MISC(COMM_EXEC, comm->exec), EQUALS, NUMBER(by_exec)}, {AT(IS_OF_EXEC, 0), EQUALS, NUMBER(by_exec)});
 }
 
 static bool has_wrong_data_bit(const subject *s)
 {
-    const event *w = s->writer;
+    const event_state *w = s->writer;
     bool as_data = s->record->misc & PFZ_RECORD_MISC_MMAP_DATA;
     if (s->record->type == PFZ_RECORD_MMAP2 &&
         as_data == ((s->record->mmap->prot & PROT_EXEC) != 0)) {
-        return WRONG(
-            s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"),
-            ("misc is %#x, and prot %#" PRIx32, s->record->misc, s->record->mmap->prot),
-            ("!(record->misc & PERF_RECORD_MISC_MMAP_DATA) == !(u32_at(record, 64) & PROT_EXEC)"));
+        return WRONG(s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"), {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)}, {AT(IS_EXECUTABLE, 0), EQUALS, NUMBER(as_data)});
     }
     return !(as_data ? FIELD(w, MMAP_DATA) : FIELD(w, MMAP) || FIELD(w, MMAP2)) &&
            WRONG(s, RECORD_MISC,
                  ("a record of %s that was not asked for",
-                  as_data ? "a data mapping" : "a code mapping"),
-                 ("a %s record's misc is %#x", s->name, s->record->misc),
-                 ("%s(record->misc & PERF_RECORD_MISC_MMAP_DATA)", as_data ? "" : "!"));
+                  as_data ? "a data mapping" : "a code mapping"), {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)});
 }
 
 /* A PMU of its own kind, such as AMD's IBS, is exact without being asked. */
@@ -240,8 +215,7 @@ static bool is_needlessly_exact(const subject *s)
 {
     return (s->record->misc & PFZ_RECORD_MISC_EXACT_IP) && !FIELD(s->writer, PRECISE_IP) &&
            FIELD(s->writer, TYPE) <= PFZ_TYPE_BREAKPOINT &&
-           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"),
-                 ("misc is %#x", s->record->misc), ("record->misc & PERF_RECORD_MISC_EXACT_IP"));
+           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"), {MISC(EXACT_IP, 1), EQUALS, NUMBER(0)});
 }
 
 static bool has_wrong_misc(const subject *s)
@@ -262,52 +236,33 @@ static bool has_wrong_values(const subject *s)
         return false;
     int offset = offset_of(s, PFZ_SAMPLE_READ);
     return values->time_running > values->time_enabled &&
-           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"),
-                 ("%" PRIu64 " and %" PRIu64 " ns", values->time_running, values->time_enabled),
-                 ("u64_at(record, %d) > u64_at(record, %d)", offset + 16, offset + 8));
+           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"), {SEEN_AT(U64_AT, "time_running", values->time_running, offset + 16), IS_AT_MOST, SEEN_AT(U64_AT, "time_enabled", values->time_enabled, offset + 8)});
 }
 
 static bool has_wrong_aux_sample(const subject *s)
 {
     uint64_t most = (FIELD(s->writer, AUX_SAMPLE_SIZE) + 7) / 8 * 8;
     return s->sample->aux.size > most &&
-           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"),
-                 ("%zu bytes for a limit of %" PRIu64, s->sample->aux.size, most),
-                 ("u64_at(record, aux_data_offset($attr, record)) > %" PRIu64, most));
+           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"), {SEEN(AUX_BYTES, s->sample->aux.size), IS_AT_MOST, NUMBER(most)});
 }
 
 static bool has_wrong_aux(const subject *s)
 {
-    const event *shared = model_output_of(s->writer->output);
+    const event_state *shared = model_output_of(s->writer->output);
     if (s->record->type != PFZ_RECORD_AUX || !shared->aux_pages)
         return has_wrong_aux_sample(s);
     const pfz_aux_record *aux = s->record->aux;
-    uint64_t most = shared->aux_pages * s->m->kernel.page_size;
+    uint64_t most = shared->aux_pages * s->c->m->kernel.page_size;
     bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
     /* In a snapshot, CoreSight counts what it has overwritten too. */
     if (aux->aux_size > most && !overwrites) {
-        return WRONG(s, AUX, ("an AUX record is larger than its area"),
-                     ("%" PRIu64 " bytes in an area of %" PRIu64, aux->aux_size, most),
-                     ("u64_at(record, 16) > %" PRIu64, most));
+        return WRONG(s, AUX, ("an AUX record is larger than its area"), {SEEN_AT(U64_AT, "aux_size", aux->aux_size, 16), IS_AT_MOST, NUMBER(most)});
     }
     return !(overwrites ? shared->aux_overwrites : shared->aux_waits) &&
-           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"),
-                 ("its flags are %#" PRIx64, aux->flags),
-                 ("%s(u64_at(record, 24) & PERF_AUX_FLAG_OVERWRITE)", overwrites ? "" : "!"));
+           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"), {SEEN(AUX_OVERWRITES, overwrites), EQUALS, NUMBER(!overwrites)});
 }
 
-static void restrict_to_type(const subject *s)
-{
-    char test[sizeof s->wrong->c_test];
-    memcpy(test, s->wrong->c_test, sizeof test);
-    int length = s->record->body || is_sample(s) || s->record->type == PFZ_RECORD_SWITCH
-                     ? C_TEST(*s->wrong, "record->type == PERF_RECORD_%s", s->name)
-                     : C_TEST(*s->wrong, "record->type == %" PRIu32, s->record->type);
-    if (test[0])
-        snprintf(s->wrong->c_test + length, sizeof test - (size_t)length, " &&\n(%.200s)", test);
-}
-
-void check_record(const model *m, const event *writer, const pfz_record *record,
+void check_record(const checker *c, const event_state *writer, const pfz_record *record,
                   record_faults *faults)
 {
     /* Those that best tell whether this event wrote it come first. */
@@ -320,11 +275,9 @@ void check_record(const model *m, const event *writer, const pfz_record *record,
     const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
     faults->count = faults->passed = 0;
     for (size_t i = 0; i < RECORD_CHECKS; i++) {
-        subject s = {m, writer, record, record->sample, name, &faults->items[faults->count]};
-        if (checks[i](&s) && check_is_on(m, s.wrong->check)) {
-            restrict_to_type(&s);
-            faults->count++;
-        }
+        subject s = {c, writer, record, record->sample, name, &faults->items[faults->count]};
+        if (checks[i](&s) && check_is_on(c, s.wrong->check)) 
+            faults->items[faults->count++].record_type = record->type;
         faults->passed += faults->count == 0;
     }
 }

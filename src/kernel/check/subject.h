@@ -2,25 +2,24 @@
 #ifndef PFZ_CHECK_SUBJECT_H
 #define PFZ_CHECK_SUBJECT_H
 
-#include "kernel/check/model.h"
-
-#include <inttypes.h>
-#include <stdio.h>
+#include "kernel/check/checker.h"
 
 typedef struct subject {
-    const model *m;
-    const event *writer;
+    const checker *c;
+    const event_state *writer;
     const pfz_record *record;
     const pfz_sample *sample;
     const char *name;
     violation *wrong;
 } subject;
 
-/* Fills in the violation and is true. The C test applies to records of this type. */
-#define WRONG(s, check, title, detail, test)                                         \
-    (*(s)->wrong = check_describe((s)->m, CHECK_##check, (s)->writer, UNPACK title), \
-     DETAIL(*(s)->wrong, UNPACK detail), C_TEST(*(s)->wrong, UNPACK test), true)
-#define UNPACK(...) __VA_ARGS__
+/* clang-format off */
+/* Fills in the violation and is true. */
+#define WRONG(s, check, ...) (*(s)->wrong = VIOLATION((s)->c, check, (s)->writer, __VA_ARGS__), true)
+
+#define MODE(s) SEEN(CPUMODE, mode_of(s))
+#define KERNEL_HALF NUMBER(UINT64_C(1) << 63)
+/* clang-format on */
 
 static inline bool is_sample(const subject *s)
 {
@@ -37,7 +36,7 @@ static inline bool is_kernel_address(uint64_t address)
     return address >> 63;
 }
 
-static inline bool is_bpf_output(const event *writer)
+static inline bool is_bpf_output(const event_state *writer)
 {
     return FIELD(writer, TYPE) == PFZ_TYPE_SOFTWARE &&
            FIELD(writer, CONFIG) == PFZ_COUNT_SW_BPF_OUTPUT;

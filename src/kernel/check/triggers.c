@@ -16,38 +16,39 @@ enum {
                       PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER
 };
 
-static event *subject_of(const model *m, const violation *wrong)
+static event_state *subject_of(const checker *c, const violation *wrong)
 {
-    FOR_EACH_EVENT (m, each) {
+    FOR_EACH_EVENT (c->m, each) {
         if (each->opened_at == wrong->subject)
             return each;
     }
     return NULL;
 }
 
-static bool is_other(const event *each, const event *subject)
+static bool is_other(const event_state *each, const event_state *subject)
 {
-    return each != subject || each->open->arg[ARG_COPIES];
+    return each != subject || each->open.arg[ARG_COPIES];
 }
 
-static bool is_software_sampler(const event *each)
+static bool is_software_sampler(const event_state *each)
 {
     return FIELD(each, TYPE) == PFZ_TYPE_SOFTWARE &&
            FIELD(each, CONFIG) > PFZ_COUNT_SW_TASK_CLOCK && FIELD(each, SAMPLE_PERIOD);
 }
 
-static bool may_have_lent(const event *rival, const violation *wrong)
+static bool may_have_lent(const event_state *rival, const violation *wrong)
 {
     if (wrong->check == CHECK_RECORD_IDS)
-        return wrong->value == rival->id || rival->open->arg[ARG_COPIES] || FIELD(rival, INHERIT);
+        return wrong->conditions->left.value == rival->id || rival->open.arg[ARG_COPIES] ||
+               FIELD(rival, INHERIT);
     return SAMPLES(rival, wrong->check == CHECK_CALLCHAIN ? PFZ_SAMPLE_CALLCHAIN : SIZED_BY_SAMPLE);
 }
 
 /* All events that one occurrence overflows prepare their samples in the same place. */
-bool has_rival_sampler(const model *m, const violation *wrong)
+bool has_rival_sampler(const checker *c, const violation *wrong)
 {
-    const event *writer = subject_of(m, wrong);
-    FOR_EACH_EVENT (m, each) {
+    const event_state *writer = subject_of(c, wrong);
+    FOR_EACH_EVENT (c->m, each) {
         if (is_software_sampler(writer) && is_other(each, writer) && is_software_sampler(each) &&
             FIELD(each, CONFIG) == FIELD(writer, CONFIG) && may_have_lent(each, wrong))
             return true;
@@ -55,11 +56,12 @@ bool has_rival_sampler(const model *m, const violation *wrong)
     return false;
 }
 
-bool has_unwinding_bpf(const model *m, const violation *wrong)
+bool has_unwinding_bpf(const checker *c, const violation *wrong)
 {
-    const event *writer = subject_of(m, wrong);
-    for (size_t i = 0; writer->has_bpf && SAMPLES(writer, PFZ_SAMPLE_CALLCHAIN) && i < m->at; i++) {
-        const op *step = &m->program->ops[i];
+    const event_state *writer = subject_of(c, wrong);
+    for (size_t i = 0; writer->has_bpf && SAMPLES(writer, PFZ_SAMPLE_CALLCHAIN) && i < c->m->at;
+         i++) {
+        const op *step = &c->m->program->ops[i];
         if (step->kind == OP_BPF && step->arg[ARG_HOOK] == HOOK_PERF_EVENT &&
             (step->arg[ARG_DOES] == DOES_OUTPUT || step->arg[ARG_DOES] == DOES_STACK))
             return true;
@@ -71,52 +73,52 @@ bool has_unwinding_bpf(const model *m, const violation *wrong)
  * The dump is cut to fit 16 bits before the later fields are added. The sample then runs far past
  * the room that it was given, and around the ring, over the records of every writer.
  */
-bool has_fields_past_full_dump(const model *m, const violation *wrong)
+bool has_fields_past_full_dump(const checker *c, const violation *wrong)
 {
-    FOR_EACH_EVENT (m, writer) {
-        if (model_output_of(writer) == model_output_of(subject_of(m, wrong)) &&
+    FOR_EACH_EVENT (c->m, writer) {
+        if (model_output_of(writer) == model_output_of(subject_of(c, wrong)) &&
             SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && SAMPLES(writer, SIZED_AFTER_STACK) &&
-            model_largest_sample(m, writer) > UINT16_MAX)
+            model_largest_sample(c->m, writer) > UINT16_MAX)
             return true;
     }
     return false;
 }
 
 /* The extra word shifts the later fields, and in a backward ring lands in the next header. */
-bool has_empty_dump(const model *m, const violation *wrong)
+bool has_empty_dump(const checker *c, const violation *wrong)
 {
-    const event *writer = subject_of(m, wrong);
+    const event_state *writer = subject_of(c, wrong);
     if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD))
         return SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && FIELD(writer, SAMPLE_STACK_USER) == 0;
-    if (!SAMPLES(writer, SIZED_AFTER_STACK) || !m->record.size)
+    if (!SAMPLES(writer, SIZED_AFTER_STACK) || !c->record.size)
         return false;
     pfz_attr *up_to_stack = must_have(pfz_attr_clone(writer->attr));
     pfz_attr_set(up_to_stack, PFZ_ATTR_SAMPLE_TYPE,
                  FIELD(writer, SAMPLE_TYPE) & ~(uint64_t)SIZED_AFTER_STACK);
-    const pfz_record *decoded = pfz_decoder_decode(m->decoder, up_to_stack, m->record.data,
-                                                   m->record.size, pfz_host_order(), NULL);
+    const pfz_record *decoded = pfz_decoder_decode(c->decoder, up_to_stack, c->record.data,
+                                                   c->record.size, pfz_host_order(), NULL);
     bool is_empty =
         decoded && decoded->type == PFZ_RECORD_SAMPLE && decoded->sample->stack_user.size == 0;
     pfz_attr_free(up_to_stack);
     return is_empty;
 }
 
-bool has_rival_listener(const model *m, const violation *wrong)
+bool has_rival_listener(const checker *c, const violation *wrong)
 {
-    pfz_attr_field flag = wrong->value == PFZ_RECORD_KSYMBOL     ? PFZ_ATTR_KSYMBOL
-                          : wrong->value == PFZ_RECORD_BPF_EVENT ? PFZ_ATTR_BPF_EVENT
-                                                                 : PFZ_ATTR_TEXT_POKE;
-    FOR_EACH_EVENT (m, each) {
-        if (is_other(each, subject_of(m, wrong)) && pfz_attr_get(each->attr, flag) &&
+    pfz_attr_field flag = wrong->record_type == PFZ_RECORD_KSYMBOL     ? PFZ_ATTR_KSYMBOL
+                          : wrong->record_type == PFZ_RECORD_BPF_EVENT ? PFZ_ATTR_BPF_EVENT
+                                                                       : PFZ_ATTR_TEXT_POKE;
+    FOR_EACH_EVENT (c->m, each) {
+        if (is_other(each, subject_of(c, wrong)) && pfz_attr_get(each->attr, flag) &&
             FIELD(each, SAMPLE_ID_ALL))
             return true;
     }
     return false;
 }
 
-bool has_lost_its_leader(const model *m, const violation *wrong)
+bool has_lost_its_leader(const checker *c, const violation *wrong)
 {
-    const event *member = subject_of(m, wrong);
+    const event_state *member = subject_of(c, wrong);
     /* A child that exits takes its copy of the group apart. */
     bool is_of_child = wrong->check == CHECK_RECORD_SIZE && FIELD(member, INHERIT);
     bool is_unplugged = member->call.scope != SCOPE_TASK && member->leader->group_changed;
@@ -125,38 +127,38 @@ bool has_lost_its_leader(const model *m, const violation *wrong)
            (FIELD(member, READ_FORMAT) & PFZ_FORMAT_GROUP);
 }
 
-bool has_leader_of_other_pmu(const model *m, const violation *wrong)
+bool has_leader_of_other_pmu(const checker *c, const violation *wrong)
 {
-    const event *member = subject_of(m, wrong), *leader = member->leader;
+    const event_state *member = subject_of(c, wrong), *leader = member->leader;
     /* Each clock is a PMU of its own. */
     return member->started_alone && (FIELD(member, TYPE) != FIELD(leader, TYPE) ||
                                      (FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
                                       FIELD(leader, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK));
 }
 
-bool has_enable_on_exec(const model *m, const violation *wrong)
+bool has_enable_on_exec(const checker *c, const violation *wrong)
 {
-    const event *probe = subject_of(m, wrong);
+    const event_state *probe = subject_of(c, wrong);
     return FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
 }
 
 /* One that is about another task goes to that task's events, whatever their state. */
-bool is_tracepoint_of_task_and_cpu(const model *m, const violation *wrong)
+bool is_tracepoint_of_task_and_cpu(const checker *c, const violation *wrong)
 {
-    const event *counter = subject_of(m, wrong);
+    const event_state *counter = subject_of(c, wrong);
     return FIELD(counter, TYPE) == PFZ_TYPE_TRACEPOINT && counter->call.scope == SCOPE_TASK &&
            counter->call.cpu >= 0 && counter->call.tracepoint &&
            strncmp(counter->call.tracepoint, "sched:", strlen("sched:")) == 0;
 }
 
 /* The group moves to that event's PMU, and each member starts anew from its attr's `disabled`. */
-bool hardware_has_joined(const model *m, const violation *wrong)
+bool hardware_has_joined(const checker *c, const violation *wrong)
 {
-    const event *leader = subject_of(m, wrong)->leader;
+    const event_state *leader = subject_of(c, wrong)->leader;
     /* Tracers and some counters of other PMUs count as software too, but never a core PMU's. */
     bool is_of_core = pfz_type_is_of_core(FIELD(leader, TYPE)) ||
                       (leader->call.unit && leader->call.unit->is_core);
-    FOR_EACH_EVENT (m, each) {
+    FOR_EACH_EVENT (c->m, each) {
         if (!is_of_core && each != leader && each->leader == leader && !event_is_software(each))
             return true;
     }
@@ -164,11 +166,11 @@ bool hardware_has_joined(const model *m, const violation *wrong)
 }
 
 /* A parent's events are paired with its child's by their places in two lists, which may differ. */
-bool has_swapping_neighbour(const model *m, const violation *wrong)
+bool has_swapping_neighbour(const checker *c, const violation *wrong)
 {
-    const event *counter = subject_of(m, wrong);
-    FOR_EACH_EVENT (m, each) {
-        if (m->has_forked && each != counter && each->call.subject == counter->call.subject &&
+    const event_state *counter = subject_of(c, wrong);
+    FOR_EACH_EVENT (c->m, each) {
+        if (c->m->has_forked && each != counter && each->call.subject == counter->call.subject &&
             FIELD(counter, INHERIT) && FIELD(each, INHERIT) &&
             (FIELD(each, INHERIT_STAT) || FIELD(counter, INHERIT_STAT)))
             return true;
@@ -176,29 +178,29 @@ bool has_swapping_neighbour(const model *m, const violation *wrong)
     return false;
 }
 
-bool is_charge_of_remapping(const model *m, const violation *wrong)
+bool is_charge_of_remapping(const checker *c, const violation *wrong)
 {
     (void)wrong;
-    return m->seen->leaked_pages > 0 &&
-           (uint64_t)m->seen->leaked_pages <= m->setup->remapped_pages + m->found->remapped_pages;
+    return c->seen->leaked_pages > 0 &&
+           (uint64_t)c->seen->leaked_pages <= c->setup->remapped_pages + c->found->remapped_pages;
 }
 
-bool follows_cgroup_limit(const model *m, const violation *wrong)
+bool follows_cgroup_limit(const checker *c, const violation *wrong)
 {
-    uint64_t type = FIELD(subject_of(m, wrong), TYPE);
-    return type < 64 && ((m->setup->stopped_pmus | m->found->stopped_pmus) >> type & 1);
+    uint64_t type = FIELD(subject_of(c, wrong), TYPE);
+    return type < 64 && ((c->setup->stopped_pmus | c->found->stopped_pmus) >> type & 1);
 }
 
-bool needs_only_the_open(const model *m, const violation *wrong)
+bool needs_only_the_open(const checker *c, const violation *wrong)
 {
-    (void)m;
+    (void)c;
     (void)wrong;
     return true;
 }
 
-bool has_skidded(const model *m, const violation *wrong)
+bool has_skidded(const checker *c, const violation *wrong)
 {
-    return !event_is_software(subject_of(m, wrong));
+    return !event_is_software(subject_of(c, wrong));
 }
 
 /* The first operation from `start` on for which the test holds, or NO_OP. */

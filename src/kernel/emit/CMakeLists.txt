@@ -1,7 +1,11 @@
-pfz_module(emit LINUX SOURCES attrs.c file.c helpers.c ops.c USES check)
+pfz_module(emit LINUX SOURCES attrs.c calls.c file.c quote.c tasks.c test.c USES check)
 
-file(GLOB pieces pieces/*.inc)
-list(JOIN op_functions "," functions)
-set_source_files_properties(helpers.c PROPERTIES
-  COMPILE_DEFINITIONS "SOURCES=\"${PROJECT_SOURCE_DIR}/src\";OP_FUNCTIONS=\"${functions}\""
-  OBJECT_DEPENDS "${pieces};${op_headers}")
+# In the order in which a reproducer quotes them: each uses only those before it.
+set(quoted calls files events pointers signals rings tasks identity system bpf sites work audit)
+list(TRANSFORM quoted REPLACE "(.+)" "guest/runtime/\\1.h")
+list(APPEND quoted kernel/emit/standalone.h kernel/emit/measures.h)
+list(JOIN quoted "," listed)
+list(TRANSFORM quoted PREPEND ${PROJECT_SOURCE_DIR}/src/)
+set_source_files_properties(quote.c PROPERTIES
+  COMPILE_DEFINITIONS "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}/src\";QUOTED_FILES=\"${listed}\""
+  OBJECT_DEPENDS "${quoted}")

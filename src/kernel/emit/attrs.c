@@ -47,36 +47,21 @@ static void print_value(const pfz_attr *attr, pfz_attr_field field, pfz_buf *out
         emit_number(value, out);
 }
 
-static bool is_uprobe(const op *step)
+static bool is_worth_naming(const pfz_attr *attr, const op_plan *plan, pfz_attr_field field)
 {
-    return op_text(step, ARG_PMU) && strcmp(op_text(step, ARG_PMU), "uprobe") == 0;
-}
-
-/* Whether the field's value gives way to one of the running kernel. */
-static bool is_replaced(const op *step, pfz_attr_field field)
-{
-    uint64_t type = pfz_attr_get(step->attr, PFZ_ATTR_TYPE);
-    if (field == PFZ_ATTR_TYPE)
-        return op_text(step, ARG_PMU) && !pfz_type_is_generic(type);
-    if (field == PFZ_ATTR_CONFIG)
-        return op_text(step, ARG_TRACEPOINT);
-    return field == PFZ_ATTR_CONFIG1 &&
-           (op_text(step, ARG_SYMBOL) || (is_uprobe(step) && step->arg[ARG_SITE] != SITE_NONE));
-}
-
-static bool is_worth_naming(const op *step, pfz_attr_field field)
-{
-    const pfz_attr *attr = step->attr;
-    if (is_replaced(step, field) || pfz_fields[field].style == PFZ_STYLE_OVERLAY)
+    for (size_t i = 0; i < plan->binding_count; i++) {
+        if (plan->bindings[i].field == field && !plan->bindings[i].adds)
+            return false;
+    }
+    if (pfz_fields[field].style == PFZ_STYLE_OVERLAY)
         return false;
     return pfz_attr_get(attr, field) || field == PFZ_ATTR_TYPE ||
            (field == PFZ_ATTR_CONFIG && pfz_attr_constants_of(attr, field)->count) ||
            (field == PFZ_ATTR_CLOCKID && pfz_attr_get(attr, PFZ_ATTR_USE_CLOCKID));
 }
 
-static void define(emitter *e, const op *step, const char *name)
+static void define(emitter *e, const pfz_attr *attr, const op_plan *plan, const char *name)
 {
-    const pfz_attr *attr = step->attr;
     pfz_buf *out = &e->attrs;
     if (needs_union(attr))
         pfz_buf_printf(
@@ -87,7 +72,7 @@ static void define(emitter *e, const op *step, const char *name)
         pfz_buf_printf(out, "static struct perf_event_attr %s = {\n", name);
     size_t empty = out->size;
     PFZ_FOR_EACH_FIELD (field) {
-        if (!is_worth_naming(step, field))
+        if (!is_worth_naming(attr, plan, field))
             continue;
         const pfz_field_info *info = &pfz_fields[field];
         if (!is_in_old_header(field)) {
@@ -117,42 +102,18 @@ static void set_unknown_bytes(emitter *e, const pfz_attr *attr, const char *name
     }
 }
 
-static void assign_text(pfz_buf *out, const char *attr, const char *start, const char *text,
-                        const char *end)
+static void bind_numbers(emitter *e, size_t index)
 {
-    pfz_buf_printf(out, "    %s.%s", attr, start);
-    emit_string(text, out);
-    pfz_buf_printf(out, "%s\n", end);
-}
-
-/* As bind_attr does for the executor. */
-static void bind_names(emitter *e, const op *step, const char *attr)
-{
-    pfz_buf *out = &e->set_up;
-    const char *site = prog_args[ARG_SITE].words[step->arg[ARG_SITE]];
-    if (op_text(step, ARG_PMU) && is_replaced(step, PFZ_ATTR_TYPE))
-        assign_text(out, attr, "type = pmu_type(", op_text(step, ARG_PMU), ");");
-    else if (op_text(step, ARG_PMU))
-        assign_text(out, attr, "config += pmu_type(", op_text(step, ARG_PMU), ") << 32;");
-    if (op_text(step, ARG_TRACEPOINT))
-        assign_text(out, attr, "config = tracepoint_id(", op_text(step, ARG_TRACEPOINT), ");");
-    if (op_text(step, ARG_SYMBOL))
-        assign_text(out, attr, "config1 = (uintptr_t)", op_text(step, ARG_SYMBOL),
-                    "; /* kprobe_func */");
-    if (step->arg[ARG_SITE] == SITE_NONE)
-        return;
-    if (!is_uprobe(step)) {
-        pfz_buf_printf(out, "    %s.bp_addr += (uintptr_t)site_%s;\n", attr, site);
-        return;
+#define SOURCE_TEXT(id, expression) #expression,
+    static const char *const sources[SOURCE_LIMIT] = {SOURCES(SOURCE_TEXT)};
+    const op_plan *plan = &e->plans[index];
+    for (const binding *how = plan->bindings; how < plan->bindings + plan->binding_count; how++) {
+        pfz_buf_printf(&e->set_up, "    %s.%s %s ", emit_attr_pointer(e, index).text + 1,
+                       how->source == SOURCE_SITE_ADDRESS ? "bp_addr" : pfz_fields[how->field].name,
+                       how->adds ? "+=" : "=");
+        emit_expanded(e, index, pfz_span_of(sources[how->source]), &e->set_up);
+        pfz_buf_printf(&e->set_up, how->shift ? " << %u;\n" : ";\n", how->shift);
     }
-    assign_text(out, attr, "config1 = (uintptr_t)", "/proc/self/exe", "; /* uprobe_path */");
-    pfz_buf_printf(out, "    %s.config2 += file_offset((uintptr_t)site_%s); /* probe_offset */\n",
-                   attr, site);
-    if (step->arg[ARG_COUNTER])
-        pfz_buf_printf(
-            out,
-            "    %s.config += file_offset((uintptr_t)site_counters) << 32; /* ref_ctr_offset */\n",
-            attr);
 }
 
 void emit_attr(emitter *e, size_t index)
@@ -163,7 +124,7 @@ void emit_attr(emitter *e, size_t index)
     unsigned number = ++e->attrs_of_event[slot];
     snprintf(name, sizeof(c_name), number > 1 ? "%s_attr%u" : "%s_attr",
              prog_args[ARG_EVENT].words[slot], number);
-    define(e, step, name);
+    define(e, step->attr, &e->plans[index], name);
     set_unknown_bytes(e, step->attr, name);
-    bind_names(e, step, emit_attr_pointer(e, index).text + 1);
+    bind_numbers(e, index);
 }

@@ -11,8 +11,9 @@ typedef struct emit_request {
     uint32_t uid;
     int32_t paranoid;
     uint64_t rounds; /* how often to run them; 0 means once */
-    const violation
-        *wrong; /* of the last program: the file tests for it and exits 1. May be NULL */
+    /* Of the last program: the file tests for it and exits 1. May be NULL. */
+    const violation *wrong;
+    bool shows_results; /* it prints each operation's */
 } emit_request;
 
 void emit_c(const emit_request *request, pfz_buf *out);

@@ -203,6 +203,13 @@ static pfz_status save_in_series(const char *folder, const char *series, uint64_
     return status;
 }
 
+static char *detail_of(const violation *wrong)
+{
+    pfz_buf text = {0};
+    violation_print(wrong, &text);
+    return must_have(text.data);
+}
+
 static finding describe(const sighting *seen)
 {
     const machine_options *options = &seen->from->options;
@@ -213,7 +220,7 @@ static finding describe(const sighting *seen)
         .name = finding_folder_name(what->title, what->known),
         .count = 1,
         .first_seconds = seen->seconds,
-        .detail = what->wrong ? printable_copy(pfz_span_of(what->wrong->detail)) : NULL,
+        .detail = what->wrong ? detail_of(what->wrong) : NULL,
         .kernel = printable_copy(pfz_span_of(machine_target(seen->m)->release)),
         .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
         .program = seen->running ? seen->running->sequence : 0,

@@ -211,7 +211,7 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
     bool confirmed = false, compiled = true;
-    if (request.wrong && !request.wrong->c_test[0]) {
+    if (request.wrong && request.wrong->is_of_shared_ring) {
         snprintf(g->note, sizeof g->note, "it cannot test for the fault, as events share the ring");
         request.wrong = NULL;
         emit_c(&request, source);
@@ -239,6 +239,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
 {
     const char *folder = g->item->path;
     pfz_buf source = {0}, trace = {0};
+    bool is_silent = title_is_of_check(g->t.title);
     pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
     const char *needs = find_privilege(g, programs);
     announce(g, "trying the C file");
@@ -253,8 +254,8 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     accel_names[g->t.r->from->accel],
                     needs,
                     g->note,
-                    title_is_of_check(found.title) ? g->t.wrong.detail : found.detail,
-                    pfz_span_of_buf(&trace),
+                    is_silent ? trace.data : found.detail,
+ is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
                     g->options->vmlinux};
     pfz_status status = g->t.status;
     if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c) {

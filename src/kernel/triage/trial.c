@@ -65,8 +65,9 @@ static void take_hit(trial *t, const symptom *seen, size_t report_offset)
     t->known = is_first ? seen->known : t->known;
     t->takes_any_bug = false;
     pfz_buf_truncate(&t->trace, 0);
+    t->wrong = seen->wrong ? *seen->wrong : t->wrong;
     if (seen->wrong)
-        t->wrong = *seen->wrong;
+        violation_print(seen->wrong, &t->trace);
     else
         report_extract(pfz_span_skip(machine_console(t->r->m), report_offset), &t->trace);
 }

@@ -52,7 +52,7 @@ typedef struct trial {
     size_t hit_at;   /* the program */
     bool was_late;   /* it came after the last program had ended */
     violation wrong; /* if the title is an ABI check's */
-    pfz_buf trace;   /* else the kernel's report, made printable */
+    pfz_buf trace;   /* that in words, or the kernel's report made printable */
 } trial;
 
 /* For the case's finding; for a program, or NULL, any finding will do. */

@@ -160,8 +160,7 @@ static bool fetch_answer(machine *m, const job *work)
     process_sync_queue(m, answer, sizeof *answer);
     memcpy(&m->answer, answer,
            offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
-    m->answer.trace_count = PFZ_MIN(m->answer.trace_count, TRACE_WORDS);
-    memcpy(m->answer.trace, answer->trace, m->answer.trace_count * sizeof(uint64_t));
+    trace_reduce(work->trace, answer->trace, &m->answer);
     evidence_copy(&m->answer.seen, &answer->seen);
     bool is_sound = m->answer.sequence == work->sequence && !(m->answer.seen.leaks >> LEAK_LIMIT);
     for (size_t i = 0; i < work->program->count; i++) {

@@ -78,6 +78,9 @@ bool guest_was_paused(const machine *m);
 bool guest_clock_runs_fast(const machine *m);
 bool title_is_of_stall(const char *title);
 
+/* trace.c: turns the answer's trace_count words of KCOV's into its trace, without most repeats. */
+void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer);
+
 /* boot.c */
 
 /* Waits until a new executor is ready, or says why it will not be. */

@@ -1,0 +1,130 @@
+/*
+ * Root may ask a correct kernel to starve itself or to exhaust its memory. That would look like a
+ * bug, so every generated or mutated program passes through here.
+ */
+#include "common/gen/builder.h"
+
+#include <string.h>
+
+enum {
+    MOST_RING_PAGES = 1025,
+    MOST_COPIES = 800,
+    MOST_COSTLY_COPIES = 8,
+    MOST_POLL_MS = 5,
+    TRACEPOINT_ID_LIMIT = 1 << 16,
+};
+
+/* These fire while a sample's wake-up is delivered, so each sample could cause the next. */
+static const char *const reentrant_systems[] = {
+    "context_tracking:",
+    "csd:",
+    "ipi:",
+    "irq:",
+    "irq_vectors:",
+    "lock:",
+    "msr:",
+    "nmi:",
+    "preemptirq:",
+    "printk:",
+    "rcu:",
+    "signal:signal_generate",
+    "timer:",
+};
+
+static const struct {
+    int64_t least, most;
+} setting_ranges[SETTING_LIMIT] = {
+    [SETTING_PARANOID] = {-2, 5},
+    [SETTING_MAX_STACK] = {-1, 1024},
+    [SETTING_MAX_CONTEXTS] = {-1, 1001},
+    [SETTING_MLOCK_KB] = {0, 8192},
+    /* 0 and 100 switch off throttling. */
+    [SETTING_CPU_PERCENT] = {1, 99},
+    [SETTING_SAMPLE_RATE] = {0, 100000},
+    [SETTING_MUX_INTERVAL] = {0, 1000},
+};
+
+static bool is_reentrant(const char *name)
+{
+    for (size_t i = 0; i < PFZ_COUNT(reentrant_systems); i++) {
+        if (strncmp(name, reentrant_systems[i], strlen(reentrant_systems[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_cheap_to_copy(const op *open)
+{
+    return GET(open->attr, TYPE) == PFZ_TYPE_SOFTWARE && !GET(open->attr, SAMPLE_PERIOD) &&
+           !GET(open->attr, INHERIT) && !op_text(open, ARG_PMU);
+}
+
+/* A breakpoint on the kernel's own code or data may fire without end. */
+static void limit_breakpoint(op *step)
+{
+    const uint64_t unused_kernel_page = UINT64_C(0xfffffffffffff000);
+    if (GET(step->attr, TYPE) == PFZ_TYPE_BREAKPOINT && GET(step->attr, BP_ADDR) >> 47)
+        SET(step->attr, BP_ADDR, GET(step->attr, BP_ADDR) | unused_kernel_page);
+}
+
+static void limit_open(op *open, const target *kernel)
+{
+    pfz_attr *attr = open->attr;
+    const char *point = op_text(open, ARG_TRACEPOINT);
+    const pmu *unit = model_pmu_of(open, kernel);
+    /* Chance may hit the number that a PMU has on this boot alone. */
+    if (unit && GET(attr, TYPE) > PFZ_TYPE_BREAKPOINT && !op_text(open, ARG_PMU))
+        op_set_text(open, ARG_PMU, unit->name);
+    if (point && is_reentrant(point))
+        SET(attr, SAMPLE_PERIOD, 0);
+    /* An id by number could be any tracepoint, even the one that traces every function. */
+    if (unit && unit->type == PFZ_TYPE_TRACEPOINT && !point &&
+        GET(attr, CONFIG) < TRACEPOINT_ID_LIMIT)
+        SET(attr, CONFIG, GET(attr, CONFIG) + TRACEPOINT_ID_LIMIT);
+    /* A probe inside an instruction corrupts the code, and only its caller can know that. */
+    if (open->arg[ARG_SITE] != SITE_NONE && unit && strcmp(unit->name, "uprobe") == 0) {
+        const uint64_t past_the_file = UINT64_C(1) << 40;
+        SET(attr, PROBE_OFFSET, GET(attr, PROBE_OFFSET) ? past_the_file : 0);
+        SET(attr, CONFIG,
+            GET(attr, CONFIG) & (GET(attr, CONFIG) >> 32 & 1 ? UINT64_MAX : UINT32_MAX));
+    }
+    uint64_t most = is_cheap_to_copy(open) ? MOST_COPIES : MOST_COSTLY_COPIES;
+    open->arg[ARG_COPIES] = PFZ_MIN(open->arg[ARG_COPIES], most);
+}
+
+static void clamp_value(op *step, int64_t least, int64_t most)
+{
+    int64_t value = (int64_t)step->arg[ARG_VALUE];
+    step->arg[ARG_VALUE] = (uint64_t)PFZ_MAX(least, PFZ_MIN(value, most));
+}
+
+static void limit_op(op *step, const target *kernel)
+{
+    /* The kernel refuses a ring this large before it allocates anything. */
+    const uint64_t absurd_pages = UINT64_C(1) << 32;
+    if (step->attr)
+        limit_breakpoint(step);
+    if (step->kind == OP_OPEN)
+        limit_open(step, kernel);
+    if (step->arg[ARG_PAGES] > MOST_RING_PAGES && step->arg[ARG_PAGES] <= absurd_pages)
+        step->arg[ARG_PAGES] = MOST_RING_PAGES;
+    if (step->kind == OP_WORK)
+        step->arg[ARG_COUNT] =
+            PFZ_MIN(step->arg[ARG_COUNT], work_most((work_kind)step->arg[ARG_KIND]));
+    if (step->kind == OP_POLL)
+        clamp_value(step, 0, MOST_POLL_MS);
+    if (step->kind == OP_SYSCTL) {
+        uint64_t setting = step->arg[ARG_SETTING];
+        clamp_value(step, setting_ranges[setting].least, setting_ranges[setting].most);
+    }
+}
+
+void gen_limit_load(prog *program, const target *kernel)
+{
+    for (size_t i = 0; i < program->count;) {
+        if (program->ops[i].kind == OP_PANIC)
+            prog_remove(program, i);
+        else
+            limit_op(&program->ops[i++], kernel);
+    }
+}

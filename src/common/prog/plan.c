@@ -1,0 +1,65 @@
+#include "common/prog/plan.h"
+
+#include <string.h>
+
+enum {
+    UPROBE_COUNTER_SHIFT = 32
+};
+
+op_plan op_plan_attr(const op *step)
+{
+    const char *unit = op_text(step, ARG_PMU);
+    bool is_generic = pfz_type_is_generic(pfz_attr_get(step->attr, PFZ_ATTR_TYPE));
+    bool has_site = step->arg[ARG_SITE] != SITE_NONE;
+    bool is_uprobe = has_site && unit && strcmp(unit, "uprobe") == 0;
+    const struct {
+        bool applies;
+        binding how;
+    } rows[] = {
+        {unit && is_generic, {PFZ_ATTR_CONFIG, SOURCE_PMU_TYPE, PFZ_PMU_TYPE_SHIFT, true}},
+        {unit && !is_generic, {PFZ_ATTR_TYPE, SOURCE_PMU_TYPE}},
+        {op_text(step, ARG_TRACEPOINT), {PFZ_ATTR_CONFIG, SOURCE_TRACEPOINT_ID}},
+        {op_text(step, ARG_SYMBOL), {PFZ_ATTR_CONFIG1, SOURCE_SYMBOL}},
+        {has_site && !is_uprobe, {PFZ_ATTR_CONFIG1, SOURCE_SITE_ADDRESS, 0, true}},
+        {is_uprobe, {PFZ_ATTR_CONFIG1, SOURCE_EXECUTABLE}},
+        {is_uprobe, {PFZ_ATTR_CONFIG2, SOURCE_SITE_OFFSET, 0, true}},
+        {is_uprobe && step->arg[ARG_COUNTER],
+         {PFZ_ATTR_CONFIG, SOURCE_COUNTER_OFFSET, UPROBE_COUNTER_SHIFT, true}},
+    };
+    op_plan plan = {.fences_attr = step->attr->length != pfz_attr_stated_size(step->attr) ||
+                                   step->attr->length % 8};
+    for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
+        const pfz_field_info *field = &pfz_fields[rows[i].how.field];
+        if (rows[i].applies && (size_t)field->offset + field->bytes <= step->attr->length)
+            plan.bindings[plan.binding_count++] = rows[i].how;
+    }
+    return plan;
+}
+
+void binding_apply(const binding *how, uint64_t number, pfz_attr *attr)
+{
+    pfz_attr_field field = (pfz_attr_field)how->field;
+    pfz_attr_set(attr, field, (how->adds ? pfz_attr_get(attr, field) : 0) + (number << how->shift));
+}
+
+void prog_plan(const prog *program, op_plan *plans)
+{
+    uint32_t failing[PROG_TASKS] = {0};
+    bool shows_ids = false, has_read = false;
+    for (size_t i = 0; i < program->count; i++) {
+        shows_ids |= program->ops[i].kind == OP_CONSUME;
+        has_read |= program->ops[i].kind == OP_READ;
+    }
+    for (size_t i = 0; i < program->count; i++) {
+        const op *step = &program->ops[i];
+        plans[i] = step->attr ? op_plan_attr(step) : (op_plan){0};
+        /* What follows may be the child's, so the start of a task is always waited for. */
+        plans[i].passes_early = step->async && !op_starts_task(step);
+        plans[i].failing_nth = failing[step->task];
+        failing[step->task] = step->kind == OP_FAIL ? (uint32_t)step->arg[ARG_COUNT] : 0;
+        shows_ids |= has_read && step->kind == OP_OPEN &&
+                       (pfz_attr_get(step->attr, PFZ_ATTR_READ_FORMAT) & PFZ_FORMAT_ID);
+    }
+    for (size_t i = 0; shows_ids && i < program->count; i++)
+        plans[i].asks_for_id = program->ops[i].kind == OP_OPEN;
+}

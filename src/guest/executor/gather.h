@@ -1,0 +1,84 @@
+/* Notes what an operation saw, for the host to judge. It makes no call that a reproducer does not. */
+#ifndef PFZ_EXECUTOR_GATHER_H
+#define PFZ_EXECUTOR_GATHER_H
+
+#include "guest/executor/run.h"
+#include "guest/runtime/tasks.h"
+
+static run_state *run;
+
+/* Room for it, or NULL. */
+static void *reserve_evidence(op_result *result, size_t size)
+{
+    uint32_t rounded = ((uint32_t)size + 7) & ~7u, at = run->seen.used;
+    do {
+        if (rounded > EVIDENCE_BYTES - at)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&run->seen.used, &at, at + rounded));
+    result->evidence_at = at;
+    return run->seen.bytes + at;
+}
+
+static void keep_evidence(op_result *result, const void *data, size_t size)
+{
+    void *copy = size ? reserve_evidence(result, size) : NULL;
+    if (copy) {
+        memcpy(copy, data, size);
+        result->evidence_size = (uint32_t)size;
+    }
+}
+
+/* Copies what is pending. The record that crosses the limit is kept, or no large one would be. */
+static void keep_records(void *its_result, uint64_t name)
+{
+    op_result *result = its_result;
+    struct ring ring = rings[name];
+    if (!ring.start)
+        return;
+    const char *data = ring.start + PAGE;
+    uint64_t size = ring.size - PAGE, head = ((control_page *)ring.start)->data_head, first;
+    uint64_t pending = pending_bytes(&ring, head, &first), kept = pending > size ? 0 : pending;
+    for (uint64_t at = 0, end = kept; at + sizeof(struct perf_event_header) <= end;) {
+        struct perf_event_header header;
+        memcpy(&header, data + ((first + at) % size & ~UINT64_C(7)), sizeof header);
+        kept = at >= EVIDENCE_RING_BYTES ? PFZ_MIN(kept, at) : kept;
+        if (header.size < sizeof header || header.size > end - at)
+            break;
+        result->value |= PFZ_BIT(header.type % 64);
+        at += header.size;
+    }
+    kept = PFZ_MIN(kept, EVIDENCE_RING_BYTES + UINT16_MAX);
+    ring_evidence *copy = reserve_evidence(result, sizeof *copy + kept);
+    if (!copy)
+        return;
+    size_t start = kept ? first % size : 0, to_end = PFZ_MIN(kept, size - start);
+    memcpy(copy + 1, data + start, to_end);
+    memcpy((char *)(copy + 1) + to_end, data, kept - to_end);
+    atomic_thread_fence(memory_order_acquire);
+    *copy = (ring_evidence){pending, size, ((control_page *)ring.start)->data_head != head};
+    result->evidence_size = (uint32_t)(sizeof *copy + kept);
+}
+
+static void gather_before(const wire_op *step, op_result *result)
+{
+    if (step->kind == OP_CONSUME)
+        guarded(keep_records, result, step->arg[ARG_RING]);
+    if (step->kind == OP_EXIT)
+        result->status = 0;
+}
+
+static void gather_after(const wire_op *step, long returned, const uint64_t *values,
+                         void *passed, op_result *result)
+{
+    result->status = returned < 0 ? errno : 0;
+    if (step->kind == OP_OPEN && result->status == E2BIG && step->attr_length >= 8)
+        result->value = pfz_attr_get(&(pfz_attr){8, passed}, PFZ_ATTR_SIZE);
+    if (returned >= 0 && (step->kind == OP_READ || step->kind == OP_POLL))
+        result->value = (uint64_t)returned;
+    if (step->kind == OP_READ && step->arg[ARG_POINTER] == POINTER_GOOD)
+        keep_evidence(result, values, PFZ_MIN(result->value, PROG_READ_BYTES));
+    if (step->kind == OP_WORK && step->arg[ARG_EVENT] < PROG_EVENTS)
+        keep_evidence(result, values, sizeof(work_evidence));
+}
+
+#endif

@@ -1,0 +1,196 @@
+/* Runs a program's operations through the runtime, whose state lies in this file alone. */
+#include "guest/executor/executor.h"
+#include "guest/executor/gather.h"
+#include "guest/runtime/bpf.h"
+#include "guest/runtime/identity.h"
+#include "guest/runtime/pointers.h"
+#include "guest/runtime/system.h"
+#include "guest/runtime/work.h"
+
+_Static_assert(PFZ_COUNT(events) == PROG_EVENTS && PFZ_COUNT(bpf_progs) == PROG_BPFS &&
+                   PFZ_COUNT(rings) == PROG_RINGS && PFZ_COUNT(turns->tasks) == PROG_TASKS &&
+                   sizeof turns->task_of > PROG_MAX_OPS && SETTINGS == SETTING_LIMIT,
+               "the runtime has room for what a program names");
+
+static void run_body(void);
+static void run_rest(void);
+
+/* clang-format off */
+#define INT(id) ((int)step->arg[ARG_##id])
+#define U64(id) step->arg[ARG_##id]
+#define TEXT(id) wire_text(&run->program, step, ARG_##id)
+#define HAS_TEXT(id) step->arg[ARG_##id]
+#define WORD(id) prog_args[ARG_##id].words[step->arg[ARG_##id]]
+#define OF(id) value_of_##id(step)
+#define POINTER(data, size) point_at(step, data, size)
+#define ATTR (*passed = bound_attr(step, &run->ops[index]))
+#define ROOM PFZ_MIN(U64(SIZE), PROG_READ_BYTES)
+#define KEPT kept_capabilities[U64(KEEP)]
+#define ITS_CGROUP (INT(PID) - PID_C0)
+#define INDEX index
+#define BODY run_body
+#define REST (run->exec_at[step->task] = index, run_rest)
+#define WHEN(condition, call) (condition) ? (long)(call) :
+#define CALL(call) (long)(call)
+
+/* A chain of conditions over the argument's words, and one of them to end it. */
+#define NAME(prefix, id) (prefix##names(step->arg[ARG_##id]))
+#define CHOICE(id, name) word == (id) ? name :
+#define AS_WORK(id, text) CHOICE(id, work_##text)
+#define AS_HOW(id, text) CHOICE(id, how_##text)
+#define AS_START(id, text) CHOICE(id, start_##text)
+#define AS_ACTION(id, text) CHOICE(id, cgroup_##text)
+#define AS_BODY(id, text) CHOICE(id, bpf_##text)
+#define AS_HOOK(id, text) CHOICE(id, hook_##text)
+#define AS_ACCESS(id, text) CHOICE(id, access_##text)
+#define AS_REQUEST(id, text) CHOICE(id, PERF_EVENT_IOC_##text)
+#define AS_SITE(id, text) CHOICE(id, (uintptr_t)site_##text)
+#define AS_POINTER(id, text) CHOICE(id, pointer_##text(data, size))
+#define NAMES(prefix, choices, last) \
+    static __typeof__(0 ? last : last) prefix##names(uint64_t word) { return choices last; }
+#define site_none 0
+NAMES(work_, WORK_WORDS(AS_WORK), work_spin)
+NAMES(how_, HOW_WORDS(AS_HOW), how_read)
+NAMES(start_, AS_WORDS(AS_START), start_process)
+NAMES(cgroup_, ACTION_WORDS(AS_ACTION), cgroup_enter)
+NAMES(bpf_, DOES_WORDS(AS_BODY), bpf_accept)
+NAMES(hook_, HOOK_WORDS(AS_HOOK), 0u)
+NAMES(access_, ACCESS_WORDS(AS_ACCESS), access_rw)
+NAMES(PERF_EVENT_IOC_, REQUEST_WORDS(AS_REQUEST), 0ul)
+NAMES(site_, SITE_WORDS(AS_SITE), (uintptr_t)0)
+
+#define VALUE(id, calls) static int value_of_##id(const wire_op *step) { return (int)(calls); }
+#include "common/prog/ops.def"
+/* clang-format on */
+
+static void *point_at(const wire_op *step, const void *data, size_t size)
+{
+    uint64_t word = U64(POINTER);
+    return POINTER_WORDS(AS_POINTER) NULL;
+}
+
+static uint64_t number_from(const wire_op *step, const op_state *state, number_source source)
+{
+    /* The server has looked these up, since a task may no longer be allowed to. */
+#define number_of(what, name) (uint64_t) state->what
+#define SOURCE_CHOICE(id, expression) source == SOURCE_##id ? (expression):
+    return SOURCES(SOURCE_CHOICE) 0;
+}
+
+/* An operation runs once, so its own copy takes the numbers. */
+static void *bound_attr(const wire_op *step, const op_state *state)
+{
+    pfz_attr attr = {step->attr_length, (uint8_t *)run->program.payload + step->attr};
+    for (size_t i = 0; i < step->plan.binding_count; i++) {
+        const binding *how = &step->plan.bindings[i];
+        binding_apply(how, number_from(step, state, (number_source)how->source), &attr);
+    }
+    return step->plan.fences_attr && U64(POINTER) == POINTER_GOOD
+               ? pointer_fenced(attr.bytes, attr.length)
+               : POINTER(attr.bytes, attr.length);
+}
+
+static long make_call(const wire_op *step, unsigned index, uint64_t *values, void **passed)
+{
+    switch (step->kind) {
+#define OP(id, name, needs, allows, attr, model_step, weight, calls) \
+    case OP_##id:                                                    \
+        return calls;
+#include "common/prog/ops.def"
+    }
+    return fail_with(ENOSYS);
+}
+
+static void finish_op(unsigned index)
+{
+    const op_plan *plan = &run->program.ops[index].plan;
+    if (plan->failing_nth)
+        fail_nth(0);
+    if (!plan->passes_early)
+        pass_turn(index);
+}
+
+static void run_op(unsigned index)
+{
+    const wire_op *step = &run->program.ops[index];
+    op_state *state = &run->ops[index];
+    uint64_t values[PROG_READ_BYTES / sizeof(uint64_t)];
+    void *passed = NULL;
+    await_turn(index);
+    run->latest = index + 1;
+    if (step->plan.passes_early)
+        pass_turn(index);
+    if (state->pmu_type < 0 || state->tracepoint_id < 0) {
+        state->result.status = STATUS_MISSING;
+        return;
+    }
+    gather_before(step, &state->result);
+    if (step->plan.failing_nth)
+        fail_nth(step->plan.failing_nth);
+    long returned = make_call(step, index, values, &passed);
+    gather_after(step, returned, values, passed, &state->result);
+    if (step->plan.asks_for_id && returned >= 0)
+        state->result.value = id_of((int)returned);
+}
+
+static void run_from(unsigned index)
+{
+    map_watch = run->map_watch;
+    for (; task_at(index); index++) {
+        if (task_at(index) == self) {
+            run_op(index);
+            finish_op(index);
+        }
+    }
+}
+
+static void run_body(void)
+{
+    ptrdiff_t task = self - turns->tasks;
+    run->seen.tasks[task] = (task_ids){self->pid, self->tid};
+    kcov_enable(run->kcov_fds[task], run->trace_kind);
+    run_from(0);
+}
+
+static void run_rest(void)
+{
+    run = (run_state *)(turns + 1);
+    unsigned index = run->exec_at[self - turns->tasks];
+    run->ops[index].result.status = 0;
+    finish_op(index);
+    run_from(index + 1);
+}
+
+static void run_first_body(void)
+{
+    setpgid(0, 0);
+    if (run->uid != 0 && geteuid() == 0 && become(run->uid, 0) != 0)
+        _exit(EXIT_FAILURE);
+    run_body();
+}
+
+run_state *tasks_share_state(void)
+{
+    allow_many_files();
+    return run = share_turns(sizeof *run) == 0 ? (run_state *)(turns + 1) : NULL;
+}
+
+pid_t tasks_start(void)
+{
+    char task_of[sizeof turns->task_of];
+    for (size_t i = 0; i < run->program.count; i++)
+        task_of[i] = (char)('0' + run->program.ops[i].task);
+    task_of[run->program.count] = '\0';
+    return start_program(task_of, run_first_body);
+}
+
+void tasks_note_signals(void)
+{
+    run->seen.signalled = turns->signals != 0;
+    run->seen.events_disabled = turns->signals >= SIGNALS_BEFORE_DISABLING;
+}
+
+void tasks_resume(int argc, char **argv)
+{
+    resume_after_exec(argc, argv);
+}

@@ -1,0 +1,54 @@
+/*
+ * The runtime: what operations do. The executor compiles these files, and a C reproducer quotes the
+ * paragraphs that it needs. So they use libc alone and name nothing that the headers of Linux 4.4
+ * lack, and a paragraph refers only to those before it. A function that fails gives -1 and errno.
+ */
+#ifndef PFZ_RUNTIME_CALLS_H
+#define PFZ_RUNTIME_CALLS_H
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PAGE ((size_t)getpagesize())
+
+#define NOT_OPEN (1 << 20)
+
+#define NO_SUCH_PID 0x3fffff
+
+static int events[] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+
+static int bpf_progs[] = {-1, -1};
+
+static int fail_with(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static int perf_event_open(void *attr, pid_t pid, int cpu, int group_fd, uint64_t flags)
+{
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, (unsigned long)flags);
+}
+
+/* Gives the first event, and leaves the copies open. */
+static int open_copies(uint64_t copies, void *attr, pid_t pid, int cpu, int group, uint64_t flags)
+{
+    int first = perf_event_open(attr, pid, cpu, group, flags);
+
+    while (first >= 0 && copies-- && perf_event_open(attr, pid, cpu, group, flags) >= 0)
+        continue;
+    return first;
+}
+
+static int close_event(int *event)
+{
+    int fd = *event;
+
+    *event = -1;
+    return close(fd);
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* The signals that a program brings on itself. None may end it, or keep it from going on. */
+#ifndef PFZ_RUNTIME_SIGNALS_H
+#define PFZ_RUNTIME_SIGNALS_H
+
+#include "guest/runtime/events.h"
+
+#include <setjmp.h>
+#include <signal.h>
+
+#define SIGNALS_BEFORE_DISABLING 128
+
+static _Atomic unsigned *signal_count = &(_Atomic unsigned){0};
+
+/* Delivering an overflow's signal can cause the next overflow. */
+static void on_overflow(int number)
+{
+    int saved_errno = errno;
+
+    (void)number;
+    if (++*signal_count % SIGNALS_BEFORE_DISABLING == 0) {
+        switch_own_events(0);
+        for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+            ioctl(events[i], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
+    }
+    errno = saved_errno;
+}
+
+static void catch_signals(void)
+{
+    struct sigaction action = {.sa_handler = on_overflow, .sa_flags = SA_RESTART};
+
+    sigaction(SIGTRAP, &action, NULL);
+    sigaction(SIGIO, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    sigprocmask(SIG_SETMASK, &action.sa_mask, NULL);
+}
+
+static _Thread_local sigjmp_buf *volatile recovery;
+
+static void on_fault(int number)
+{
+    if (recovery)
+        siglongjmp(*recovery, number);
+    _exit(128 + number);
+}
+
+/* EFAULT if the function touches memory that it may not. */
+static int guarded(void (*function)(void *address, uint64_t value), void *address, uint64_t value)
+{
+    static _Atomic int is_handled;
+    sigjmp_buf here;
+
+    if (!is_handled) {
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_NODEFER}, 0);
+        sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_NODEFER}, 0);
+        is_handled = 1;
+    }
+    if (sigsetjmp(here, 0)) {
+        recovery = NULL;
+        return fail_with(EFAULT);
+    }
+    recovery = &here;
+    function(address, value);
+    recovery = NULL;
+    return 0;
+}
+
+#endif

@@ -1,0 +1,50 @@
+/* How a check gets its evidence, and hands in what it finds. */
+#include "kernel/check/checker.h"
+#include "kernel/check/known.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+pfz_bytes check_evidence(const checker *c, size_t least)
+{
+    uint32_t used = c->seen->used, at = c->result.evidence_at, size = c->result.evidence_size;
+    if (size < least || at % 8 || at > used || size > used - at)
+        return (pfz_bytes){0};
+    return (pfz_bytes){c->seen->bytes + at, size};
+}
+
+bool check_is_on(const checker *c, check_id check)
+{
+    return !(c->setup->skipped >> check & 1);
+}
+
+violation check_describe(const checker *c, check_id check, const event_state *subject,
+                         const condition conditions[MOST_CONDITIONS], const char *title, ...)
+{
+    violation wrong = {check, .op = c->step ? c->m->at : NO_OP, .earlier = NO_OP,
+                       .subject = subject ? subject->opened_at : NO_OP};
+    memcpy(wrong.conditions, conditions, sizeof wrong.conditions);
+    int length =
+        snprintf(wrong.title, sizeof wrong.title, CHECK_TITLE_PREFIX "%s: ", check_names[check]);
+    va_list args;
+    va_start(args, title);
+    vsnprintf(wrong.title + length, sizeof wrong.title - (size_t)length, title, args);
+    va_end(args);
+    return wrong;
+}
+
+void check_report(checker *c, violation wrong)
+{
+    violations *found = c->found;
+    if (!check_is_on(c, wrong.check))
+        return;
+    wrong.known = known_bug_of_violation(c, &wrong);
+    for (size_t i = 0; i < found->count; i++) {
+        if (found->items[i].known == wrong.known && strcmp(found->items[i].title, wrong.title) == 0)
+            return;
+    }
+    /* Known bugs must leave room for a new one. */
+    if (found->count < (wrong.known ? MOST_VIOLATIONS / 2 : MOST_VIOLATIONS))
+        found->items[found->count++] = wrong;
+}

@@ -1,0 +1,59 @@
+/* What a reproducer has in place of the executor's server. It is quoted as the runtime is. */
+#ifndef PFZ_EMIT_STANDALONE_H
+#define PFZ_EMIT_STANDALONE_H
+
+#include "guest/runtime/files.h"
+
+#include <sys/wait.h>
+
+static long got;
+
+static uint64_t values[4096];
+
+static struct perf_event_attr *passed;
+
+static int error_of(long returned)
+{
+    return returned < 0 ? errno : 0;
+}
+
+static long show(int operation, long returned)
+{
+    int error = error_of(returned);
+
+    dprintf(1, "%d: returns %ld, errno %d\n", operation, returned, error);
+    errno = error;
+    return returned;
+}
+
+/* Sets a field by its position, since older headers have no name for it. */
+static void set_bits(void *attr, unsigned bit, uint64_t value)
+{
+    for (; value; value >>= 1, bit++)
+        ((unsigned char *)attr)[bit / 8] |= (value & 1) << bit % 8;
+}
+
+/* The environment keeps it for after an exec, when the task may no longer be allowed to look. */
+static uint64_t number_of(int64_t (*find)(const char *name), const char *name)
+{
+    int64_t number = find(name);
+    char text[24];
+
+    if (number < 0 && !getenv(name)) {
+        fprintf(stderr, "this kernel lacks %s\n", name);
+        exit(125);
+    }
+    snprintf(text, sizeof text, "%lld", (long long)number);
+    setenv(name, text, number >= 0);
+    return strtoull(getenv(name), NULL, 10);
+}
+
+/* Waits for all of its tasks. */
+static void run_program(const char *task_of, task_body *body)
+{
+    start_program(task_of, body);
+    while (wait(NULL) > 0)
+        continue;
+}
+
+#endif

@@ -1,0 +1,97 @@
+/* A function for each task, in which its calls stand as the program's plan has them. */
+#include "kernel/emit/emitter.h"
+
+#include <inttypes.h>
+
+static void open_function(emitter *e, unsigned task, size_t exec)
+{
+    c_name name = emit_function_name(e, task, exec);
+    if (task || exec != NO_OP)
+        pfz_buf_printf(&e->prototypes, "static void %s(void);\n", name.text);
+    pfz_buf_printf(&e->functions, "static void %s(void)\n{\n", name.text);
+}
+
+static void statement(emitter *e, size_t index, const char *text)
+{
+    pfz_buf_puts(&e->functions, "    ");
+    emit_expanded(e, index, pfz_span_of(text), &e->functions);
+    pfz_buf_putc(&e->functions, '\n');
+}
+
+static void emit_operation(emitter *e, size_t index)
+{
+    const op *step = &e->program->ops[index];
+    const violation *wrong = e->wrong;
+    pfz_buf *out = &e->functions;
+    bool is_tested = wrong && wrong->op == index, is_subject = wrong && wrong->subject == index;
+    bool is_unnamed = step->arg[ARG_EVENT] >= PROG_EVENTS && (is_subject || e->plans[index].asks_for_id);
+    bool keeps_result = is_unnamed || (is_tested && !test_comes_first(wrong));
+    if (is_tested && test_comes_first(wrong))
+        emit_test(e, out);
+    if (e->request->shows_results && (step->kind == OP_EXEC || step->kind == OP_EXIT))
+        pfz_buf_printf(out, "    show(%zu, 0);\n", index + 1);
+    pfz_buf_puts(out, keeps_result ? "    got = " : "    ");
+    if (e->request->shows_results)
+        pfz_buf_printf(out, "show(%zu, ", index + 1);
+    emit_call(e, index, out);
+    pfz_buf_puts(out, e->request->shows_results ? ");\n" : ";\n");
+    if (wrong && wrong->earlier == index)
+        statement(e, index, "memcpy(earlier, values, sizeof values);");
+    if (is_tested && !test_comes_first(wrong))
+        emit_test(e, out);
+    else if (is_subject)
+        statement(e, index, is_unnamed ? "if (got < 0)\n        cannot_test();" : "if (OF(EVENT) < 0)\n        cannot_test();");
+    if (e->plans[index].asks_for_id) {
+        pfz_buf_puts(out, is_subject && test_measures(wrong, QUANTITY_EVENT_ID) ? "    event_id = " : "    ");
+        emit_expanded(e, index, pfz_span_of(is_unnamed ? "id_of((int)got);\n" : "id_of(OF(EVENT));\n"), out);
+    }
+}
+
+/* Within a run of operations in one task, the turn goes without saying. */
+static void emit_turn(emitter *e, size_t index, bool has_company)
+{
+    const op *step = &e->program->ops[index];
+    const op_plan *plan = &e->plans[index];
+    bool passes = index + 1 < e->program->count ? step[1].task != step->task : has_company && plan->passes_early;
+    if (index && step[-1].task != step->task)
+        statement(e, index, "await_turn(INDEX);");
+    if (passes && plan->passes_early)
+        statement(e, index, "pass_turn(INDEX);");
+    if (plan->failing_nth)
+        pfz_buf_printf(&e->functions, "    fail_nth(%" PRIu32 ");\n", plan->failing_nth);
+    emit_operation(e, index);
+    /* If it fails, the task goes on as it is. */
+    if (step->kind == OP_EXEC) {
+        statement(e, index, "REST();\n}\n");
+        open_function(e, step->task, index);
+    }
+    if (plan->failing_nth)
+        statement(e, index, "fail_nth(0);");
+    if (passes && !plan->passes_early && step->kind != OP_EXIT)
+        statement(e, index, "pass_turn(INDEX);");
+}
+
+void emit_tasks(emitter *e)
+{
+    const prog *program = e->program;
+    unsigned started = 1;
+    prog_plan(program, e->plans);
+    for (size_t i = 0; i < program->count; i++) {
+        const op *step = &program->ops[i];
+        started |= op_starts_task(step) ? 1u << step->arg[ARG_CHILD] : 0;
+        if (step->attr && (step->kind == OP_OPEN || step->arg[ARG_REQUEST] == IOC_MODIFY_ATTRIBUTES))
+            emit_attr(e, i);
+    }
+    for (unsigned task = 0; task < PROG_TASKS; task++) {
+        if (!(started >> task & 1))
+            continue;
+        open_function(e, task, NO_OP);
+        if (task == 0 && e->request->uid)
+            pfz_buf_printf(&e->functions, "    become(%" PRIu32 ", 0);\n", e->request->uid);
+        for (size_t i = 0; i < program->count; i++) {
+            if (program->ops[i].task == task)
+                emit_turn(e, i, started != 1);
+        }
+        pfz_buf_puts(&e->functions, "}\n\n");
+    }
+}

@@ -1,0 +1,47 @@
+/* Reduces what KCOV wrote. That is far quicker here than on an emulated CPU. */
+#include "kernel/vm/state.h"
+
+enum {
+    SEEN_BITS = 14,
+    /* Further apart, two addresses are most likely a call or a preemption, and no branch. */
+    NEAR_BYTES = 1024,
+    COMPARED_WITH_CONSTANT = 1, /* KCOV_CMP_CONST */
+};
+
+static bool is_new(uint64_t *seen, uint64_t key)
+{
+    uint64_t *entry = &seen[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SEEN_BITS)];
+    bool was_there = *entry == key;
+    *entry = key;
+    return !was_there;
+}
+
+static void add_pair(uint64_t *seen, uint64_t value, uint64_t other, queue_answer *answer)
+{
+    if (value != other && is_new(seen, value * 0x10001 + other * 0x7f4a7c15)) {
+        answer->trace[answer->trace_count++] = value;
+        answer->trace[answer->trace_count++] = other;
+    }
+}
+
+void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer)
+{
+    size_t count = PFZ_MIN(answer->trace_count, TRACE_WORDS);
+    uint64_t seen[1 << SEEN_BITS] = {0};
+    uint32_t before = 0;
+    answer->trace_count = 0;
+    for (size_t i = 0; kind == TRACE_EDGES && i < count; i++) {
+        uint32_t address = (uint32_t)words[i];
+        bool is_near = address - before + NEAR_BYTES < 2 * NEAR_BYTES;
+        uint64_t edge = (uint64_t)(is_near ? before : 0) << 32 | address;
+        if (is_new(seen, edge))
+            answer->trace[answer->trace_count++] = edge;
+        before = address;
+    }
+    for (; kind == TRACE_COMPARISONS && count >= COMPARISON_WORDS;
+         count -= COMPARISON_WORDS, words += COMPARISON_WORDS) {
+        add_pair(seen, words[2], words[1], answer);
+        if (!(words[0] & COMPARED_WITH_CONSTANT))
+            add_pair(seen, words[1], words[2], answer);
+    }
+}
