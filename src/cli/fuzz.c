@@ -4,7 +4,6 @@
 #include "common/os/signals.h"
 
 #include <stdlib.h>
-
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@ static int run(const cli_command *command, int argc, char **argv)
         .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
     unsigned mode = GEN_OTHER;
     bool seeded = false;
+    const char *healthy = NULL;
     const cli_option options[] = {
         {"time", "SECONDS", "how long, after the first boot (default: until Ctrl-C)",
          .number = &o.seconds, .min = 1, .max = INT32_MAX},
@@ -36,6 +36,7 @@ static int run(const cli_command *command, int argc, char **argv)
         {"no-minimize", .help = "leave findings as they are, for 'perfuzz minimize'",
          .flag = &o.no_minimize},
         {"vmlinux", "FILE", "give traces source lines from this", .text = &o.vmlinux},
+        HEALTHY_KERNEL_OPTION(&healthy),
         {"gcov", .help = "save the kernel's gcov counters, for 'perfuzz cover'", .flag = &o.gcov},
         {"print-programs", .help = "with --this-kernel: to standard output, not to disk",
          .flag = &o.journal_to_stdout},
@@ -45,6 +46,7 @@ static int run(const cli_command *command, int argc, char **argv)
                            &where) > 0)
         cli_usage_error(command, "unexpected argument '%s'", argv[0]);
     o.machine = where.options;
+    o.machine.expects_reboots = true;
     o.mode = (gen_mode)mode;
     if (!o.machine.kernel && o.jobs > 1)
         cli_usage_error(command, "--this-kernel runs one program at a time, so --jobs must be 1");
@@ -53,7 +55,9 @@ static int run(const cli_command *command, int argc, char **argv)
 
     pfz_error error;
     char *seeds = NULL;
-    if (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error))) {
+    if (healthy_kernel_open(healthy, o.machine, &o.healthy, &error) != PFZ_OK ||
+ (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error)))) {
+        launcher_close(o.healthy);
         cli_message("%s", error.message);
         return CLI_COULD_NOT_TEST;
     }
@@ -66,6 +70,7 @@ static int run(const cli_command *command, int argc, char **argv)
     run_account account = {0};
     pfz_status status = campaign_run(&o, &account);
     free(seeds);
+    launcher_close(o.healthy);
     int code = cli_conclude(&account);
     return status == PFZ_ERR_USAGE ? CLI_USAGE : code;
 }

@@ -110,6 +110,13 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
     return operands;
 }
 
+pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy, pfz_error *error)
+{
+    like.kernel = image;
+    *healthy = image ? launcher_open(&like, error) : NULL;
+    return image && !*healthy ? PFZ_ERR_INVALID : PFZ_OK;
+}
+
 void account_for_boots(const replayer *r, bool reports_are_findings, ignored_list *ignored,
                        run_account *account)
 {

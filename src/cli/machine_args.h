@@ -21,6 +21,13 @@ typedef enum kernel_need {
 int machine_args_parse(const cli_command *command, kernel_need need, const cli_option *own,
                        size_t own_count, int argc, char **argv, machine_args *parsed);
 
+/* clang-format off */
+#define HEALTHY_KERNEL_OPTION(image) \
+    {"healthy-kernel", "IMAGE", "a C file must pass on this one, booted without --append", .text = (image)}
+/* clang-format on */
+/* Leaves it NULL if there is no image. */
+pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy, pfz_error *error);
+
 /*
  * Says what the replayer's boots have shown, and enters it in the account. A kernel's report is a
  * finding if any finding was asked for, and otherwise casts doubt on a pass.

@@ -20,6 +20,7 @@ typedef struct session {
     machine_args where;
     replayer r;
     const char *out, *vmlinux;
+    launcher *healthy;
     bool again;
     run_account account;
     ignored_list ignored;
@@ -62,8 +63,8 @@ static void print_result(const char *path, const finding *found)
 
 static pfz_status minimize_finding(session *s, replay_case *item, pfz_error *error)
 {
-    triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux,
-                              show_step, item->found.title};
+    triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux, s->healthy,
+ show_step, item->found.title};
     pfz_status status = PFZ_OK;
     if (item->found.repro.state != REPRO_MINIMIZED || (s->again && !item->found.at_boot)) {
         repro_facts before = item->found.repro;
@@ -153,10 +154,12 @@ static pfz_status add_path(session *s, case_list *cases, const char *path, pfz_e
 static int run(const cli_command *command, int argc, char **argv)
 {
     session s = {.out = "perfuzz-out"};
+    const char *healthy = NULL;
     const cli_option options[] = {
         {"out", "DIR", "where a program's finding goes (default perfuzz-out)", .text = &s.out},
         {"again", .help = "also take findings that are minimized already", .flag = &s.again},
         {"vmlinux", "FILE", "give traces source lines from this", .text = &s.vmlinux},
+        HEALTHY_KERNEL_OPTION(&healthy),
     };
     int paths = machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc,
                                    argv, &s.where);
@@ -172,6 +175,8 @@ static int run(const cli_command *command, int argc, char **argv)
         status = pfz_fail(&error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                           "%s: there is no finding to minimize", argv[0]);
     signals_catch_stop();
+    if (status == PFZ_OK)
+        status = healthy_kernel_open(healthy, s.where.options, &s.healthy, &error);
     if (status == PFZ_OK)
         status = replayer_open(&s.r, &s.where.options, &error);
     for (size_t i = 0; i < cases.count && status == PFZ_OK; i++) {
@@ -195,6 +200,7 @@ static int run(const cli_command *command, int argc, char **argv)
     free(s.ignored.items);
     name_list_free(&s.locked);
     replayer_close(&s.r);
+    launcher_close(s.healthy);
     cases_clear(&cases);
     return cli_conclude(&s.account);
 }

@@ -15,32 +15,32 @@ void repro_print_start(repro_format format, size_t case_count, pfz_buf *out)
 
 static const known_bug *bug_of(const case_result *result)
 {
-    return result->hits ? result->t->known : NULL;
+    return result->hits ? result->t.known : NULL;
 }
 
 static void print_evidence(const case_result *result, const char *prefix, pfz_buf *out)
 {
-    const trial *t = result->t;
+    const trial *t = &result->t;
     pfz_lines lines = {pfz_span_of_buf(&t->trace)};
     for (pfz_span line; result->hits && pfz_lines_next(&lines, &line);)
         pfz_buf_printf(out, "%s%.*s\n", prefix, (int)line.size, line.size ? line.data : "");
-    if (result->missing)
-        pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing);
+    if (result->missing.size)
+        pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing.data);
     if (t->other[0])
         pfz_buf_printf(out, "%salso seen, and not counted: %s\n", prefix, t->other);
-    ignored_print(result->ignored, prefix, out);
+    ignored_print(&result->ignored, prefix, out);
 }
 
 static void print_text(const case_result *result, pfz_buf *out)
 {
     print_evidence(result, "  ", out);
-    pfz_buf_printable(out, result->path, strlen(result->path));
+    pfz_buf_printable(out, result->item->path, strlen(result->item->path));
     if (result->untested)
         pfz_buf_printf(out, ": not tested: %s\n", result->untested);
     else
         pfz_buf_printf(out, ": %s (%" PRIu64 " of %" PRIu64 ")%s\n",
-                       result->hits             ? result->t->title
-                       : result->ignored->count ? "no other finding"
+                       result->hits             ? result->t.title
+                       : result->ignored.count ? "no other finding"
                                                 : "no finding",
                        result->hits, result->runs, known_mark(bug_of(result)).text);
 }
@@ -51,7 +51,7 @@ static void print_ktap(const case_result *result, pfz_buf *out)
     bool has_failed = result->hits || (result->untested && !result->is_skipped);
     pfz_buf_printf(out, "%sok %zu ", has_failed ? "not " : "", result->number);
     size_t start = out->size;
-    pfz_buf_printable(out, result->path, strlen(result->path));
+    pfz_buf_printable(out, result->item->path, strlen(result->item->path));
     /* It would start a directive. */
     for (size_t i = start; i < out->size; i++)
         out->data[i] = (char)(out->data[i] == '#' ? '_' : out->data[i]);
@@ -62,7 +62,7 @@ static void print_ktap(const case_result *result, pfz_buf *out)
                                           : "ERROR",
                        result->untested);
     else if (result->hits)
-        pfz_buf_printf(out, " # found: %s (%" PRIu64 " of %" PRIu64 ")%s", result->t->title,
+        pfz_buf_printf(out, " # found: %s (%" PRIu64 " of %" PRIu64 ")%s", result->t.title,
                        result->hits, result->runs, known_mark(bug_of(result)).text);
     pfz_buf_putc(out, '\n');
 }
@@ -71,23 +71,23 @@ static void print_json(const case_result *result, pfz_buf *out)
 {
     pfz_json json = {out};
     pfz_json_begin_object(&json, NULL);
-    pfz_json_string(&json, "path", result->path);
+    pfz_json_string(&json, "path", result->item->path);
     pfz_json_string(&json, "result",
                     result->hits       ? "finding"
                     : result->untested ? "untested"
                                        : "ok");
-    pfz_json_string(&json, "title", result->hits ? result->t->title : NULL);
+    pfz_json_string(&json, "title", result->hits ? result->t.title : NULL);
     if (bug_of(result))
         pfz_json_string(&json, "known", bug_of(result)->name);
-    if (result->hits && title_is_of_check(result->t->title))
-        violation_print_json(&result->t->wrong, "violation", &json);
+    if (result->hits && title_is_of_check(result->t.title))
+        violation_print_json(&result->t.wrong, "violation", &json);
     pfz_json_string(&json, "untested", result->untested);
     pfz_json_uint(&json, "hits", result->hits);
     pfz_json_uint(&json, "runs", result->runs);
     pfz_json_uint(&json, "stuck", result->stuck);
-    pfz_json_string(&json, "other", result->t->other[0] ? result->t->other : NULL);
-    pfz_json_string(&json, "missing", result->missing);
-    ignored_print_json(result->ignored, &json);
+    pfz_json_string(&json, "other", result->t.other[0] ? result->t.other : NULL);
+    pfz_json_string(&json, "missing", result->missing.size ? result->missing.data : NULL);
+    ignored_print_json(&result->ignored, &json);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');
 }

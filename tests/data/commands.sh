@@ -63,6 +63,7 @@ ln -s loop links/loop
 ln -s /dev/stdout links/out
 for command in "convert --form pipe" "export --format folded"; do
     read -ra words <<<"$command"
+    rm -f links/target
     expect_exit 0 "$PERFUZZ" data "${words[@]}" lbr.data -o links/link
     [[ -L links/link && -s links/target ]] || fail "$command replaced the link"
     expect_exit 1 "$PERFUZZ" data "${words[@]}" lbr.data -o links/loop
@@ -70,7 +71,7 @@ for command in "convert --form pipe" "export --format folded"; do
     for output in /dev/stdout /proc/self/fd/1 links/out; do
         echo kept >log
         "$PERFUZZ" data "${words[@]}" lbr.data -o $output >>log
-        cmp log <(echo kept && cat links/target) || fail "$command -o $output spoilt the log"
+        cmp log <(echo kept && cat links/target) || fail "$command -o $output damaged the log"
     done
 done
 

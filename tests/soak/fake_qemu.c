@@ -210,7 +210,7 @@ static void answer_with_garbage(pfz_rng *rng, const wire_prog *program, queue_an
     }
 }
 
-static _Noreturn void spoil_for_ever(pfz_rng *rng)
+static _Noreturn void scramble_for_ever(pfz_rng *rng)
 {
     for (bool everything = is_asked("garbage=everything");; usleep(IDLE_US)) {
         scramble(rng, shared, everything ? offsetof(queue, bulk) : 0);
@@ -250,7 +250,7 @@ static _Noreturn void serve(pfz_rng *rng)
             start_flood();
         if (shared->finished == HONEST_PROGRAMS &&
             (is_asked("garbage=everything") || is_asked("garbage=heartbeat")))
-            spoil_for_ever(rng);
+            scramble_for_ever(rng);
         if (is_asked("fake.slow"))
             usleep(20000);
         if (shared->finished == LATER)
@@ -272,6 +272,9 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         const char *path = strstr(argv[i], "mem-path=");
         fd = path ? open(path + strlen("mem-path="), O_RDWR) : fd;
+        /* It has no monitor, and so no snapshot is taken of it. */
+        if (strstr(argv[i], "id=monitor,fd="))
+            close((int)strtol(strrchr(argv[i], '=') + 1, NULL, 10));
         command_line = strcmp(argv[i - 1], "-append") == 0 ? argv[i] : command_line;
         if (strcmp(argv[i - 1], "-kernel") == 0)
             read_image(argv[i]);

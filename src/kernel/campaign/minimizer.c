@@ -75,7 +75,7 @@ static triage_options open_guest(campaign *c, const replay_case *item, replayer 
     replayer_adopt(r, launcher_clone(c->from));
     r->from->options.cancel = &c->ending;
     return (triage_options){case_conditions(item, r->from->options, (chosen_options){0}),
-                            c->options->vmlinux};
+                            c->options->vmlinux, c->options->healthy};
 }
 
 /* Learns another trigger of a frequent finding, from a program that holds none of those known. */

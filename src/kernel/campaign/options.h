@@ -34,6 +34,7 @@ typedef struct campaign_options {
     bool no_minimize;
     bool first;          /* stop fuzzing at the first finding, and end once that is minimized */
     const char *vmlinux; /* may be NULL */
+    launcher *healthy;   /* as in triage_options */
     bool journal_to_stdout;
 
     /* Never called from two threads at once. Messages may hold any text. */

@@ -170,9 +170,12 @@ void replayer_close(replayer *r)
 void replayer_set_conditions(replayer *r, const machine_options *wanted)
 {
     machine_options *now = &r->from->options;
-    r->is_up &= now->uid == wanted->uid && now->paranoid == wanted->paranoid &&
+    bool is_same = now->uid == wanted->uid && now->paranoid == wanted->paranoid &&
                 now->cpus == wanted->cpus && now->memory_mb == wanted->memory_mb &&
                 strcmp(now->append ? now->append : "", wanted->append ? wanted->append : "") == 0;
+    r->is_up &= is_same;
+    if (!is_same)
+        machine_forget_snapshot(r->m);
     now->uid = wanted->uid;
     now->paranoid = wanted->paranoid;
     now->cpus = wanted->cpus;
@@ -187,12 +190,9 @@ pfz_status replayer_boot(replayer *r, pfz_error *error)
     if (r->is_up)
         return PFZ_OK;
     pfz_status status = machine_boot(r->m, error);
-    const boot_notes *notes = machine_boot_notes(r->m);
     r->is_up = status == PFZ_OK;
-    for (size_t i = 0; r->is_up && i < notes->count; i++)
-        boot_notes_add(&r->boots, &notes->reports[i]);
-    if (r->is_up && notes->lost_detector)
-        r->boots.lost_detector = notes->lost_detector;
+    if (r->is_up)
+        boot_notes_merge(&r->boots, machine_boot_notes(r->m));
     return status;
 }
 
@@ -218,7 +218,7 @@ pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error)
 pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error)
 {
-    pfz_status status = replayer_submit(r, program, how, error);
+    pfz_status status = machine_pending(r->m) ? replayer_boot(r, error) : replayer_submit(r, program, how, error);
     return status == PFZ_OK ? replayer_wait(r, result, error) : status;
 }
 

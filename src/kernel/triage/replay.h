@@ -52,7 +52,8 @@ void replayer_set_conditions(replayer *r, const machine_options *wanted);
 
 /* Unless it is up. */
 pfz_status replayer_boot(replayer *r, pfz_error *error);
-/* Boots first if need be. It fails when that does, and after a Ctrl-C. `how` has no program. */
+/* Boots first if need be. It fails when that does, and after a Ctrl-C. `how` has no program.
+ * If any were submitted ahead, the oldest of those is taken to be this one. */
 pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error);
 /* Its two halves, so that several guests can work at once. */

@@ -196,6 +196,27 @@ static const char *find_privilege(triage *g, const prog_list *programs)
     return words;
 }
 
+/* It boots without the finding's arguments, since those may be what brings the fault. */
+static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *made_from)
+{
+    replayer r;
+    outcome result;
+    pfz_error error;
+    machine_options conditions = g->conditions;
+    conditions.append = NULL;
+    replayer_adopt(&r, launcher_clone(g->options->healthy));
+    replayer_set_conditions(&r, &conditions);
+    r.from->options.cancel = g->t.r->from->options.cancel;
+    bool has_run = replayer_run(&r, made_from, (job){.binary = binary}, &result, &error) == PFZ_OK;
+    bool passes = has_run && result.kind == OUTCOME_DONE && result.answer->exit_status == 0 &&
+                  replayer_settle(&r, g->settle_ms).kind == OUTCOME_NONE;
+    if (!passes)
+        snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel%s%.240s",
+                 has_run ? "" : ": ", has_run ? "" : error.message);
+    replayer_close(&r);
+    return passes;
+}
+
 /* A file that has to repeat itself is longer, so that is tried second unless the rate asks for it.
  */
 static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate,
@@ -210,7 +231,7 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
                             rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
-    bool confirmed = false, compiled = true;
+    bool hits = false, confirmed = false, compiled = true;
     if (request.wrong && request.wrong->is_of_shared_ring) {
         snprintf(g->note, sizeof g->note, "it cannot test for the fault, as events share the ring");
         request.wrong = NULL;
@@ -218,7 +239,7 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
         return false;
     }
     snprintf(g->note, sizeof g->note, "it did not hit when it was run");
-    for (unsigned attempt = 0; attempt < QUICK_RUNS && !confirmed && compiled; attempt++) {
+    for (unsigned attempt = 0; attempt < QUICK_RUNS && !hits && compiled; attempt++) {
         pfz_buf binary = {0};
         pfz_buf_truncate(source, 0);
         emit_c(&request, source);
@@ -227,8 +248,9 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
         compiled = compile_static(g->t.r->from->arch, source, &binary, &error) == PFZ_OK;
         if (!compiled)
             snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
-        confirmed = compiled && trial_run_binary(&g->t, pfz_span_of_buf(&binary),
-                                                 programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
+        pfz_span file = pfz_span_of_buf(&binary);
+        hits = compiled && trial_run_binary(&g->t, file, programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
+        confirmed = hits && (!g->options->healthy || passes_on_healthy_kernel(g, file, programs->items[0]));
         request.rounds = PFZ_MIN(request.rounds * 30, 2000);
         pfz_buf_free(&binary);
     }

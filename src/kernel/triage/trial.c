@@ -107,6 +107,7 @@ static trial_result judge(trial *t, const outcome *result)
 static trial_result judge_boot(trial *t)
 {
     t->r->is_up = false;
+    machine_forget_snapshot(t->r->m);
     if (t->status != PFZ_OK || (t->status = replayer_boot(t->r, &t->error)) != PFZ_OK)
         return TRIAL_VOID;
     const boot_notes *notes = machine_boot_notes(t->r->m);

@@ -1,6 +1,6 @@
 pfz_module(vm LINUX
   SOURCES arch.c boot.c console.c executor_image.c guest_time.c initramfs.c kernel_image.c launcher.c machine.c
-          outcome.c process.c trace.c
+          outcome.c process.c snapshot.c trace.c
   USES check prog console)
 
 # The executors are embedded in the command, which so needs no other file wherever it is installed.

@@ -96,9 +96,9 @@ static pfz_status boot_with(machine *m, accel how, pfz_error *error)
     if (m->abandoned)
         return BOOT_ERROR(error, "the executor hangs in the kernel; reboot this machine");
     uint64_t started = m->watched_ms;
-    pfz_status status = process_start(m, how, error);
+    pfz_status status = process_start(m, how, -1, error);
     while (status == PFZ_OK && m->shared->state != EXECUTOR_READY) {
-        process_observe(m, 10 * POLL_MS);
+        process_observe(m, 2 * POLL_MS);
         status = check_boot(m, how, started, error);
     }
     if (status == PFZ_OK && guest_clock_runs_fast(m))
@@ -109,6 +109,8 @@ static pfz_status boot_with(machine *m, accel how, pfz_error *error)
 
 pfz_status boot_executor(machine *m, pfz_error *error)
 {
+    if (snapshot_restore(m))
+        return PFZ_OK;
     accel how = m->from->accel;
     pfz_status status = boot_with(m, how, error);
     /* Neither a QEMU that someone has killed nor a wrong clock says anything of the kernel. */
@@ -123,6 +125,11 @@ pfz_status boot_executor(machine *m, pfz_error *error)
         if (status == PFZ_OK)
             m->from->accel = ACCEL_TCG;
     }
+    /* Under KVM a boot is quick, and the host's CPU cannot be saved. */
+    if (status == PFZ_OK && is_guest(m) && m->from->accel != ACCEL_KVM &&
+        (m->has_booted || m->from->options.expects_reboots))
+        snapshot_save(m);
+    m->has_booted = true;
     if (status != PFZ_OK)
         process_stop(m);
     if (status != PFZ_OK && status != PFZ_ERR_IO && is_guest(m))

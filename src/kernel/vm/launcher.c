@@ -18,6 +18,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -144,7 +145,7 @@ void launcher_close(launcher *from)
 typedef struct command {
     char *words[MAX_ARGUMENTS + 1];
     size_t count;
-    int kept_fds[3];
+    int kept_fds[5];
     int death_signal;
 } command;
 
@@ -159,7 +160,7 @@ static void PFZ_PRINTF(3, 4) add_option(command *line, const char *flag, const c
 }
 
 /* The guest gets a serial port and the queue: no network card, no disk and no host folder. */
-static command qemu_command(const launcher *from, accel how, int queue_fd)
+static command qemu_command(const launcher *from, accel how, int queue_fd, int monitor, int stream)
 {
     /* With thread=multi, QEMU 7.2 breaks the kernel's patching of its own code. */
     static const char *const accelerators[] = {[ACCEL_KVM] = "kvm",
@@ -169,7 +170,7 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
                                         "none",        "-display",        "none",       "-serial",
                                         "stdio"};
     const machine_options *options = &from->options;
-    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd},
+    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd, monitor, stream},
                     .death_signal = SIGKILL};
     const architecture *arch = &architectures[from->arch];
     line.words[line.count++] = xstrdup(options->qemu ? options->qemu : arch->qemu);
@@ -192,14 +193,18 @@ static command qemu_command(const launcher *from, accel how, int queue_fd)
     add_option(&line, "-object",
                "memory-backend-file,id=queue,share=on,size=%d,mem-path=/proc/self/fd/%d",
                QUEUE_BYTES, queue_fd);
-    add_option(&line, "-device", "ivshmem-plain,memdev=queue");
+    add_option(&line, "-device", "ivshmem-plain,memdev=queue,master=on");
+    add_option(&line, "-chardev", "socket,id=monitor,fd=%d", monitor);
+    add_option(&line, "-mon", "chardev=monitor,mode=control");
+    if (stream >= 0)
+        add_option(&line, "-incoming", "fd:%d", stream);
     return line;
 }
 
 static command executor_command(const launcher *from, int queue_fd)
 {
     /* SIGTERM, so that it can restore the settings. */
-    command line = {.kept_fds = {queue_fd, -1, -1}, .death_signal = SIGTERM};
+    command line = {.kept_fds = {queue_fd, -1, -1, -1, -1}, .death_signal = SIGTERM};
     line.words[line.count++] = xprintf("/proc/self/fd/%d", from->executor_fd);
     add_option(&line, EXECUTOR_THIS_KERNEL, "%d", queue_fd);
     return line;
@@ -253,14 +258,15 @@ static bool open_console(const launcher *from, int ends[2])
     return ends[0] >= 0 && lseek(ends[0], 0, SEEK_END) >= 0;
 }
 
-pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launched *process,
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, int stream, launched *process,
                           pfz_error *error)
 {
     bool guest = from->options.kernel != NULL;
-    int console[2] = {-1, -1}, diagnostics[2] = {-1, -1};
-    command line = guest ? qemu_command(from, how, queue_fd) : executor_command(from, queue_fd);
+    int console[2] = {-1, -1}, diagnostics[2] = {-1, -1}, monitor[2] = {-1, -1};
+    bool has_monitor = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, monitor) == 0;
+    command line = guest ? qemu_command(from, how, queue_fd, monitor[1], stream) : executor_command(from, queue_fd);
     pid_t pid = -1;
-    if (!open_console(from, console) || pipe2(diagnostics, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (!has_monitor || !open_console(from, console) || pipe2(diagnostics, O_CLOEXEC | O_NONBLOCK) != 0)
         pfz_fail_errno(error, guest ? "cannot make a pipe"
                                     : "cannot read the kernel's log, /dev/kmsg (are you root?)");
     else if ((pid = spawn(&line, guest ? console[1] : diagnostics[1], diagnostics[1])) < 0 && guest)
@@ -272,11 +278,10 @@ pfz_status launcher_start(const launcher *from, accel how, int queue_fd, launche
     for (size_t i = 0; i < line.count; i++)
         free(line.words[i]);
     for (int end = pid < 0 ? 0 : 1; end < 2; end++) {
-        if (console[end] >= 0)
-            close(console[end]);
-        if (diagnostics[end] >= 0)
-            close(diagnostics[end]);
+        close(console[end]);
+        close(diagnostics[end]);
+        close(monitor[end]);
     }
-    *process = pid < 0 ? (launched){0} : (launched){pid, console[0], diagnostics[0]};
+    *process = pid < 0 ? (launched){0} : (launched){pid, console[0], diagnostics[0], monitor[0]};
     return pid < 0 ? PFZ_ERR_IO : PFZ_OK;
 }

@@ -33,6 +33,7 @@ void machine_free(machine *m)
     if (!m)
         return;
     process_stop(m);
+    snapshot_forget(m);
     for (size_t i = 0; i < KEPT_JOBS; i++)
         prog_free(m->jobs[i].program);
     pfz_buf_free(&m->log.text);
@@ -91,6 +92,12 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     for (uint64_t number = m->delivered; number < m->submitted; number++)
         send(m, number);
     return PFZ_OK;
+}
+
+void machine_forget_snapshot(machine *m)
+{
+    snapshot_forget(m);
+    m->has_booted = false;
 }
 
 pfz_span machine_facts(const machine *m)

@@ -29,6 +29,8 @@ void machine_free(machine *m);
 /* Starts it, or starts it again after a crash or a loss. Jobs that did not get to run still will.
  */
 pfz_status machine_boot(machine *m, pfz_error *error);
+/* Makes the next start a real boot, as new options need. */
+void machine_forget_snapshot(machine *m);
 /* What the executor said about its kernel at the last boot, for target_parse. */
 pfz_span machine_facts(const machine *m);
 /* The same as a target, which is not probed. NULL before the first boot. */

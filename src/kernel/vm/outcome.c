@@ -123,3 +123,10 @@ void boot_notes_add(boot_notes *notes, const report *found)
     if (notes->count < MOST_BOOT_REPORTS && !boot_notes_have(notes, found->title))
         notes->reports[notes->count++] = *found;
 }
+
+void boot_notes_merge(boot_notes *notes, const boot_notes *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        boot_notes_add(notes, &more->reports[i]);
+    notes->lost_detector = more->lost_detector ? more->lost_detector : notes->lost_detector;
+}

@@ -22,6 +22,7 @@ typedef struct boot_notes {
 
 /* Adds the report, unless the notes have its title or are full. */
 void boot_notes_add(boot_notes *notes, const report *found);
+void boot_notes_merge(boot_notes *notes, const boot_notes *more);
 bool boot_notes_have(const boot_notes *notes, const char *title);
 
 typedef struct job {

@@ -90,6 +90,7 @@ void process_stop(machine *m)
         m->abandoned |= !m->exited && !is_guest(m);
         close(m->process.console);
         close(m->process.diagnostics);
+        close(m->process.monitor);
         m->process = (launched){0};
     }
     if (m->shared)
@@ -139,7 +140,7 @@ void process_describe_failure(const machine *m, char *text, size_t capacity)
     pfz_copy_printable(text, capacity, failure, strnlen(failure, sizeof failure));
 }
 
-pfz_status process_start(machine *m, accel how, pfz_error *error)
+pfz_status process_start(machine *m, accel how, int stream, pfz_error *error)
 {
     pfz_buf_free(&m->log.text);
     pfz_buf_free(&m->diagnostics.text);
@@ -150,7 +151,7 @@ pfz_status process_start(machine *m, accel how, pfz_error *error)
     m->console_at = m->watched_ms;
     pfz_status status = create_queue(m, error);
     if (status == PFZ_OK)
-        status = launcher_start(m->from, how, m->queue_fd, &m->process, error);
+        status = launcher_start(m->from, how, m->queue_fd, stream, &m->process, error);
     if (status == PFZ_OK)
         guest_time_start(m);
     return status;

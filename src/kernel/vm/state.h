@@ -20,6 +20,12 @@ typedef struct guest_time {
     uint64_t pause_ends_at;      /* in watched_ms: until then a stall is put down to a pause */
 } guest_time;
 
+typedef struct snapshot {
+    pfz_buf stream; /* empty when there is none */
+    console log;
+    uint64_t age_ms;
+} snapshot;
+
 typedef struct machine {
     launcher *from;
     launched process;
@@ -31,6 +37,8 @@ typedef struct machine {
     target *kernel;
     boot_notes boot;
     guest_time time;
+    snapshot saved;
+    bool has_booted; /* as it now would */
     uint64_t remapped_pages; /* since the last audit */
     uint64_t stopped_pmus;   /* since the boot */
 
@@ -58,8 +66,8 @@ static inline bool is_guest(const machine *m)
 
 /* process.c */
 
-/* With a new queue and empty consoles. */
-pfz_status process_start(machine *m, accel how, pfz_error *error);
+/* With a new queue and empty consoles. `stream` is as for launcher_start. */
+pfz_status process_start(machine *m, accel how, int stream, pfz_error *error);
 void process_stop(machine *m);
 /* Looks at the process, the console and the heartbeat once. */
 void process_observe(machine *m, int wait_ms);
@@ -80,6 +88,12 @@ bool title_is_of_stall(const char *title);
 
 /* trace.c: turns the answer's trace_count words of KCOV's into its trace, without most repeats. */
 void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer);
+
+/* snapshot.c */
+
+void snapshot_save(machine *m);
+bool snapshot_restore(machine *m);
+void snapshot_forget(machine *m);
 
 /* boot.c */
 
