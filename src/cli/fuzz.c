@@ -56,7 +56,7 @@ static int run(const cli_command *command, int argc, char **argv)
     pfz_error error;
     char *seeds = NULL;
     if (healthy_kernel_open(healthy, o.machine, &o.healthy, &error) != PFZ_OK ||
- (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error)))) {
+        (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error)))) {
         launcher_close(o.healthy);
         cli_message("%s", error.message);
         return CLI_COULD_NOT_TEST;

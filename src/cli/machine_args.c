@@ -110,7 +110,8 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
     return operands;
 }
 
-pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy, pfz_error *error)
+pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy,
+                               pfz_error *error)
 {
     like.kernel = image;
     *healthy = image ? launcher_open(&like, error) : NULL;

@@ -26,7 +26,8 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
     {"healthy-kernel", "IMAGE", "a C file must pass on this one, booted without --append", .text = (image)}
 /* clang-format on */
 /* Leaves it NULL if there is no image. */
-pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy, pfz_error *error);
+pfz_status healthy_kernel_open(const char *image, machine_options like, launcher **healthy,
+                               pfz_error *error);
 
 /*
  * Says what the replayer's boots have shown, and enters it in the account. A kernel's report is a

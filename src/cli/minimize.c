@@ -63,8 +63,8 @@ static void print_result(const char *path, const finding *found)
 
 static pfz_status minimize_finding(session *s, replay_case *item, pfz_error *error)
 {
-    triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux, s->healthy,
- show_step, item->found.title};
+    triage_options options = {case_conditions(item, s->where.options, s->where.given), s->vmlinux,
+                              s->healthy, show_step, item->found.title};
     pfz_status status = PFZ_OK;
     if (item->found.repro.state != REPRO_MINIMIZED || (s->again && !item->found.at_boot)) {
         repro_facts before = item->found.repro;

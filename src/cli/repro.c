@@ -27,8 +27,9 @@ static bool take_result(void *context, const case_result *result)
     bool is_finding = result->item->found.title != NULL;
     s->has_programs |= !is_finding;
     s->account.found += result->hits != 0;
-    s->account.tested += !result->untested && (result->opened || is_finding || result->ignored.count ||
-                                               (s->cases->count == 1 && result->opens));
+    s->account.tested +=
+        !result->untested && (result->opened || is_finding || result->ignored.count ||
+                              (s->cases->count == 1 && result->opens));
     if (result->t.status != PFZ_OK)
         account_note_gap(&s->account, "%s", result->t.error.message);
     /* A corpus is for many machines, but a finding was asked for by name. */
@@ -79,7 +80,8 @@ static int run(const cli_command *command, int argc, char **argv)
     machine_args where;
     cpu_set_t cpus;
     uint64_t cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : 1;
-    session s = {.how = {.jobs = PFZ_MIN(cores, MOST_DEFAULT_JOBS), .on_result = take_result, &s}, &cases};
+    session s = {.how = {.jobs = PFZ_MIN(cores, MOST_DEFAULT_JOBS), .on_result = take_result, &s},
+                 &cases};
     unsigned format = FORMAT_TEXT;
     bool format_given = false, json = false, verbose = false;
     const char *ring_folder = NULL;
@@ -111,9 +113,9 @@ static int run(const cli_command *command, int argc, char **argv)
     for (int i = 0; i < paths && status == PFZ_OK; i++)
         status = cases_add(&cases, argv[i], &error);
     bool is_corpus = cases.count && folder_exists(argv[0]) && !cases.items[0].found.title;
-    s.format = json                                       ? FORMAT_JSON
+    s.format = json                                     ? FORMAT_JSON
                : is_corpus && !format_given && !verbose ? FORMAT_KTAP
-                                                          : (repro_format)format;
+                                                        : (repro_format)format;
     signals_catch_stop();
     if (status == PFZ_OK)
         replay_and_capture(&s, ring_folder);

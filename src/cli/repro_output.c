@@ -39,9 +39,9 @@ static void print_text(const case_result *result, pfz_buf *out)
         pfz_buf_printf(out, ": not tested: %s\n", result->untested);
     else
         pfz_buf_printf(out, ": %s (%" PRIu64 " of %" PRIu64 ")%s\n",
-                       result->hits             ? result->t.title
+                       result->hits            ? result->t.title
                        : result->ignored.count ? "no other finding"
-                                                : "no finding",
+                                               : "no finding",
                        result->hits, result->runs, known_mark(bug_of(result)).text);
 }
 

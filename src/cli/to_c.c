@@ -57,7 +57,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .letter = 'o'},
         {"rounds", "N", "make it repeat the program, for a race", .number = &rounds, .min = 1,
          .max = INT32_MAX},
-        {"verbose", .help = "make it print what each operation returns", .flag = &verbose, .letter = 'v'},
+        {"verbose", .help = "make it print what each operation returns", .flag = &verbose,
+         .letter = 'v'},
     };
     if (cli_parse(command, options, PFZ_COUNT(options), argc, argv) != 1)
         cli_usage_error(command, "name one program or finding");
@@ -78,7 +79,8 @@ static int run(const cli_command *command, int argc, char **argv)
         const finding *found = &cases.items->found;
         emit_c(&(emit_request){cases.items->programs.items, cases.items->programs.count,
                                found->title, found->kernel, (uint32_t)found->uid,
-                               found->title ? (int32_t)found->paranoid : 2, rounds, .shows_results = verbose},
+                               found->title ? (int32_t)found->paranoid : 2, rounds,
+                               .shows_results = verbose},
                &out);
     }
     int code = CLI_INVALID;

@@ -1,7 +1,8 @@
-/* Generated and mutated programs: repeatable, valid, complete and tame. */
+/* Generated and mutated programs: repeatable, valid, complete and of a limited load. */
 #include <string.h>
 
 #include "common/gen/mutate.h"
+#include "common/gen/scenarios.h"
 #include "support/test.h"
 
 static prog *generate(const target *kernel, uint64_t seed)
@@ -119,6 +120,34 @@ TEST(a_program_cannot_ask_the_kernel_to_starve)
     CHECK_EQ(pfz_attr_get(program->ops[3].attr, PFZ_ATTR_SAMPLE_PERIOD), 0);
     CHECK(program->ops[3].arg[ARG_COPIES] < 999);
     prog_free(program);
+    target_free(kernel);
+}
+
+TEST(an_event_is_adjusted_or_throttled_across_a_whole_tick_wherever_that_is_inserted)
+{
+    target *kernel = target_everything();
+    unsigned adjusted = 0, throttled = 0;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        pfz_rng rng = pfz_rng_seeded(seed, 0);
+        generator gen = {.kernel = kernel};
+        kernel->tick_us = seed % 2 ? 10000 : 1000;
+        builder b = builder_start(&gen, &rng);
+        emit_work(&b, WORK_YIELD);
+        scenario_across_ticks(&b);
+        bool is_limited = b.program->ops[1].kind == OP_SYSCTL, crosses = false;
+        const pfz_attr *attr = b.program->ops[1 + is_limited].attr;
+        CHECK_EQ(GET(attr, FREQ), !is_limited);
+        adjusted += !is_limited && !is_clock(attr);
+        throttled += is_limited;
+        prog *program = builder_finish(&b);
+        gen_limit_load(program, kernel);
+        for (const op *step = program->ops; step < program->ops + program->count; step++)
+            crosses |= step->kind == OP_WORK && step->arg[ARG_KIND] == WORK_SPIN &&
+                       step->arg[ARG_COUNT] > kernel->tick_us;
+        CHECK(crosses);
+        prog_free(program);
+    }
+    CHECK(adjusted >= 10 && throttled >= 10);
     target_free(kernel);
 }
 

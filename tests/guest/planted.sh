@@ -8,7 +8,7 @@ KERNEL=$PERFUZZ_PLANTED_KERNEL
 
 # hunt FAULT TITLE: sets $finding.
 hunt() {
-    expect_exit 1 fuzz --append "planted=$1" --out "$1" --seed 1 --first --vmlinux "${KERNEL%/*}/vmlinux"
+    expect_exit 1 fuzz --append "planted=$1" --out "$1" --seed 1 --first --healthy-kernel "$KERNEL" --vmlinux "${KERNEL%/*}/vmlinux"
     finding=$1/$(jq -r --arg title "$2" '.findings[] | select(.title == $title and .repro.c and .repro.operations <= 8).dir' "$1/summary.json")
     [[ -f $finding/repro.c ]] || fail "no small, confirmed '$2': $(jq .findings "$1/summary.json")"
     expect_exit 0 cc -Wall -Wextra -Werror -pthread "$finding/repro.c" -o compiled

@@ -20,7 +20,7 @@ done
 while read -r function; do expect_text libperfuzz.3 "$function("; done <declared
 while read -r operation; do
     grep -qE "^ +(.*, )?$operation\\b" perfuzz-program.5 || fail "docs/programs.md lacks $operation"
-done < <(sed -nE 's/^(OP|CALL)\([A-Z]+, *([a-z_]+),.*/\2/p' "$SOURCE_DIR/src/common/prog/ops.def")
+done < <(sed -nE 's/^OP\([A-Z]+, *([a-z_]+),.*/\1/p' "$SOURCE_DIR/src/common/prog/ops.def")
 
 # shellcheck source=src/package/completion.bash
 source "$SOURCE_DIR/src/package/completion.bash"

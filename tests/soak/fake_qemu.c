@@ -8,13 +8,15 @@
  *   fake.rarely           they do so one time in five
  *   fake.once             the 300th program panics, unless the file `once` exists, which it makes
  *   fake.dies             `close event=e13` ends QEMU without a word
+ *   fake.leaks            `close event=e12` leaks locked memory
+ *   fake.needs-held       a second software event of a kind panics, also if the first is held
  *   fake.stuck            every program is killed
  *   fake.slow             every program takes 20 ms
  *   fake.boot=KIND        warning or lockdep, while it boots
  *   fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a while
  *   fake.sleeper          it reports a stall when it is continued
- *   fake.audits           the file `audited` says whether it looked for leaks after the last
- * program fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
+ *   fake.audits           the file `audited` says whether the last program was audited
+ *   fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
  *   fake.garbage=KIND     everything, answers, facts or heartbeat
  */
 #include "common/prog/queue.h"
@@ -37,6 +39,7 @@ enum {
     IDLE_US = 200,
     HONEST_PROGRAMS = 30, /* before all turns to garbage */
     LATER = 300,          /* programs, well past the probes */
+    LEAKING_EVENT = 12,
     FATAL_EVENT = 13
 };
 
@@ -172,6 +175,30 @@ static void crash_on(const wire_op *step)
     _exit(EXIT_SUCCESS);
 }
 
+static void keep_accounts(queue_slot *slot)
+{
+    static int32_t leaked_pages;
+    uint64_t open_ids = 0;
+    for (const wire_op *step = slot->program.ops; step < slot->program.ops + slot->program.count;
+         step++) {
+        uint64_t id = PFZ_BIT(step->plan.held_software_id) & ~UINT64_C(1);
+        if (id && shared->finished >= HONEST_PROGRAMS * slot->holds_events &&
+            (slot->holds_events || (open_ids & id)) && is_asked("fake.needs-held")) {
+            say("\nKernel panic - not syncing: a second event\n");
+            _exit(EXIT_SUCCESS);
+        }
+        open_ids |= id;
+        if (step->kind == OP_CLOSE && step->arg[ARG_EVENT] == LEAKING_EVENT &&
+            is_asked("fake.leaks"))
+            leaked_pages += 3;
+    }
+    if (slot->audit && leaked_pages) {
+        slot->answer.seen.leaks = 1 << LEAK_LOCKED_MEMORY;
+        slot->answer.seen.leaked_pages = leaked_pages;
+        leaked_pages = 0;
+    }
+}
+
 /* Each pair of neighbouring operations is an edge, so the corpus grows and then levels off. */
 static void answer_honestly(const wire_prog *program, queue_answer *answer)
 {
@@ -261,6 +288,7 @@ static _Noreturn void serve(pfz_rng *rng)
             answer_with_garbage(rng, &slot->program, &slot->answer);
         else
             answer_honestly(&slot->program, &slot->answer);
+        keep_accounts(slot);
         slot->answer.sequence = slot->sequence;
         shared->finished++;
     }

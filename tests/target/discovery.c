@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/model/model.h"
 #include "common/gen/gen.h"
+#include "common/model/model.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
 #include "common/target/facts.h"

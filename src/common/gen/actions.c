@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+enum {
+    LONG_PROGRAM = 12 /* operations */
+};
+
 /* Where the fields that user space may write lie in a ring's control page. */
 static const uint16_t control_offsets[] = {8, 1024, 1032, 1032, 1040, 1048, 1056, 1064, 1072, 1080};
 
@@ -102,7 +106,7 @@ static uint64_t emit_bpf(builder *b, const op *open)
     if (CHANCE(b, 10))
         hook = (bpf_hook)BELOW(b, HOOK_LIMIT);
     op load = MAKE(b, BPF, WITH(BPF, BELOW(b, PROG_BPFS)), WITH(HOOK, hook));
-    load.arg[ARG_DOES] = BELOW(b, DOES_LIMIT);
+    load.arg[ARG_DOES] = CHANCE(b, 30) ? BETWEEN(b, DOES_OUTPUT, DOES_READ) : BELOW(b, DOES_LIMIT);
     if (load.arg[ARG_DOES] == DOES_OUTPUT || load.arg[ARG_DOES] == DOES_READ)
         load.arg[ARG_EVENT] = pick_descriptor(b);
     uint64_t slot = load.arg[ARG_BPF];
@@ -115,7 +119,8 @@ static uint64_t ioctl_value(builder *b, const pfz_attr *attr, ioctl_request requ
     if (CHANCE(b, 8))
         return pfz_rng_boundary(b->rng, 64);
     if (request == IOC_PERIOD)
-        return plausible_period(b, attr);
+        return (is_clock(attr) && b->program->count > LONG_PROGRAM ? slow_period
+                                                                   : plausible_period)(b, attr);
     /* For the rest: a number of overflows or ids, a pause, or the flag for the whole group. */
     return BELOW(b, request == IOC_REFRESH || request == IOC_QUERY_BPF ? 5 : 2);
 }
@@ -376,6 +381,48 @@ static void act_call(builder *b, int event)
     builder_emit(b, step);
     if (CHANCE(b, 60))
         emit_trigger(b, event);
+}
+
+static void act_quick_ioctl(builder *b, int event)
+{
+    ioctl_request request = (ioctl_request)BELOW(b, CHANCE(b, 40) ? IOC_SET_OUTPUT : IOC_LIMIT);
+    emit_ioctl(b, event, request == IOC_SET_BPF ? IOC_ENABLE : request);
+}
+
+/* Just enough for the event's count to move. */
+static void act_quick_trigger(builder *b, int event)
+{
+    work_kind work = work_that_fires(builder_open_of(b, event));
+    bool is_exact = work == WORK_FAULT || work == WORK_STORE || work == WORK_CALL;
+    EMIT(b, WORK, WITH(KIND, is_exact ? work : WORK_RENAME), WITH(COUNT, BETWEEN(b, 1, 3)),
+         WITH(EVENT, is_exact ? event : FD_NONE));
+}
+
+static void act_consume(builder *b, int event)
+{
+    if (builder_held_rings(b))
+        EMIT(b, CONSUME, WITH(RING, builder_pick(b, builder_held_rings(b))));
+    else
+        EMIT(b, POLL, WITH(EVENT, event));
+}
+
+static void act_prctl(builder *b, int event)
+{
+    (void)event;
+    EMIT(b, PRCTL, WITH(ON, CHANCE(b, 70)));
+}
+
+void emit_quick_action(builder *b)
+{
+    static const struct {
+        unsigned weight;
+        void (*act)(builder *b, int event);
+    } actions[] = {
+        {100, act_quick_ioctl}, {50, act_read}, {14, act_quick_trigger}, {12, act_consume},
+        {4, act_on_ring},       {2, act_mmap},  {3, act_prctl},          {1, act_close},
+    };
+    int event = pick_event(b);
+    PFZ_RNG_PICK_WEIGHTED(b->rng, actions)->act(b, event);
 }
 
 void emit_action(builder *b)

@@ -24,7 +24,8 @@ typedef struct builder {
 builder builder_start(const generator *gen, pfz_rng *rng);
 /* Gives the program. */
 prog *builder_finish(builder *b);
-/* Appends the operation, and takes it to go as it was meant. One that cannot come next is dropped. */
+/* Appends the operation, and takes it to go as it was meant. One that cannot come next is dropped.
+ */
 bool builder_emit(builder *b, op step);
 
 /* One argument, for EMIT. */
@@ -113,6 +114,8 @@ uint64_t work_most(work_kind work);
 
 void fill_fields(builder *b, op *open, const pmu *unit, bool sampling);
 uint64_t plausible_period(builder *b, const pfz_attr *attr);
+bool is_clock(const pfz_attr *attr);
+uint64_t slow_period(builder *b, const pfz_attr *clock);
 
 /* force.c: making a rule's conditions true or false. */
 
@@ -129,7 +132,9 @@ typedef struct open_request {
     event_kind kind;
     bool has_pid;
     pid_word pid;
-    const char *fields; /* attr text: flags to set or clear, where the target has them */
+    const char *fields;  /* attr text: flags to set or clear, where the target has them */
+    bool samples_slowly; /* in a long program, where a clock's interrupts would take most of the
+                            time */
 } open_request;
 
 gen_mode choose_mode(builder *b);
@@ -163,6 +168,8 @@ void emit_trigger(builder *b, int event);
 /* Looks at what the event has counted and written. */
 void emit_collect(builder *b, int event);
 void emit_action(builder *b);
+/* One that neither waits nor starts a task. The task must hold an event. */
+void emit_quick_action(builder *b);
 void emit_scenario(builder *b);
 
 #endif

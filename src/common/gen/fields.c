@@ -58,13 +58,23 @@ static uint64_t at_least_one_bit(builder *b, uint64_t mask)
     return bits ? bits : pfz_rng_bit_of(b->rng, mask);
 }
 
+bool is_clock(const pfz_attr *attr)
+{
+    return GET(attr, TYPE) == PFZ_TYPE_SOFTWARE && GET(attr, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK;
+}
+
+uint64_t slow_period(builder *b, const pfz_attr *clock)
+{
+    return GET(clock, FREQ) ? BETWEEN(b, 1, 300) : BETWEEN(b, 3000000, 100000000);
+}
+
 uint64_t plausible_period(builder *b, const pfz_attr *attr)
 {
     uint64_t type = GET(attr, TYPE);
     if (GET(attr, FREQ))
-        return BETWEEN(b, 1, PFZ_MIN(b->kernel->max_sample_rate, 8000));
-    if (type == PFZ_TYPE_SOFTWARE && GET(attr, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
-        return 10000 * BETWEEN(b, CHANCE(b, 10) ? 1 : 10, 60); /* nanoseconds */
+        return BETWEEN(b, 1, PFZ_MIN(b->kernel->max_sample_rate, CHANCE(b, 15) ? 8000 : 3000));
+    if (is_clock(attr))
+        return 10000 * BETWEEN(b, CHANCE(b, 10) ? 1 : 20, 80); /* nanoseconds */
     if (pfz_type_is_generic(type))
         return 1000 * BETWEEN(b, 10, 1000);
     return CHANCE(b, 55) ? 1 : BETWEEN(b, 2, CHANCE(b, 85) ? 8 : 100000);

@@ -45,8 +45,9 @@ void emit_aux_area(builder *b, int event)
     int ring = builder_pick(b, ~b->m.named_rings & pfz_low_bits(PROG_RINGS));
     if (control == NO_RING || ring == NO_RING)
         return;
-    op step = MAKE(b, MMAP, WITH(RING, ring), WITH(EVENT, event), WITH(CONTROL, control),
-                   WITH(OFFSET, builder_event(b, event)->ring_pages), WITH(PAGES, PFZ_BIT(BELOW(b, 4))));
+    op step =
+        MAKE(b, MMAP, WITH(RING, ring), WITH(EVENT, event), WITH(CONTROL, control),
+             WITH(OFFSET, builder_event(b, event)->ring_pages), WITH(PAGES, PFZ_BIT(BELOW(b, 4))));
     /* An area that cannot be written is a snapshot, which overwrites itself. */
     step.arg[ARG_ACCESS] = CHANCE(b, 35) ? ACCESS_RO : ACCESS_RW;
     builder_emit(b, step);

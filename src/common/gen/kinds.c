@@ -162,12 +162,14 @@ static void fill_uprobe(builder *b, op *open, const pmu *unit)
                                     SITE_RECURSE, SITE_LOAD, SITE_FORK};
     fill_probe(b, open, unit);
     open->arg[ARG_SITE] = PFZ_RNG_PICK(b->rng, sites);
-    /* The probes of one site must agree on having a reference counter. */
+    /* The kernel refuses a probe on a trap, and one that differs from its site's others in having
+     * a reference counter. */
+    open->arg[ARG_SITE] = CHANCE(b, 4) ? SITE_TRAP : open->arg[ARG_SITE];
     open->arg[ARG_COUNTER] = CHANCE(b, 35);
     for (size_t i = 0; i < b->program->count; i++) {
         const op *earlier = &b->program->ops[i];
         if (earlier->kind == OP_OPEN && op_text(earlier, ARG_PMU) &&
-            earlier->arg[ARG_SITE] == open->arg[ARG_SITE])
+            earlier->arg[ARG_SITE] == open->arg[ARG_SITE] && CHANCE(b, 70))
             open->arg[ARG_COUNTER] = earlier->arg[ARG_COUNTER];
     }
 }

@@ -165,7 +165,8 @@ static op make_open(builder *b, const open_request *request, uint64_t extra_abil
     bool of_task = pid != PID_ALL && !pid_is_cgroup(pid);
     bool sampling =
         request->mode == GEN_SAMPLING || (request->mode != GEN_COUNTING && CHANCE(b, 65));
-    const pmu *leader = request->leader == NO_EVENT ? NULL : builder_event(b, request->leader)->call.unit;
+    const pmu *leader =
+        request->leader == NO_EVENT ? NULL : builder_event(b, request->leader)->call.unit;
 
     op open = MAKE(b, OPEN, WITH(PID, pid));
     open.attr = must_have(pfz_attr_new(PFZ_ATTR_KNOWN_SIZE));
@@ -179,6 +180,9 @@ static op make_open(builder *b, const open_request *request, uint64_t extra_abil
         apply_fields(b, open.attr, request->fields);
     if (sampling && request->fields && pmu_is_in_software(unit))
         SET(open.attr, SAMPLE_PERIOD, plausible_period(b, open.attr));
+
+    if (sampling && request->samples_slowly && is_clock(open.attr))
+        SET(open.attr, SAMPLE_PERIOD, slow_period(b, open.attr));
 
     open.arg[ARG_FLAGS] = CHANCE(b, 25) ? PFZ_FLAG_FD_CLOEXEC : 0;
     open.arg[ARG_FLAGS] |= pid_is_cgroup(pid) ? PFZ_FLAG_PID_CGROUP : 0;
@@ -228,8 +232,7 @@ static bool can_lead(builder *b, int event)
         return false;
     const open_call *call = &builder_event(b, event)->call;
     bool subject_lives = call->subject < PROG_TASKS && (builder_live_tasks(b) >> call->subject & 1);
-    return !call->leader &&
-           (call->scope == SCOPE_TASK ? subject_lives : may_count_cpus(b));
+    return !call->leader && (call->scope == SCOPE_TASK ? subject_lives : may_count_cpus(b));
 }
 
 int open_event(builder *b, open_request request)

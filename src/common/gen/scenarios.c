@@ -45,14 +45,15 @@ static void one_event(builder *b)
 }
 
 /* An open costs a small part of what starting a program does, so some programs do little else. */
+static const event_kind cheap[] = {KIND_CLOCK,    KIND_CLOCK,      KIND_SOFTWARE, KIND_SOFTWARE,
+                                   KIND_SOFTWARE, KIND_BREAKPOINT, KIND_DYNAMIC,  KIND_HARDWARE};
+
 static void many_opens(builder *b)
 {
-    static const event_kind cheap[] = {KIND_CLOCK,    KIND_CLOCK,    KIND_SOFTWARE,
-                                       KIND_SOFTWARE, KIND_SOFTWARE, KIND_BREAKPOINT,
-                                       KIND_DYNAMIC,  KIND_HARDWARE};
     for (size_t count = BETWEEN(b, 48, 128); count; count--) {
         open_request request = {choose_mode(b), NO_EVENT, PFZ_RNG_PICK(b->rng, cheap)};
         request.leader = CHANCE(b, 35) ? builder_pick(b, builder_held_events(b)) : NO_EVENT;
+        request.samples_slowly = true;
         open_event(b, request);
         if (pfz_popcount(builder_held_events(b)) > PROG_EVENTS / 2)
             EMIT(b, CLOSE, WITH(EVENT, builder_pick(b, builder_held_events(b))));
@@ -66,6 +67,26 @@ void add_members(builder *b, int leader, size_t count)
         if (holds_event(b, member) && CHANCE(b, 30))
             emit_attach(b, member);
     }
+}
+
+/* A call on an open event costs less still, and each leaves the next another state to start from.
+ */
+static void many_calls(builder *b)
+{
+    int leader = NO_EVENT;
+    for (size_t count = BETWEEN(b, 2, 6); count; count--) {
+        open_request request = of_self(b, PFZ_RNG_PICK(b->rng, cheap), NULL);
+        request.leader = CHANCE(b, 50) ? leader : NO_EVENT;
+        request.has_pid = CHANCE(b, 85);
+        request.mode = request.has_pid ? request.mode : GEN_SYSTEM_WIDE;
+        request.samples_slowly = true;
+        int event = start_event(b, request);
+        leader = request.leader == NO_EVENT ? event : leader;
+    }
+    if (CHANCE(b, 20))
+        emit_fork(b, any_child(b));
+    for (size_t count = BETWEEN(b, 100, 200); count && builder_held_events(b); count--)
+        emit_quick_action(b);
 }
 
 static void group(builder *b)
@@ -106,6 +127,7 @@ static void inheritance(builder *b)
         "inherit",
         "inherit inherit_stat",
         "inherit inherit_stat !disabled",
+        "inherit inherit_stat !inherit_thread !disabled",
         "inherit inherit_thread",
         "inherit disabled enable_on_exec !sigtrap !remove_on_exec",
         "inherit remove_on_exec !enable_on_exec",
@@ -114,13 +136,17 @@ static void inheritance(builder *b)
     const char *fields = PFZ_RNG_PICK(b->rng, variants);
     int event = start_event(b, of_self(b, KIND_ANY, fields));
     add_members(b, event, BELOW(b, 3));
+    /* A child's last count goes to the ring. */
+    if (event != NO_EVENT && builder_event(b, event)->ring != NO_RING && CHANCE(b, 40))
+        emit_work(b, WORK_SPAWN);
     unsigned parent = b->task;
     int child = emit_fork(b, any_child(b));
     if (event == NO_EVENT || child == NO_TASK)
         return;
     /* Contexts are swapped, not switched, when parent and child share a CPU. */
-    uint64_t cpu =
-        builder_event(b, event)->call.cpu >= 0 ? (uint64_t)builder_event(b, event)->call.cpu : builder_pick_cpu(b);
+    uint64_t cpu = builder_event(b, event)->call.cpu >= 0
+                       ? (uint64_t)builder_event(b, event)->call.cpu
+                       : builder_pick_cpu(b);
     EMIT(b, AFFINITY, WITH(CPU, cpu));
     b->task = (unsigned)child;
     EMIT(b, AFFINITY, WITH(CPU, cpu));
@@ -285,7 +311,7 @@ static void uprobes(builder *b)
     if (!request.has_pid)
         request.mode = GEN_SYSTEM_WIDE;
     int event = start_event(b, request);
-    if (CHANCE(b, 35))
+    if (CHANCE(b, 45))
         exercise_event(b, start_event(b, of_self(b, KIND_UPROBE, NULL)));
     exercise_event(b, event);
     int child = CHANCE(b, 50) ? emit_fork(b, any_child(b)) : NO_TASK;
@@ -293,30 +319,40 @@ static void uprobes(builder *b)
         b->task = (unsigned)child;
     if (CHANCE(b, 25))
         EMIT_BARE(b, EXEC);
-    if (CHANCE(b, 40))
-        emit_work(b, CHANCE(b, 50) ? WORK_MAP_CODE : WORK_TRAP);
-    if (event != NO_EVENT)
-        emit_work(b, work_that_fires(builder_open_of(b, event)));
+    if (CHANCE(b, 60))
+        emit_work(b, CHANCE(b, 75) ? WORK_MAP_CODE : WORK_TRAP);
+    work_kind work = event == NO_EVENT ? WORK_CALL : work_that_fires(builder_open_of(b, event));
+    /* Return probes nest only so deep. */
+    EMIT(b, WORK, WITH(KIND, work),
+         WITH(COUNT,
+              work == WORK_RECURSE && CHANCE(b, 50) ? work_most(work) : work_amount(work, b->rng)));
 }
 
+/* A BPF program on one event, which may write to another or read it. */
 static void with_bpf(builder *b)
 {
     static const event_kind hosts[] = {KIND_SOFTWARE, KIND_CLOCK, KIND_CLOCK, KIND_BREAKPOINT,
                                        KIND_TRACEPOINT};
-    int output =
-        start_event(b, (open_request){GEN_SAMPLING, NO_EVENT, KIND_SOFTWARE, true, PID_SELF,
-                                      "!inherit !inherit_thread ksymbol bpf_event !disabled"});
-    if (output != NO_EVENT && GET(builder_event(b, output)->call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
-        CHANCE(b, 70))
-        SET(builder_open_of(b, output)->attr, CONFIG, PFZ_COUNT_SW_BPF_OUTPUT);
+    const char *fields = "!inherit !inherit_thread ksymbol bpf_event !disabled !enable_on_exec";
+    op output = plausible_open(
+        b, &(open_request){GEN_SAMPLING, NO_EVENT, KIND_SOFTWARE, true, PID_SELF, fields});
+    if (GET(output.attr, TYPE) == PFZ_TYPE_SOFTWARE && CHANCE(b, 80))
+        SET(output.attr, CONFIG, PFZ_COUNT_SW_BPF_OUTPUT);
+    int partner = emit_open(b, output);
     event_kind kind = PFZ_RNG_PICK(b->rng, hosts);
-    int event = start_event(b, of_self(b, kind, NULL));
+    if (partner == NO_EVENT)
+        return;
+    emit_attach(b, partner);
+    open_request request = of_self(b, kind, "!disabled !exclude_user");
+    request.mode = GEN_SAMPLING;
+    int event = start_event(b, request);
     if (event == NO_EVENT)
         return;
     emit_ioctl(b, event, IOC_SET_BPF);
     if (CHANCE(b, 30))
         emit_ioctl(b, event, IOC_QUERY_BPF);
     exercise_event(b, event);
+    emit_collect(b, partner);
 }
 
 static void cgroups(builder *b)
@@ -349,6 +385,7 @@ static void hotplug(builder *b)
     builder_emit(b, unplug);
     if (child != NO_TASK)
         b->task = (unsigned)child;
+    start_event(b, (open_request){GEN_SYSTEM_WIDE, NO_EVENT});
     for (size_t count = BETWEEN(b, 1, 4); count; count--)
         emit_action(b);
     if (CHANCE(b, 70))
@@ -368,17 +405,23 @@ static void settings(builder *b)
 
 static void without_privilege(builder *b)
 {
-    if (CHANCE(b, 50))
-        one_event(b);
+    /* What root has opened is still there afterwards, to be used and to be inherited. */
+    event_kind kind = CHANCE(b, 30) ? (event_kind)BETWEEN(b, KIND_KPROBE, KIND_UPROBE) : KIND_ANY;
+    int earlier = CHANCE(b, 60) ? start_event(b, of_self(b, kind, CHANCE(b, 60) ? "inherit" : NULL))
+                                : NO_EVENT;
+    add_members(b, earlier, BELOW(b, 2));
     if (CHANCE(b, 40))
         EMIT(b, SYSCTL, WITH(SETTING, SETTING_MLOCK_KB), WITH(VALUE, 4 * BELOW(b, 8)));
     if (CHANCE(b, 30))
         EMIT(b, SYSCTL, WITH(SETTING, SETTING_PARANOID), WITH(VALUE, BELOW(b, 4) - 1));
     EMIT(b, DROP, WITH(SIZE, 4096 * BELOW(b, 24)));
+    if (earlier != NO_EVENT)
+        emit_work(b, WORK_SPAWN);
     one_event(b);
 }
 
-/* Makes the Nth allocation fail in one operation. The model is best left to think that it did not. */
+/* Makes the Nth allocation fail in one operation. The model is best left to think that it did not.
+ */
 static void failing_allocation(builder *b)
 {
     one_event(b);
@@ -437,6 +480,7 @@ void emit_scenario(builder *b)
         {160, 0, many_opens},
         /* With no edges to follow, what an open answers is most of what can be seen. */
         {340, NEEDS_NO_KCOV, many_opens},
+        {650, 0, many_calls},
         {4, 0, huge_group},
         {70, 0, inheritance},
         {50, 0, watch_another_task},
@@ -447,12 +491,12 @@ void emit_scenario(builder *b)
         {40, 0, known_counts},
         {60, 0, race},
         {25, 0, scenario_privileges},
-        {14, NEEDS_ROOT, uprobes},
-        {20, NEEDS_ROOT, with_bpf},
+        {26, NEEDS_ROOT, uprobes},
+        {26, NEEDS_ROOT, with_bpf},
         {20, NEEDS_ROOT, settings},
         {25, NEEDS_ROOT, without_privilege},
         {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},
-        {2, NEEDS_ROOT | NEEDS_CPUS, hotplug},
+        {4, NEEDS_ROOT | NEEDS_CPUS, hotplug},
         {80, NEEDS_FAULTS, failing_allocation},
         {70, NEEDS_COUNTERS, scenario_multiplexing},
         {140, NEEDS_AUX_AREA, scenario_tracing},

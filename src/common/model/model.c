@@ -39,8 +39,9 @@ event_state *model_likely_event(model *m, arg_id id)
 event_state *model_event(model *m, arg_id id)
 {
     const op *step = &m->program->ops[m->at];
-    bool is_sure = m->at < m->blind_at &&
-                   (id != ARG_RING || model_process(m, step->task)->rings[step->arg[id]].is_whole_ring);
+    bool is_sure =
+        m->at < m->blind_at &&
+        (id != ARG_RING || model_process(m, step->task)->rings[step->arg[id]].is_whole_ring);
     return is_sure ? model_likely_event(m, id) : NULL;
 }
 
@@ -104,8 +105,12 @@ static pfz_attr *attr_as_seen(const op *open, const pmu *named)
 event_state model_describe_open(model *m)
 {
     const op *open = &m->program->ops[m->at];
-    event_state made = {*open, m->at, .call = model_call_of(m, open), .last = {true, true, NO_OP},
-                  .leader = leader_of(m, open), .ring = NO_RING};
+    event_state made = {*open,
+                        m->at,
+                        .call = model_call_of(m, open),
+                        .last = {true, true, NO_OP},
+                        .leader = leader_of(m, open),
+                        .ring = NO_RING};
     made.call.attr = made.attr = attr_as_seen(open, op_text(open, ARG_PMU) ? made.call.unit : NULL);
     made.max_stack =
         FIELD(&made, SAMPLE_MAX_STACK) ? FIELD(&made, SAMPLE_MAX_STACK) : m->kernel.max_stack;

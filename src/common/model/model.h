@@ -49,9 +49,10 @@ typedef struct event_state {
     reading last;
 
     struct event_state *leader; /* itself, if it was opened as one */
-    bool group_changed;   /* of a leader: members may have left, or unknown ones joined */
+    bool group_changed;         /* of a leader: members may have left, or unknown ones joined */
 
-    struct event_state *output; /* leads to the one that stands for all that ever shared a ring with it */
+    struct event_state
+        *output; /* leads to the one that stands for all that ever shared a ring with it */
     bool ring_overwrites, ring_scribbled, ring_has_unknown_writers; /* of that one */
     bool aux_overwrites, aux_waits; /* which kinds of AUX area it has had */
     uint64_t aux_pages;             /* of the largest */

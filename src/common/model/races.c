@@ -5,9 +5,9 @@
 static bool is_structural(const op *step)
 {
     const uint64_t kinds = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MMAP) |
-                           PFZ_BIT(OP_MUNMAP) | PFZ_BIT(OP_MREMAP) |
-                           PFZ_BIT(OP_EXEC) | PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_SYSCTL) |
-                           PFZ_BIT(OP_DROP) | PFZ_BIT(OP_SCRIBBLE);
+                           PFZ_BIT(OP_MUNMAP) | PFZ_BIT(OP_MREMAP) | PFZ_BIT(OP_EXEC) |
+                           PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_SYSCTL) | PFZ_BIT(OP_DROP) |
+                           PFZ_BIT(OP_SCRIBBLE);
     return (kinds >> step->kind & 1) || op_starts_task(step) ||
            (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_SET_OUTPUT);
 }

@@ -286,8 +286,10 @@ static void step_hotplug(model *m, const change *c)
 static void step_sysctl(model *m, const change *c)
 {
     void *const places[SETTING_LIMIT] = {
-        [SETTING_PARANOID] = &m->kernel.paranoid,  [SETTING_MAX_STACK] = &m->kernel.max_stack,
-        [SETTING_MAX_CONTEXTS] = &m->max_contexts, [SETTING_SAMPLE_RATE] = &m->kernel.max_sample_rate,
+        [SETTING_PARANOID] = &m->kernel.paranoid,
+        [SETTING_MAX_STACK] = &m->kernel.max_stack,
+        [SETTING_MAX_CONTEXTS] = &m->max_contexts,
+        [SETTING_SAMPLE_RATE] = &m->kernel.max_sample_rate,
         [SETTING_MLOCK_KB] = &m->mlock_kb,
     };
     void *place = places[c->step->arg[ARG_SETTING]];

@@ -14,7 +14,7 @@ enum {
     PROG_CGROUPS = 4,
     PROG_BPFS = 2,
     PROG_READ_BYTES = 32768, /* the most that a read asks for */
-    PROG_NOBODY = 65534 /* the user that `drop` becomes */
+    PROG_NOBODY = 65534      /* the user that `drop` becomes */
 };
 
 /* In the order in which they print. */

@@ -47,7 +47,7 @@ typedef struct evidence {
     task_ids tasks[PROG_TASKS];
     uint32_t signalled;       /* a signal's handler ran */
     uint32_t events_disabled; /* so often that it disabled the events */
-    uint32_t leaks;     /* bit N: the leak N, by this program or one since the last audit */
+    uint32_t leaks;           /* bit N: the leak N, by this program or one since the last audit */
     /* How much more locked memory is charged, if that has leaked; or -1 for less, or past telling.
      */
     int32_t leaked_pages;

@@ -28,6 +28,12 @@ op_plan op_plan_attr(const op *step)
     };
     op_plan plan = {.fences_attr = step->attr->length != pfz_attr_stated_size(step->attr) ||
                                    step->attr->length % 8};
+    /* The clocks patch nothing, and `work kind=patch_text` counts on the major faults doing so. */
+    uint64_t config = pfz_attr_get(step->attr, PFZ_ATTR_CONFIG);
+    if (pfz_attr_get(step->attr, PFZ_ATTR_TYPE) == PFZ_TYPE_SOFTWARE &&
+        config > PFZ_COUNT_SW_TASK_CLOCK && config <= PFZ_COUNT_SW_CGROUP_SWITCHES &&
+        config != PFZ_COUNT_SW_PAGE_FAULTS_MAJ)
+        plan.held_software_id = (uint8_t)config;
     for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
         const pfz_field_info *field = &pfz_fields[rows[i].how.field];
         if (rows[i].applies && (size_t)field->offset + field->bytes <= step->attr->length)
@@ -58,7 +64,7 @@ void prog_plan(const prog *program, op_plan *plans)
         plans[i].failing_nth = failing[step->task];
         failing[step->task] = step->kind == OP_FAIL ? (uint32_t)step->arg[ARG_COUNT] : 0;
         shows_ids |= has_read && step->kind == OP_OPEN &&
-                       (pfz_attr_get(step->attr, PFZ_ATTR_READ_FORMAT) & PFZ_FORMAT_ID);
+                     (pfz_attr_get(step->attr, PFZ_ATTR_READ_FORMAT) & PFZ_FORMAT_ID);
     }
     for (size_t i = 0; shows_ids && i < program->count; i++)
         plans[i].asks_for_id = program->ops[i].kind == OP_OPEN;

@@ -33,10 +33,11 @@ typedef struct binding {
 typedef struct op_plan {
     binding bindings[6];
     uint8_t binding_count;
-    bool fences_attr;     /* its size is not its length, so nothing readable may follow it */
-    bool passes_early;    /* the next operation starts before it, and not after it */
-    bool asks_for_id;     /* with the ID ioctl, since what the program reads will show ids */
-    uint32_t failing_nth; /* the allocation that fails in it, or 0 */
+    bool fences_attr;         /* its size is not its length, so nothing readable may follow it */
+    bool passes_early;        /* the next operation starts before it, and not after it */
+    bool asks_for_id;         /* with the ID ioctl, since what the program reads will show ids */
+    uint8_t held_software_id; /* of an idle event that would make it quicker, or 0 */
+    uint32_t failing_nth;     /* the allocation that fails in it, or 0 */
 } op_plan;
 
 /* One for each operation. */

@@ -26,7 +26,7 @@ enum {
     QUEUE_DEPTH = 16,
     QUEUE_BULK_BYTES = 8 << 20,
     TRACE_WORDS = 1 << 17,
-    COMPARISON_WORDS = 4, /* its type, its two operands and its address */
+    COMPARISON_WORDS = 4,     /* its type, its two operands and its address */
     BINARY_STUCK_FACTOR = 10, /* a binary gets so many times as long as an operation */
 };
 
@@ -60,7 +60,8 @@ typedef struct queue_answer {
 typedef struct queue_slot {
     uint64_t sequence;
     uint64_t trace_kind;
-    uint32_t audit;       /* look for leaks afterwards */
+    uint32_t audit;        /* look for leaks afterwards */
+    uint32_t holds_events; /* see executor/hold.c */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;
     OWN_CACHE_LINE queue_answer answer;

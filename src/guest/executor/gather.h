@@ -1,4 +1,5 @@
-/* Notes what an operation saw, for the host to judge. It makes no call that a reproducer does not. */
+/* Notes what an operation saw, for the host to judge. It makes no call that a reproducer does not.
+ */
 #ifndef PFZ_EXECUTOR_GATHER_H
 #define PFZ_EXECUTOR_GATHER_H
 
@@ -67,8 +68,8 @@ static void gather_before(const wire_op *step, op_result *result)
         result->status = 0;
 }
 
-static void gather_after(const wire_op *step, long returned, const uint64_t *values,
-                         void *passed, op_result *result)
+static void gather_after(const wire_op *step, long returned, const uint64_t *values, void *passed,
+                         op_result *result)
 {
     result->status = returned < 0 ? errno : 0;
     if (step->kind == OP_OPEN && result->status == E2BIG && step->attr_length >= 8)

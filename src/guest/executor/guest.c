@@ -30,8 +30,9 @@ void mount_interfaces(void)
         mount("tracefs", TRACEFS, "tracefs", 0, NULL);
     mount("debugfs", DEBUGFS, "debugfs", 0, NULL);
     /* A fresh cgroup2 has no perf_event controller until some other one has been switched on. */
-    if (access("/sys/fs/cgroup/cgroup.procs", F_OK) != 0 && access("/sys/fs/cgroup/perf_event", F_OK) != 0 &&
- mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event") != 0)
+    if (access("/sys/fs/cgroup/cgroup.procs", F_OK) != 0 &&
+        access("/sys/fs/cgroup/perf_event", F_OK) != 0 &&
+        mount("cgroup", "/sys/fs/cgroup", "cgroup", 0, "perf_event") != 0)
         mount("cgroup2", "/sys/fs/cgroup", "cgroup2", 0, NULL);
 }
 

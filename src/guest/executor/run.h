@@ -23,6 +23,11 @@ typedef struct run_state {
     evidence seen;
 } run_state;
 
+/* hold.c */
+
+void hold_events_for(const run_state *run);
+void hold_nothing(void);
+
 /* tasks.c */
 
 /* NULL on failure. */

@@ -29,7 +29,7 @@ typedef struct server {
     holdings held_at_start, held;
     int64_t mlock_kb_at_start, mlock_kb;
     int64_t traps; /* audit_traps() between programs */
-    bool used_bpf;  /* since the last audit */
+    bool used_bpf; /* since the last audit */
     int kernel_log;
     bool has_kcov;
     bool stopping;
@@ -129,10 +129,15 @@ static uint64_t prepare(server *s, const queue_slot *slot)
     for (size_t i = 0; i < run->program.count; i++) {
         const wire_op *step = &run->program.ops[i];
         kinds |= PFZ_BIT(step->kind);
-        run->ops[i] = (op_state){{STATUS_NOT_RUN},
-                                 look_up(pmu_type, wire_text(&run->program, step, ARG_PMU)),
-                                 look_up(tracepoint_id, wire_text(&run->program, step, ARG_TRACEPOINT))};
+        run->ops[i] =
+            (op_state){{STATUS_NOT_RUN},
+                       look_up(pmu_type, wire_text(&run->program, step, ARG_PMU)),
+                       look_up(tracepoint_id, wire_text(&run->program, step, ARG_TRACEPOINT))};
     }
+    if (slot->holds_events)
+        hold_events_for(run);
+    else
+        hold_nothing();
     return kinds;
 }
 

@@ -33,7 +33,8 @@ static int load_bpf(uint32_t type, const struct instruction *code, size_t size)
     struct {
         uint32_t type, count;
         uint64_t code, licence;
-    } request = {type, (uint32_t)(size / sizeof *code), (uintptr_t)code, (uintptr_t) "Dual MIT/GPL"};
+    } request = {type, (uint32_t)(size / sizeof *code), (uintptr_t)code,
+                 (uintptr_t) "Dual MIT/GPL"};
 
     return (int)syscall(SYS_bpf, 5 /* BPF_PROG_LOAD */, &request, sizeof request);
 }
@@ -75,17 +76,25 @@ static int bpf_drop(uint32_t type, int event)
 
 static int bpf_output(uint32_t type, int event)
 {
-    const struct instruction code[] = {
-        {0x7a, 10, 0, -8, 0}, MAP(2, map_with(event)),            MOVE(3, 0), STACK(4, 8),
-        MOVE(5, 8),           HELPER(25 /* perf_event_output */), RETURN(1)};
+    const struct instruction code[] = {{0x7a, 10, 0, -8, 0},
+                                       MAP(2, map_with(event)),
+                                       MOVE(3, 0),
+                                       STACK(4, 8),
+                                       MOVE(5, 8),
+                                       HELPER(25 /* perf_event_output */),
+                                       RETURN(1)};
 
     return load_bpf(type, code, sizeof code);
 }
 
 static int bpf_read(uint32_t type, int event)
 {
-    const struct instruction code[] = {MAP(1, map_with(event)), MOVE(2, 0), STACK(3, 24), MOVE(4, 24),
-        HELPER(55 /* perf_event_read_value */), RETURN(1)};
+    const struct instruction code[] = {MAP(1, map_with(event)),
+                                       MOVE(2, 0),
+                                       STACK(3, 24),
+                                       MOVE(4, 24),
+                                       HELPER(55 /* perf_event_read_value */),
+                                       RETURN(1)};
 
     return load_bpf(type, code, sizeof code);
 }

@@ -28,9 +28,11 @@ struct mapping_mode {
 
 #define access_private ((struct mapping_mode){PROT_READ | PROT_WRITE, MAP_PRIVATE})
 
-static int map_ring(struct ring *ring, int event, uint64_t offset, uint64_t pages, struct mapping_mode how)
+static int map_ring(struct ring *ring, int event, uint64_t offset, uint64_t pages,
+                    struct mapping_mode how)
 {
-    char *start = mmap(NULL, pages * PAGE, how.protection, how.flags, event, (off_t)(offset * PAGE));
+    char *start =
+        mmap(NULL, pages * PAGE, how.protection, how.flags, event, (off_t)(offset * PAGE));
 
     if (start == MAP_FAILED)
         return -1;
@@ -103,7 +105,8 @@ static void forget_lost_rings(void)
     }
 }
 
-/* Where the records lie. A backward ring's head counts down from 0, and its newest is at the head. */
+/* Where the records lie. A backward ring's head counts down from 0, and its newest is at the head.
+ */
 static uint64_t pending_bytes(const struct ring *ring, uint64_t head, uint64_t *first)
 {
     int is_backward = (int64_t)head < 0;

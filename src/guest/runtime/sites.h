@@ -22,8 +22,9 @@ static volatile uint16_t site_counters[2] = {0, 1};
 #else
 #define SITE_CODE(name, x86, arm64) ".set " #name ", " #name "_body"
 #endif
-#define SITE(name, x86, arm64) \
-    __asm__(".pushsection .text\n.balign 16\n.weak " #name "\n" SITE_CODE(name, x86, arm64) "\n.popsection")
+#define SITE(name, x86, arm64)                             \
+    __asm__(".pushsection .text\n.balign 16\n.weak " #name \
+            "\n" SITE_CODE(name, x86, arm64) "\n.popsection")
 
 void site_call(void);
 SITE(site_call, "lea 0(%rip), %rax", "add x9, x9, 1");
@@ -31,9 +32,10 @@ __attribute__((used)) static void site_call_body(void)
 {
 }
 
-/* At the bottom it jumps to `escape`, if that is given. */
+/* Its last step down is a tail call. At the bottom it jumps to `escape`, if that is given. */
 unsigned site_recurse(uint64_t depth, jmp_buf *escape);
-SITE(site_recurse, "test %rdi, %rdi", "cmp x0, 0");
+SITE(site_recurse, "cmp $1, %rdi; jne 1f; dec %rdi; jmp site_recurse; 1:",
+     "cmp x0, 1; b.ne 1f; mov x0, 0; b site_recurse; 1:");
 __attribute__((used)) static unsigned site_recurse_body(uint64_t depth, jmp_buf *escape)
 {
     if (depth == 0 && escape)

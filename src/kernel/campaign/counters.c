@@ -64,6 +64,7 @@ static void visit_all(walk *w, stats *totals)
         {"sequence", &totals->sequence},
         {"generated", &totals->generated},
         {"programs", &totals->programs},
+        {"operations", &totals->operations},
         {"stuck", &totals->stuck},
         {"lost", &totals->lost},
         {"in_focus", &totals->in_focus},

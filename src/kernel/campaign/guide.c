@@ -12,8 +12,8 @@ enum {
     MOST_ENTRIES = 20000,
     MOST_HINTS = 32,
     CONFIRM_ATTEMPTS = 3,
-    SHRINK_PERCENT = 20,
-    MUTATE_PERCENT = 65,
+    SHRINK_PERCENT = 12,
+    MUTATE_PERCENT = 35,
     BLIND_MUTATE_PERCENT = 30, /* without KCOV there is less to build on */
     FOCUSED_MUTATE_PERCENT = 90,
     TOURNAMENT = 8,

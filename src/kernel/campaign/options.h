@@ -2,8 +2,8 @@
 #ifndef PFZ_CAMPAIGN_OPTIONS_H
 #define PFZ_CAMPAIGN_OPTIONS_H
 
-#include "kernel/campaign/guide.h"
 #include "common/os/verdict.h"
+#include "kernel/campaign/guide.h"
 #include "kernel/triage/findings.h"
 
 /* A campaign at one moment. */

@@ -57,6 +57,7 @@ void stats_add_program(stats *totals, const target *kernel, const prog *program,
                        const queue_answer *answer)
 {
     totals->programs++;
+    totals->operations += program->count;
     totals->stuck += answer->stuck != 0;
     for (size_t i = 0; i < program->count; i++) {
         const op *step = &program->ops[i];

@@ -25,7 +25,7 @@ typedef struct stats {
     uint64_t boots;
     uint64_t sequence;  /* the last number given to a program */
     uint64_t generated; /* programs made from nothing, each from its own stream of the seed */
-    uint64_t programs, stuck, lost, in_focus;
+    uint64_t programs, operations, stuck, lost, in_focus;
     uint64_t held_back; /* programs that ran without what sets off a frequent finding */
     tally opens;
     tally modes[GEN_MODE_LIMIT];

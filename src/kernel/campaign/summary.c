@@ -86,6 +86,7 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
         {"opens", totals->opens.tried},
         {"opens_ok", totals->opens.accepted},
         {"boots", totals->boots},
+        {"operations", totals->operations},
         {"stuck", totals->stuck},
         {"lost", totals->lost},
         {"in_focus", totals->in_focus},

@@ -17,7 +17,7 @@
 
 enum {
     BOOT_ATTEMPTS = 3,
-    AUDIT_EVERY = 16, /* programs */
+    AUDIT_EVERY = 32, /* programs */
     UNTRACED_IN_A_ROW = 3,
     LAST_ANSWER_MS = 2000 /* after a Ctrl-C, on top of the time that makes a program stuck */
 };
@@ -228,6 +228,7 @@ static bool prepare(worker *w, job *work)
     campaign *c = w->c;
     pfz_error error;
     work->sequence = ++c->totals.sequence;
+    work->is_one_of_many = true;
     work->audit |= ++w->submitted % AUDIT_EVERY == 0;
     if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
         return true;

@@ -63,23 +63,30 @@ static bool has_unwanted_part(const subject *s, const chain *c)
     if (c->has_kernel && FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
         return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_kernel"), LACKS(c, KERNEL));
     if (c->user < c->count && FIELD(s->writer, EXCLUDE_CALLCHAIN_USER))
-        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_user"), c->is_deferred ? (condition)LACKS(c, USER_DEFERRED) : (condition)LACKS(c, USER));
+        return WRONG(s, CALLCHAIN, ("frames despite exclude_callchain_user"),
+                     c->is_deferred ? (condition)LACKS(c, USER_DEFERRED)
+                                    : (condition)LACKS(c, USER));
     return c->is_deferred && !FIELD(s->writer, DEFER_CALLCHAIN) &&
-           WRONG(s, CALLCHAIN, ("a callchain is deferred without defer_callchain"), LACKS(c, USER_DEFERRED));
+           WRONG(s, CALLCHAIN, ("a callchain is deferred without defer_callchain"),
+                 LACKS(c, USER_DEFERRED));
 }
 
 /* Hardware may sample a guest or a hypervisor, which have markers of their own. */
 static bool has_wrong_entry(const subject *s, const chain *c)
 {
     if (c->entries[0] < PFZ_CONTEXT_MAX) {
-        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"), {ENTRY(c, "the first entry", 0), IS_AT_LEAST, CONSTANT(CONTEXT_MAX)}, HAS_ENTRIES(c->offset, 1));
+        return WRONG(s, CALLCHAIN, ("a callchain starts without a context marker"),
+                     {ENTRY(c, "the first entry", 0), IS_AT_LEAST, CONSTANT(CONTEXT_MAX)},
+                     HAS_ENTRIES(c->offset, 1));
     }
     for (size_t i = 0; event_is_software(s->writer) && i < c->user; i++) {
         uint64_t entry = c->entries[i];
         if (i ? entry >= PFZ_CONTEXT_MAX : entry != PFZ_CONTEXT_KERNEL)
-            return WRONG(s, CALLCHAIN, ("a context marker is out of place"), {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
+            return WRONG(s, CALLCHAIN, ("a context marker is out of place"),
+                         {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
         if (!is_kernel_address(entry))
-            return WRONG(s, CALLCHAIN, ("a user address among the kernel's frames"), {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
+            return WRONG(s, CALLCHAIN, ("a user address among the kernel's frames"),
+                         {SEEN_AT(ODD_ENTRY, NULL, 1, c->offset), EQUALS, NUMBER(0)});
     }
     return false;
 }
@@ -90,10 +97,15 @@ static bool disagrees_with_sample(const subject *s, const chain *c)
     if (!is_exact_sample(s))
         return false;
     if (in_user ? c->has_kernel : !c->has_kernel && !FIELD(s->writer, EXCLUDE_CALLCHAIN_KERNEL))
-        return WRONG(s, CALLCHAIN, ("a callchain starts in another context than its sample"), {MARKERS(c, KERNEL, in_user), EQUALS, NUMBER(!in_user)}, {MODE(s), EQUALS, NUMBER(mode_of(s))}, HAS_ENTRIES(c->offset, 1));
+        return WRONG(s, CALLCHAIN, ("a callchain starts in another context than its sample"),
+                     {MARKERS(c, KERNEL, in_user), EQUALS, NUMBER(!in_user)},
+                     {MODE(s), EQUALS, NUMBER(mode_of(s))}, HAS_ENTRIES(c->offset, 1));
     return in_user && !c->is_deferred && c->count > 1 && (s->sample->fields & PFZ_SAMPLE_IP) &&
            c->entries[1] != s->sample->ip &&
-           WRONG(s, CALLCHAIN, ("a user sample's first frame is not its ip"), {ENTRY(c, "the first frame", 1), EQUALS, SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP))}, HAS_ENTRIES(c->offset, 2), {ENTRY(c, NULL, 0), EQUALS, CONSTANT(CONTEXT_USER)});
+           WRONG(s, CALLCHAIN, ("a user sample's first frame is not its ip"),
+                 {ENTRY(c, "the first frame", 1), EQUALS,
+                  SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP))},
+                 HAS_ENTRIES(c->offset, 2), {ENTRY(c, NULL, 0), EQUALS, CONSTANT(CONTEXT_USER)});
 }
 
 static bool has_wrong_length(const subject *s, const chain *c)
@@ -102,11 +114,14 @@ static bool has_wrong_length(const subject *s, const chain *c)
     size_t cookies = c->count - c->user - 1;
     if (c->is_deferred && (cookies == 1 ? c->entries[c->user + 1] == 0
                                         : cookies || s->c->m->max_contexts > 1u + c->has_kernel))
-        return WRONG(s, CALLCHAIN, ("a deferred callchain does not end in one cookie"), {AT(COOKIE, c->offset), IS_NOT, NUMBER(0)}, {MARKERS(c, USER_DEFERRED, 1), EQUALS, NUMBER(1)});
+        return WRONG(s, CALLCHAIN, ("a deferred callchain does not end in one cookie"),
+                     {AT(COOKIE, c->offset), IS_NOT, NUMBER(0)},
+                     {MARKERS(c, USER_DEFERRED, 1), EQUALS, NUMBER(1)});
     uint64_t most = s->writer->max_stack;
     size_t frames = (c->is_deferred ? c->user : c->count - (c->user < c->count)) - c->has_kernel;
     return frames > most && event_is_software(s->writer) &&
-           WRONG(s, CALLCHAIN, ("more frames than sample_max_stack"), {SEEN_AT(FRAMES, NULL, frames, c->offset), IS_AT_MOST, NUMBER(most)});
+           WRONG(s, CALLCHAIN, ("more frames than sample_max_stack"),
+                 {SEEN_AT(FRAMES, NULL, frames, c->offset), IS_AT_MOST, NUMBER(most)});
 }
 
 #define NOT_THE_USERS "a deferred callchain has no cookie, or is not the user's"
@@ -116,10 +131,13 @@ bool has_wrong_callchain(const subject *s)
     if (s->record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
         const pfz_deferred_callchain_record *deferred = s->record->deferred_callchain;
         if (!deferred->cookie)
-            return WRONG(s, CALLCHAIN, (NOT_THE_USERS), {SEEN_AT(U64_AT, "the cookie", 0, 8), IS_NOT, NUMBER(0)});
+            return WRONG(s, CALLCHAIN, (NOT_THE_USERS),
+                         {SEEN_AT(U64_AT, "the cookie", 0, 8), IS_NOT, NUMBER(0)});
         return deferred->count && is_kernel_address(deferred->ips[0]) &&
                WRONG(s, CALLCHAIN, (NOT_THE_USERS),
-                     {SEEN_AT(U64_AT, "the first frame", deferred->ips[0], 24), IS_BELOW, KERNEL_HALF}, HAS_ENTRIES(16, 1));
+                     {SEEN_AT(U64_AT, "the first frame", deferred->ips[0], 24), IS_BELOW,
+                      KERNEL_HALF},
+                     HAS_ENTRIES(16, 1));
     }
     chain c = chain_of(s);
     return c.count && (has_unwanted_part(s, &c) || has_wrong_entry(s, &c) ||

@@ -45,7 +45,8 @@ static bool is_shape_known(const event_state *counter)
     return !layout_of(counter).is_group || !counter->leader->group_changed;
 }
 
-static bool has_right_size(checker *c, event_state *counter, const uint64_t *words, size_t known_members)
+static bool has_right_size(checker *c, event_state *counter, const uint64_t *words,
+                           size_t known_members)
 {
     layout shape = layout_of(counter);
     const op_result *result = &c->result;
@@ -84,8 +85,9 @@ static void check_times(checker *c, const event_state *counter, const uint64_t *
 static void check_id_at(checker *c, const event_state *member, const uint64_t *words, size_t word)
 {
     if (member->id && words[word] != member->id)
-        REPORT(c, READ_LAYOUT, member, ("a read's id is not its event's"),
-               {SEEN_AT(READ_WORD, "the id", words[word], word), EQUALS, SEEN(EVENT_ID, member->id)});
+        REPORT(
+            c, READ_LAYOUT, member, ("a read's id is not its event's"),
+            {SEEN_AT(READ_WORD, "the id", words[word], word), EQUALS, SEEN(EVENT_ID, member->id)});
 }
 
 #define DISABLED_COUNT ("a disabled event's count changes")
@@ -99,11 +101,13 @@ static void check_count_at(checker *c, event_state *member, const uint64_t *word
     bool goes_back = value < last.value && event_is_software(member);
     if (!last.valid || c->m->raced[c->m->at] || !(goes_back || (last.idle && value != last.value)))
         return;
-    condition expected = {SEEN_AT(READ_WORD, "the count", value, word), last.idle ? EQUALS : IS_AT_LEAST,
+    condition expected = {SEEN_AT(READ_WORD, "the count", value, word),
+                          last.idle ? EQUALS : IS_AT_LEAST,
                           SEEN_AT(EARLIER_WORD, NULL, last.value, last.word)};
     expected.right.what = last.op == NO_OP ? QUANTITY_NUMBER : QUANTITY_EARLIER_WORD;
     violation wrong = last.idle ? VIOLATION(c, COUNT_DISABLED, member, DISABLED_COUNT, expected)
-                                : VIOLATION(c, COUNT_ORDER, member, ("a count goes back without a reset"), expected);
+                                : VIOLATION(c, COUNT_ORDER, member,
+                                            ("a count goes back without a reset"), expected);
     wrong.earlier = last.op;
     check_report(c, wrong);
 }
@@ -234,10 +238,11 @@ void check_work(checker *c)
     bool too_few = fewest < rounds && surely_counts(c, counter);
     if (!too_few && fewest <= most)
         return;
-    condition expected = {SEEN_AT(LEAST_GROWTH, NULL, fewest, word), too_few ? IS_AT_LEAST : IS_AT_MOST,
-                          NUMBER(too_few ? rounds : most)};
+    condition expected = {SEEN_AT(LEAST_GROWTH, NULL, fewest, word),
+                          too_few ? IS_AT_LEAST : IS_AT_MOST, NUMBER(too_few ? rounds : most)};
     if (model_is_off(counter))
         REPORT(c, COUNT_DISABLED, counter, DISABLED_COUNT, expected);
     else
-        REPORT(c, COUNT_EXACT, counter, ("too %s %s are counted", too_few ? "few" : "many", what), expected);
+        REPORT(c, COUNT_EXACT, counter, ("too %s %s are counted", too_few ? "few" : "many", what),
+               expected);
 }

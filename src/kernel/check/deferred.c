@@ -75,9 +75,10 @@ void check_deferred(checker *c, event_state *owner, const deferred_tally *tally,
         FIELD(owner, WRITE_BACKWARD))
         return;
     if (tally->records < owner->deferred_due)
-        REPORT(c, CALLCHAIN, owner->deferred_by, ("deferred callchains do not come"),
-               {SEEN_AT(RECORDS, "CALLCHAIN_DEFERRED", tally->records, PFZ_RECORD_CALLCHAIN_DEFERRED),
-                IS_AT_LEAST, NUMBER(owner->deferred_due)});
+        REPORT(
+            c, CALLCHAIN, owner->deferred_by, ("deferred callchains do not come"),
+            {SEEN_AT(RECORDS, "CALLCHAIN_DEFERRED", tally->records, PFZ_RECORD_CALLCHAIN_DEFERRED),
+             IS_AT_LEAST, NUMBER(owner->deferred_due)});
     else if (tally->awaited && !state->head_moved)
         REPORT(c, CALLCHAIN, owner, ("no deferred callchain has a sample's cookie"),
                {SEEN(AWAITED_COOKIE, tally->awaited), EQUALS, NUMBER(0)});

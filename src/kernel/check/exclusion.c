@@ -9,15 +9,20 @@ bool is_excluded(const subject *s)
     if (!is_exact_sample(s))
         return false;
     if (FIELD(w, EXCLUDE_KERNEL) && !in_user) {
-        return WRONG(s, EXCLUDE, ("a kernel sample despite exclude_kernel"), {MODE(s), EQUALS, CONSTANT(RECORD_MISC_USER)});
+        return WRONG(s, EXCLUDE, ("a kernel sample despite exclude_kernel"),
+                     {MODE(s), EQUALS, CONSTANT(RECORD_MISC_USER)});
     }
     if (in_user && is_kernel_address(s->sample->ip)) {
-        return WRONG(s, EXCLUDE, ("a user sample has a kernel ip"), {SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP)), IS_BELOW, KERNEL_HALF}, {MODE(s), EQUALS, CONSTANT(RECORD_MISC_USER)});
+        return WRONG(s, EXCLUDE, ("a user sample has a kernel ip"),
+                     {SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP)),
+                      IS_BELOW, KERNEL_HALF},
+                     {MODE(s), EQUALS, CONSTANT(RECORD_MISC_USER)});
     }
     /* Tracepoints and probes ignore exclude_user. */
     bool obeys = FIELD(w, TYPE) == PFZ_TYPE_SOFTWARE || FIELD(w, TYPE) == PFZ_TYPE_BREAKPOINT;
     return obeys && FIELD(w, EXCLUDE_USER) && in_user &&
-           WRONG(s, EXCLUDE, ("a user sample despite exclude_user"), {MODE(s), IS_NOT, CONSTANT(RECORD_MISC_USER)});
+           WRONG(s, EXCLUDE, ("a user sample despite exclude_user"),
+                 {MODE(s), IS_NOT, CONSTANT(RECORD_MISC_USER)});
 }
 
 static const pfz_branch *kernel_branch(const subject *s, bool by_either_end)
@@ -41,7 +46,8 @@ bool has_wrong_branch(const subject *s)
                               ? levels != PFZ_SAMPLE_BRANCH_USER
                               : !FIELD(s->writer, EXCLUDE_KERNEL) || !FIELD(s->writer, EXCLUDE_HV);
     const pfz_branch *branch = may_see_kernel ? NULL : kernel_branch(s, false);
-    return branch && WRONG(s, BRANCHES, ("a kernel branch in a stack of user branches"), {SEEN_AT(KERNEL_BRANCH, NULL, branch->from, false), EQUALS, NUMBER(0)});
+    return branch && WRONG(s, BRANCHES, ("a kernel branch in a stack of user branches"),
+                           {SEEN_AT(KERNEL_BRANCH, NULL, branch->from, false), EQUALS, NUMBER(0)});
 }
 
 /* Skid is no excuse here. Only root can have a BPF program write to the event. */
@@ -53,7 +59,9 @@ static bool is_confined(const subject *s)
 bool shows_kernel_ip(const subject *s)
 {
     return is_confined(s) && is_kernel_address(s->sample->ip) &&
-           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel ip"), {SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP)), IS_BELOW, KERNEL_HALF});
+           WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel ip"),
+                 {SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP)), IS_BELOW,
+                  KERNEL_HALF});
 }
 
 /* A task may load anything into most of its registers, but the executor's ip and sp are its own. */
@@ -76,7 +84,11 @@ bool shows_kernel_registers(const subject *s)
         for (size_t i = 0; i < regs->count; i++, left &= left - 1) {
             unsigned number = pfz_popcount((left & (0 - left)) - 1);
             if (is_suspect(s, of_interrupt, number, regs->values[i]))
-                return WRONG(s, KERNEL_IP, ("an unprivileged user gets kernel registers"), {{QUANTITY_KERNEL_REGISTER, of_interrupt ? "REGS_INTR" : "REGS_USER", regs->values[i], of_interrupt, (int64_t)i}, EQUALS, NUMBER(0)});
+                return WRONG(s, KERNEL_IP, ("an unprivileged user gets kernel registers"),
+                             {{QUANTITY_KERNEL_REGISTER, of_interrupt ? "REGS_INTR" : "REGS_USER",
+                               regs->values[i], of_interrupt, (int64_t)i},
+                              EQUALS,
+                              NUMBER(0)});
         }
     }
     return false;
@@ -85,5 +97,7 @@ bool shows_kernel_registers(const subject *s)
 bool shows_kernel_branch(const subject *s)
 {
     const pfz_branch *branch = is_confined(s) ? kernel_branch(s, true) : NULL;
-    return branch && WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel branch"), {SEEN_AT(KERNEL_BRANCH, NULL, PFZ_MAX(branch->from, branch->to), true), EQUALS, NUMBER(0)});
+    return branch && WRONG(s, KERNEL_IP, ("an unprivileged user gets a kernel branch"),
+                           {SEEN_AT(KERNEL_BRANCH, NULL, PFZ_MAX(branch->from, branch->to), true),
+                            EQUALS, NUMBER(0)});
 }

@@ -74,8 +74,9 @@ static void report_broken_rules(checker *c, const event_state *opened, const ope
 {
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     for (size_t i = 0, count = check_broken_rules(c, opened, call, broken); i < count; i++) {
-        violation wrong = VIOLATION(c, RULES, opened, ("an open that breaks %s succeeds", broken[i]->name),
-                                    {SEEN(ERRNO, 0), IS_NOT, NUMBER(0)});
+        violation wrong =
+            VIOLATION(c, RULES, opened, ("an open that breaks %s succeeds", broken[i]->name),
+                      {SEEN(ERRNO, 0), IS_NOT, NUMBER(0)});
         wrong.reason = broken[i]->explanation;
         check_report(c, wrong);
         /* One missing check is one finding, but a known one must hide no other. */
@@ -150,7 +151,8 @@ static void check_size_written_back(checker *c, const event_state *opened)
         attr->length < 8 || !c->m->kernel.attr_extent)
         return;
     REPORT(c, E2BIG_SIZE, opened, ("E2BIG does not write back the kernel's attr size"),
-           {SEEN(ATTR_SIZE, told), EQUALS, SEEN(KERNEL_ATTR_SIZE, right)}, {AT(ERRNO, 0), EQUALS, ERROR(E2BIG)});
+           {SEEN(ATTR_SIZE, told), EQUALS, SEEN(KERNEL_ATTR_SIZE, right)},
+           {AT(ERRNO, 0), EQUALS, ERROR(E2BIG)});
 }
 
 void check_open(checker *c)

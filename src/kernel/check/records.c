@@ -49,7 +49,10 @@ static bool has_wrong_id(const subject *s)
     for (size_t i = 0; i < PFZ_COUNT(ids); i++) {
         if (!ids[i].present || (ids[i].field & ~sample->fields) || ids[i].value == id)
             continue;
-        return WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name), {SEEN_AT(U64_AT, ids[i].name, ids[i].value, ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset), EQUALS, SEEN(EVENT_ID, id)});
+        return WRONG(s, RECORD_IDS, ("a record's %s is not its event's", ids[i].name),
+                     {SEEN_AT(U64_AT, ids[i].name, ids[i].value,
+                              ids[i].field ? offset_of(s, ids[i].field) : ids[i].body_offset),
+                      EQUALS, SEEN(EVENT_ID, id)});
     }
     return false;
 }
@@ -68,7 +71,10 @@ static bool has_wrong_count_id(const subject *s)
     int words =
         1 + (int)pfz_popcount(values->format & (PFZ_FORMAT_GROUP | PFZ_FORMAT_TOTAL_TIME_ENABLED |
                                                 PFZ_FORMAT_TOTAL_TIME_RUNNING));
-    (void)WRONG(s, RECORD_IDS, ("a sample's count has another event's id"), {SEEN_AT(U64_AT, "the count's id", values->counters[0].id, offset_of(s, PFZ_SAMPLE_READ) + 8 * words), EQUALS, SEEN(EVENT_ID, first->id)});
+    (void)WRONG(s, RECORD_IDS, ("a sample's count has another event's id"),
+                {SEEN_AT(U64_AT, "the count's id", values->counters[0].id,
+                         offset_of(s, PFZ_SAMPLE_READ) + 8 * words),
+                 EQUALS, SEEN(EVENT_ID, first->id)});
     s->wrong->subject = first->opened_at;
     return true;
 }
@@ -112,7 +118,8 @@ static bool is_asked_for(const subject *s)
 static bool has_wrong_kind(const subject *s)
 {
     return !is_asked_for(s) &&
-           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name), {SEEN(RECORD_TYPE, s->record->type), IS_NOT, NUMBER(s->record->type)});
+           WRONG(s, RECORD_KIND, ("a %s record that was not asked for", s->name),
+                 {SEEN(RECORD_TYPE, s->record->type), IS_NOT, NUMBER(s->record->type)});
 }
 
 /* 0 and -1 stand for a task that has no id any more. */
@@ -128,7 +135,9 @@ static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pi
     operand seen_pid = SEEN_AT(TASK_AT, "the pid", (uint32_t)pid, pid_offset);
     operand seen_tid = SEEN_AT(TASK_AT, "the tid", (uint32_t)tid, tid_offset);
     if (pid < -1 || pid > HIGHEST_PID || tid < -1 || tid > HIGHEST_PID) {
-        return WRONG(s, RECORD_TASK, ("a record has an impossible pid or tid"), {pid < -1 || pid > HIGHEST_PID ? seen_pid : seen_tid, IS_AT_MOST, NUMBER(HIGHEST_PID)});
+        return WRONG(
+            s, RECORD_TASK, ("a record has an impossible pid or tid"),
+            {pid < -1 || pid > HIGHEST_PID ? seen_pid : seen_tid, IS_AT_MOST, NUMBER(HIGHEST_PID)});
     }
     /* Some tracepoints count for the task that they are about, while another is running. */
     bool is_private = !FIELD(s->writer, INHERIT) && FIELD(s->writer, TYPE) != PFZ_TYPE_TRACEPOINT &&
@@ -139,7 +148,10 @@ static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pi
         condition has_its_pid = {seen_pid, EQUALS, SEEN_AT(PID, NULL, own.pid, task)};
         condition has_its_tid = {seen_tid, EQUALS, SEEN_AT(TID, NULL, own.tid, task)};
         if (own.tid && (tid == own.tid ? pid != own.pid : is_counted)) {
-            return WRONG(s, RECORD_TASK, ("a record names the wrong task"), tid == own.tid ? has_its_pid : has_its_tid, {seen_pid, IS_NOT, NUMBER(0)}, {seen_tid, IS_NOT, NUMBER(0)}, tid == own.tid ? has_its_tid : (condition){.is = RELATION_NONE});
+            return WRONG(s, RECORD_TASK, ("a record names the wrong task"),
+                         tid == own.tid ? has_its_pid : has_its_tid, {seen_pid, IS_NOT, NUMBER(0)},
+                         {seen_tid, IS_NOT, NUMBER(0)},
+                         tid == own.tid ? has_its_tid : (condition){.is = RELATION_NONE});
         }
     }
     return false;
@@ -177,10 +189,12 @@ static bool has_wrong_cpu(const subject *s)
         return false;
     operand cpu = SEEN_AT(U32_AT, "the cpu", s->sample->cpu, offset_of(s, PFZ_SAMPLE_CPU));
     if (s->sample->cpu > cpus->cpus[cpus->count - 1]) {
-        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"), {cpu, IS_BELOW, SEEN(CPUS, cpus->cpus[cpus->count - 1] + 1)});
+        return WRONG(s, RECORD_TASK, ("a record has an impossible cpu"),
+                     {cpu, IS_BELOW, SEEN(CPUS, cpus->cpus[cpus->count - 1] + 1)});
     }
     return is_sample(s) && event_is_software(s->writer) && bound >= 0 && s->sample->cpu != bound &&
-           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"), {cpu, EQUALS, NUMBER(bound)});
+           WRONG(s, RECORD_TASK, ("a sample is from another cpu than its event"),
+                 {cpu, EQUALS, NUMBER(bound)});
 }
 
 #define MISC(name, value) SEEN_AT(MISC_BIT, "PERF_RECORD_MISC_" #name, value, 0)
@@ -193,7 +207,9 @@ static bool has_wrong_exec_bit(const subject *s)
     return s->writer->call.scope == SCOPE_TASK && comm->exec != by_exec &&
            WRONG(s, RECORD_MISC,
                  (by_exec ? "an exec's COMM record lacks COMM_EXEC"
-                          : "a rename's COMM record has COMM_EXEC"), {MISC(COMM_EXEC, comm->exec), EQUALS, NUMBER(by_exec)}, {AT(IS_OF_EXEC, 0), EQUALS, NUMBER(by_exec)});
+                          : "a rename's COMM record has COMM_EXEC"),
+                 {MISC(COMM_EXEC, comm->exec), EQUALS, NUMBER(by_exec)},
+                 {AT(IS_OF_EXEC, 0), EQUALS, NUMBER(by_exec)});
 }
 
 static bool has_wrong_data_bit(const subject *s)
@@ -202,12 +218,15 @@ static bool has_wrong_data_bit(const subject *s)
     bool as_data = s->record->misc & PFZ_RECORD_MISC_MMAP_DATA;
     if (s->record->type == PFZ_RECORD_MMAP2 &&
         as_data == ((s->record->mmap->prot & PROT_EXEC) != 0)) {
-        return WRONG(s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"), {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)}, {AT(IS_EXECUTABLE, 0), EQUALS, NUMBER(as_data)});
+        return WRONG(s, RECORD_MISC, ("MMAP_DATA does not match the mapping's protection"),
+                     {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)},
+                     {AT(IS_EXECUTABLE, 0), EQUALS, NUMBER(as_data)});
     }
     return !(as_data ? FIELD(w, MMAP_DATA) : FIELD(w, MMAP) || FIELD(w, MMAP2)) &&
            WRONG(s, RECORD_MISC,
                  ("a record of %s that was not asked for",
-                  as_data ? "a data mapping" : "a code mapping"), {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)});
+                  as_data ? "a data mapping" : "a code mapping"),
+                 {MISC(MMAP_DATA, as_data), EQUALS, NUMBER(!as_data)});
 }
 
 /* A PMU of its own kind, such as AMD's IBS, is exact without being asked. */
@@ -215,7 +234,8 @@ static bool is_needlessly_exact(const subject *s)
 {
     return (s->record->misc & PFZ_RECORD_MISC_EXACT_IP) && !FIELD(s->writer, PRECISE_IP) &&
            FIELD(s->writer, TYPE) <= PFZ_TYPE_BREAKPOINT &&
-           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"), {MISC(EXACT_IP, 1), EQUALS, NUMBER(0)});
+           WRONG(s, RECORD_MISC, ("a sample has EXACT_IP without precise_ip"),
+                 {MISC(EXACT_IP, 1), EQUALS, NUMBER(0)});
 }
 
 static bool has_wrong_misc(const subject *s)
@@ -236,14 +256,17 @@ static bool has_wrong_values(const subject *s)
         return false;
     int offset = offset_of(s, PFZ_SAMPLE_READ);
     return values->time_running > values->time_enabled &&
-           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"), {SEEN_AT(U64_AT, "time_running", values->time_running, offset + 16), IS_AT_MOST, SEEN_AT(U64_AT, "time_enabled", values->time_enabled, offset + 8)});
+           WRONG(s, READ_TIMES, ("a sample's time running exceeds its time enabled"),
+                 {SEEN_AT(U64_AT, "time_running", values->time_running, offset + 16), IS_AT_MOST,
+                  SEEN_AT(U64_AT, "time_enabled", values->time_enabled, offset + 8)});
 }
 
 static bool has_wrong_aux_sample(const subject *s)
 {
     uint64_t most = (FIELD(s->writer, AUX_SAMPLE_SIZE) + 7) / 8 * 8;
     return s->sample->aux.size > most &&
-           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"), {SEEN(AUX_BYTES, s->sample->aux.size), IS_AT_MOST, NUMBER(most)});
+           WRONG(s, AUX, ("a sample has more AUX data than aux_sample_size"),
+                 {SEEN(AUX_BYTES, s->sample->aux.size), IS_AT_MOST, NUMBER(most)});
 }
 
 static bool has_wrong_aux(const subject *s)
@@ -256,10 +279,12 @@ static bool has_wrong_aux(const subject *s)
     bool overwrites = aux->flags & AUX_FLAG_OVERWRITE;
     /* In a snapshot, CoreSight counts what it has overwritten too. */
     if (aux->aux_size > most && !overwrites) {
-        return WRONG(s, AUX, ("an AUX record is larger than its area"), {SEEN_AT(U64_AT, "aux_size", aux->aux_size, 16), IS_AT_MOST, NUMBER(most)});
+        return WRONG(s, AUX, ("an AUX record is larger than its area"),
+                     {SEEN_AT(U64_AT, "aux_size", aux->aux_size, 16), IS_AT_MOST, NUMBER(most)});
     }
     return !(overwrites ? shared->aux_overwrites : shared->aux_waits) &&
-           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"), {SEEN(AUX_OVERWRITES, overwrites), EQUALS, NUMBER(!overwrites)});
+           WRONG(s, AUX, ("an AUX record's OVERWRITE flag does not match its mapping"),
+                 {SEEN(AUX_OVERWRITES, overwrites), EQUALS, NUMBER(!overwrites)});
 }
 
 void check_record(const checker *c, const event_state *writer, const pfz_record *record,
@@ -276,7 +301,7 @@ void check_record(const checker *c, const event_state *writer, const pfz_record 
     faults->count = faults->passed = 0;
     for (size_t i = 0; i < RECORD_CHECKS; i++) {
         subject s = {c, writer, record, record->sample, name, &faults->items[faults->count]};
-        if (checks[i](&s) && check_is_on(c, s.wrong->check)) 
+        if (checks[i](&s) && check_is_on(c, s.wrong->check))
             faults->items[faults->count++].record_type = record->type;
         faults->passed += faults->count == 0;
     }

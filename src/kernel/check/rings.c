@@ -20,7 +20,8 @@ typedef struct ring {
 /* Any of its writers may have torn a ring. */
 static void report_torn(checker *c, const ring *r, const char *title, uint64_t bytes)
 {
-    violation wrong = VIOLATION(c, RECORD_SIZE, r->owner, ("%s", title), {SEEN(TORN_BYTES, bytes), EQUALS, NUMBER(0)});
+    violation wrong = VIOLATION(c, RECORD_SIZE, r->owner, ("%s", title),
+                                {SEEN(TORN_BYTES, bytes), EQUALS, NUMBER(0)});
     for (size_t i = 0; i < r->writer_count && !known_bug_of_violation(c, &wrong); i++)
         wrong.subject = r->writers[i]->opened_at;
     wrong.subject = known_bug_of_violation(c, &wrong) ? wrong.subject : r->owner->opened_at;
@@ -30,8 +31,9 @@ static void report_torn(checker *c, const ring *r, const char *title, uint64_t b
 static violation wrong_size(const checker *c, const event_state *writer, record_header header)
 {
     const char *name = pfz_record_type_name(header.type);
-    violation wrong = VIOLATION(c, RECORD_SIZE, writer, ("a %s record's fields do not fill its size", name),
-                                {SEEN(RECORD_SIZE, header.size), EQUALS, UNKNOWN(FIELDS_SIZE)});
+    violation wrong =
+        VIOLATION(c, RECORD_SIZE, writer, ("a %s record's fields do not fill its size", name),
+                  {SEEN(RECORD_SIZE, header.size), EQUALS, UNKNOWN(FIELDS_SIZE)});
     wrong.record_type = header.type;
     return wrong;
 }
@@ -199,8 +201,9 @@ void check_mmap(checker *c)
     uint64_t most = c->m->mlock_kb * 1024 / page * cpus + limit_bytes / page;
     if (step->arg[ARG_PAGES] <= most)
         return;
-    violation wrong = VIOLATION(c, PRIVILEGE, owner, ("a ring is mapped past the user's limit of locked memory"),
-                                {SEEN(ERRNO, 0), IS_NOT, NUMBER(0)});
+    violation wrong =
+        VIOLATION(c, PRIVILEGE, owner, ("a ring is mapped past the user's limit of locked memory"),
+                  {SEEN(ERRNO, 0), IS_NOT, NUMBER(0)});
     wrong.reason = "perf_event_mlock_kb and RLIMIT_MEMLOCK together allow fewer pages";
     check_report(c, wrong);
 }

@@ -2,11 +2,11 @@
 #ifndef PFZ_COMPARE_OPTIONS_H
 #define PFZ_COMPARE_OPTIONS_H
 
+#include "common/os/file.h"
+#include "common/os/verdict.h"
 #include "kernel/compare/difference.h"
 #include "kernel/cover/snapshots.h"
-#include "common/os/file.h"
 #include "kernel/patch/patch.h"
-#include "common/os/verdict.h"
 #include "kernel/triage/trial.h"
 
 /* A difference that is minimal, and has held on fresh boots. */

@@ -81,7 +81,8 @@ static void print_attr(const emitter *e, size_t index, const char *kind, pfz_buf
     snprintf(length, sizeof length, "%zu", e->program->ops[index].attr->length);
     if (e->wrong && e->wrong->op == index && test_measures(e->wrong, QUANTITY_ATTR_SIZE))
         pfz_buf_puts(out, "passed = ");
-    print_pointer(e, index, e->plans[index].fences_attr && strcmp(kind, "good") == 0 ? "fenced" : kind,
+    print_pointer(e, index,
+                  e->plans[index].fences_attr && strcmp(kind, "good") == 0 ? "fenced" : kind,
                   pfz_span_of(emit_attr_pointer(e, index).text), pfz_span_of(length), out);
 }
 

@@ -46,7 +46,8 @@ static bool needs_supervising(const layout *l)
            code_mentions(&l->needed, "turns");
 }
 
-static void emit_ending(const layout *l, const char *name, const char *message, int code, pfz_buf *out)
+static void emit_ending(const layout *l, const char *name, const char *message, int code,
+                        pfz_buf *out)
 {
     pfz_buf_printf(out, "static void %s(void)\n{\n    %s(", name, code == 1 ? "fputs" : "perror");
     emit_string(message, out);
@@ -71,7 +72,8 @@ static bool emit_test_support(const layout *l, pfz_buf *out)
         pfz_buf_puts(out, has_id ? "#define event_id (*(uint64_t *)(turns + 1))\n\n"
                                  : "#define earlier ((uint64_t *)(turns + 1))\n\n");
     else if (has_notes)
-        pfz_buf_puts(out, has_id ? "static uint64_t event_id;\n\n" : "static uint64_t earlier[4096];\n\n");
+        pfz_buf_puts(out, has_id ? "static uint64_t event_id;\n\n"
+                                 : "static uint64_t earlier[4096];\n\n");
     return has_notes;
 }
 
@@ -99,7 +101,8 @@ static void emit_runs(layout *l, pfz_buf *out)
 static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
 {
     pfz_buf amount = {0};
-    pfz_buf_printf(out, "    if (share_turns(%s) != 0)\n        return 125;\n", has_notes ? "32768" : "0");
+    pfz_buf_printf(out, "    if (share_turns(%s) != 0)\n        return 125;\n",
+                   has_notes ? "32768" : "0");
     if (l->seeks_leak) {
         emit_amount(&l->e, &amount);
         pfz_buf_printf(out, "    int64_t before = %s;\n", amount.data);
@@ -125,7 +128,8 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
 {
     bool runs_exec = code_mentions(&l->needed, "exec_self");
     pfz_buf_printf(out, "int main(%s)\n{\n%s%s", runs_exec ? "int argc, char **argv" : "void",
-                   pfz_buf_string(&l->e.set_up), runs_exec ? "    resume_after_exec(argc, argv);\n" : "");
+                   pfz_buf_string(&l->e.set_up),
+                   runs_exec ? "    resume_after_exec(argc, argv);\n" : "");
     emit_chores(l, offsetof(struct chore, at_start), "    ", out);
     if (l->is_supervised)
         emit_supervising(l, has_notes, out);

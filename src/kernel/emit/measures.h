@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const struct perf_event_header *record;
+
 static uint64_t bytes_left;
 
 /* Points `record` at each pending record in turn. */
@@ -44,7 +45,8 @@ static uint64_t u64_at(const struct perf_event_header *header, long offset)
     uint64_t value = 0;
 
     if (offset > -8L - header->size && offset < header->size)
-        memcpy(&value, (const char *)header + (offset < 0 ? header->size + offset : offset), sizeof value);
+        memcpy(&value, (const char *)header + (offset < 0 ? header->size + offset : offset),
+               sizeof value);
     return value;
 }
 
@@ -68,7 +70,9 @@ static long user_part(const struct perf_event_header *header, long callchain)
 
 static int has_context(const struct perf_event_header *header, long callchain, uint64_t marker)
 {
-    for (long at = callchain + 8; at <= user_part(header, callchain) && at <= callchain + 8L * u32_at(header, callchain); at += 8) {
+    for (long at = callchain + 8;
+         at <= user_part(header, callchain) && at <= callchain + 8L * u32_at(header, callchain);
+         at += 8) {
         if (u64_at(header, at) == marker)
             return 1;
     }
@@ -80,7 +84,8 @@ static int has_odd_kernel_entry(const struct perf_event_header *header, long cal
     for (long at = callchain + 8; at < user_part(header, callchain); at += 8) {
         uint64_t entry = u64_at(header, at);
 
-        if (at == callchain + 8 ? entry != (uint64_t)PERF_CONTEXT_KERNEL : entry >= (uint64_t)PERF_CONTEXT_MAX || !(entry >> 63))
+        if (at == callchain + 8 ? entry != (uint64_t)PERF_CONTEXT_KERNEL
+                                : entry >= (uint64_t)PERF_CONTEXT_MAX || !(entry >> 63))
             return 1;
     }
     return 0;
@@ -89,7 +94,8 @@ static int has_odd_kernel_entry(const struct perf_event_header *header, long cal
 static long frames_in(const struct perf_event_header *header, long callchain)
 {
     return (long)u32_at(header, callchain) - has_context(header, callchain, PERF_CONTEXT_KERNEL) -
-           has_context(header, callchain, PERF_CONTEXT_USER) - 2 * has_context(header, callchain, PERF_CONTEXT_USER_DEFERRED);
+           has_context(header, callchain, PERF_CONTEXT_USER) -
+           2 * has_context(header, callchain, PERF_CONTEXT_USER_DEFERRED);
 }
 
 /* 0 unless the callchain ends in the marker for it and one cookie. */
@@ -97,7 +103,10 @@ static uint64_t cookie_of(const struct perf_event_header *header, long callchain
 {
     long at = user_part(header, callchain);
 
-    return at + 8 == callchain + 8L * u32_at(header, callchain) && u64_at(header, at) == PERF_CONTEXT_USER_DEFERRED ? u64_at(header, at + 8) : 0;
+    return at + 8 == callchain + 8L * u32_at(header, callchain) &&
+                   u64_at(header, at) == PERF_CONTEXT_USER_DEFERRED
+               ? u64_at(header, at + 8)
+               : 0;
 }
 
 static uint64_t records_in(struct ring *ring, uint32_t type)
@@ -111,7 +120,8 @@ static uint64_t records_in(struct ring *ring, uint32_t type)
 
 #define WORDS(bits) (8L * __builtin_popcountll(bits))
 
-static long past_read_values(const struct perf_event_attr *attr, const struct perf_event_header *header, long at)
+static long past_read_values(const struct perf_event_attr *attr,
+                             const struct perf_event_header *header, long at)
 {
     uint64_t each = PERF_FORMAT_ID | PERF_FORMAT_LOST;
     long count = attr->read_format & PERF_FORMAT_GROUP ? (long)u64_at(header, at) % 65536 : 1;
@@ -119,11 +129,13 @@ static long past_read_values(const struct perf_event_attr *attr, const struct pe
     return at + WORDS(attr->read_format & ~each) + count * (8 + WORDS(attr->read_format & each));
 }
 
-static long callchain_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static long callchain_offset(const struct perf_event_attr *attr,
+                             const struct perf_event_header *header)
 {
-    long at = 8 + WORDS(attr->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                             PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                             PERF_SAMPLE_PERIOD));
+    long at = 8 + WORDS(attr->sample_type &
+                        (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                         PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
+                         PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD));
 
     return attr->sample_type & PERF_SAMPLE_READ ? past_read_values(attr, header, at) : at;
 }
@@ -134,7 +146,8 @@ static int awaits_cookie(const struct perf_event_attr *attr, struct ring *ring)
     uint64_t cookie = 0;
 
     while (next_record(ring)) {
-        if (!cookie && record->type == PERF_RECORD_SAMPLE && (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+        if (!cookie && record->type == PERF_RECORD_SAMPLE &&
+            (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
             cookie = cookie_of(record, callchain_offset(attr, record));
         if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED && u64_at(record, 8) == cookie)
             cookie = 0;
@@ -142,7 +155,8 @@ static int awaits_cookie(const struct perf_event_attr *attr, struct ring *ring)
     return cookie != 0;
 }
 
-static long branches_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static long branches_offset(const struct perf_event_attr *attr,
+                            const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type;
     long at = callchain_offset(attr, header);
@@ -152,7 +166,8 @@ static long branches_offset(const struct perf_event_attr *attr, const struct per
     return type & PERF_SAMPLE_RAW ? at + 4L + u32_at(header, at) : at;
 }
 
-static int has_kernel_branch(const struct perf_event_attr *attr, const struct perf_event_header *header, int by_either_end)
+static int has_kernel_branch(const struct perf_event_attr *attr,
+                             const struct perf_event_header *header, int by_either_end)
 {
     long at = branches_offset(attr, header), left = u32_at(header, at);
 
@@ -164,7 +179,8 @@ static int has_kernel_branch(const struct perf_event_attr *attr, const struct pe
     return 0;
 }
 
-static long user_regs_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static long user_regs_offset(const struct perf_event_attr *attr,
+                             const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
     long at = branches_offset(attr, header);
@@ -175,7 +191,8 @@ static long user_regs_offset(const struct perf_event_attr *attr, const struct pe
     return at + WORDS(type & PERF_SAMPLE_BRANCH_STACK);
 }
 
-static long intr_regs_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static long intr_regs_offset(const struct perf_event_attr *attr,
+                             const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type;
     long at = user_regs_offset(attr, header);
@@ -184,11 +201,13 @@ static long intr_regs_offset(const struct perf_event_attr *attr, const struct pe
         at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_user) : 0);
     if (type & PERF_SAMPLE_STACK_USER)
         at += u32_at(header, at) ? 16L + u32_at(header, at) : 8;
-    return at + WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
+    return at + WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |
+                              PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
 }
 
 /* A small negative number is no address. */
-static int has_kernel_register(const struct perf_event_attr *attr, const struct perf_event_header *header, int of_interrupt, int index)
+static int has_kernel_register(const struct perf_event_attr *attr,
+                               const struct perf_event_header *header, int of_interrupt, int index)
 {
     long regs = (of_interrupt ? intr_regs_offset : user_regs_offset)(attr, header);
     uint64_t value = u64_at(header, regs + 8 + 8 * index);
@@ -197,21 +216,24 @@ static int has_kernel_register(const struct perf_event_attr *attr, const struct 
 }
 
 /* Where a sample's last field lies, or would. */
-static long aux_data_offset(const struct perf_event_attr *attr, const struct perf_event_header *header)
+static long aux_data_offset(const struct perf_event_attr *attr,
+                            const struct perf_event_header *header)
 {
     uint64_t type = attr->sample_type;
     long at = intr_regs_offset(attr, header);
 
     if (type & PERF_SAMPLE_REGS_INTR)
         at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_intr) : 0);
-    return at + WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP | PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
+    return at + WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
+                              PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
 }
 
 /* The size that the record's fields add up to. */
 static long size_under(const struct perf_event_attr *attr, const struct perf_event_header *header)
 {
     /* By type: the bytes before any string or array. */
-    static const unsigned char fixed[] = {0, 40, 24, 16, 32, 32, 32, 32, 16, 0, 72, 32, 16, 16, 8, 16, 24, 24, 24, 16, 20, 16, 24};
+    static const unsigned char fixed[] = {0,  40, 24, 16, 32, 32, 32, 32, 16, 0,  72, 32,
+                                          16, 16, 8,  16, 24, 24, 24, 16, 20, 16, 24};
     uint32_t type = header->type;
     long at = type < sizeof fixed ? fixed[type] : 0;
 
@@ -231,8 +253,10 @@ static long size_under(const struct perf_event_attr *attr, const struct perf_eve
     if (type == PERF_RECORD_TEXT_POKE)
         at += (u32_at(header, 16) & 0xffff) + (u32_at(header, 16) >> 16);
     at = (at + 7) / 8 * 8;
-    return at + attr->sample_id_all * WORDS(attr->sample_type & (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-                                                                 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+    return at + attr->sample_id_all *
+                    WORDS(attr->sample_type &
+                          (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                           PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
 }
 
 /* 0 and -1 both stand for a task that has no id any more. */
@@ -246,7 +270,8 @@ static uint64_t least_growth(const uint64_t *readings, int word)
 {
     const uint64_t *count = readings + 1 + word;
 
-    return count[32] - count[0] < count[64] - count[32] ? count[32] - count[0] : count[64] - count[32];
+    return count[32] - count[0] < count[64] - count[32] ? count[32] - count[0]
+                                                        : count[64] - count[32];
 }
 
 #endif

@@ -36,7 +36,8 @@ typedef struct quoter {
 size_t c_word_length(pfz_span text)
 {
     size_t length = 0;
-    while (length < text.size && (isalnum((unsigned char)text.data[length]) || text.data[length] == '_'))
+    while (length < text.size &&
+           (isalnum((unsigned char)text.data[length]) || text.data[length] == '_'))
         length++;
     return length;
 }
@@ -96,10 +97,12 @@ static void take_paragraph(quoter *q, const char *path, pfz_span *rest)
         bool is_macro = pfz_span_consume(rest, "#define ");
         pfz_span token = take_token(rest), next = pfz_span_trim(*rest);
         char first = *token.data;
-        in_directive = is_macro || first == '#' || (in_directive && (first != '\n' || token.data[-1] == '\\'));
+        in_directive =
+            is_macro || first == '#' || (in_directive && (first != '\n' || token.data[-1] == '\\'));
         depth += (strchr("({[", first) != NULL) - (strchr(")}]", first) != NULL);
-        if (is_macro || (!depth && !in_directive && isalpha((unsigned char)first) &&
-                         !pfz_span_equals(token, "struct") && next.size && strchr("([{=;", *next.data)))
+        if (is_macro ||
+            (!depth && !in_directive && isalpha((unsigned char)first) &&
+             !pfz_span_equals(token, "struct") && next.size && strchr("([{=;", *next.data)))
             *XPUSH(added->names, added->name_count) = token;
     }
     added->text.size -= rest->size;
@@ -123,7 +126,8 @@ static void add_headers_of(quoter *q, pfz_span path)
 {
     for (const paragraph *each = q->all; each < q->all + q->count; each++) {
         pfz_lines lines = {pfz_span_equals(path, each->path) ? each->text : (pfz_span){0}};
-        for (pfz_span line; pfz_lines_next(&lines, &line) && pfz_span_consume(&line, "#include ");) {
+        for (pfz_span line;
+             pfz_lines_next(&lines, &line) && pfz_span_consume(&line, "#include ");) {
             pfz_span name = {line.data + 1, line.size - 2};
             if (*line.data == '<')
                 *XPUSH(q->headers, q->header_count) = xspandup(name);
@@ -142,8 +146,12 @@ static void print_includes(quoter *q, const pfz_buf *code, pfz_buf *out)
 {
     /* What attrs, the rows of operations and tests use directly. */
     static const char *const direct[][2] = {
-        {"bp_type", "linux/hw_breakpoint.h"}, {"clockid", "time.h"}, {"ioctl(", "sys/ioctl.h"},
-        {"fputs(", "stdio.h"}, {"strlen(", "string.h"}, {"memcpy(", "string.h"},
+        {"bp_type", "linux/hw_breakpoint.h"},
+        {"clockid", "time.h"},
+        {"ioctl(", "sys/ioctl.h"},
+        {"fputs(", "stdio.h"},
+        {"strlen(", "string.h"},
+        {"memcpy(", "string.h"},
     };
     add_headers_of(q, pfz_span_of(q->all->path));
     for (size_t i = 0; i < PFZ_COUNT(direct); i++) {

@@ -24,7 +24,8 @@ static void emit_operation(emitter *e, size_t index)
     const violation *wrong = e->wrong;
     pfz_buf *out = &e->functions;
     bool is_tested = wrong && wrong->op == index, is_subject = wrong && wrong->subject == index;
-    bool is_unnamed = step->arg[ARG_EVENT] >= PROG_EVENTS && (is_subject || e->plans[index].asks_for_id);
+    bool is_unnamed =
+        step->arg[ARG_EVENT] >= PROG_EVENTS && (is_subject || e->plans[index].asks_for_id);
     bool keeps_result = is_unnamed || (is_tested && !test_comes_first(wrong));
     if (is_tested && test_comes_first(wrong))
         emit_test(e, out);
@@ -40,10 +41,14 @@ static void emit_operation(emitter *e, size_t index)
     if (is_tested && !test_comes_first(wrong))
         emit_test(e, out);
     else if (is_subject)
-        statement(e, index, is_unnamed ? "if (got < 0)\n        cannot_test();" : "if (OF(EVENT) < 0)\n        cannot_test();");
+        statement(e, index,
+                  is_unnamed ? "if (got < 0)\n        cannot_test();"
+                             : "if (OF(EVENT) < 0)\n        cannot_test();");
     if (e->plans[index].asks_for_id) {
-        pfz_buf_puts(out, is_subject && test_measures(wrong, QUANTITY_EVENT_ID) ? "    event_id = " : "    ");
-        emit_expanded(e, index, pfz_span_of(is_unnamed ? "id_of((int)got);\n" : "id_of(OF(EVENT));\n"), out);
+        pfz_buf_puts(out, is_subject && test_measures(wrong, QUANTITY_EVENT_ID) ? "    event_id = "
+                                                                                : "    ");
+        emit_expanded(e, index,
+                      pfz_span_of(is_unnamed ? "id_of((int)got);\n" : "id_of(OF(EVENT));\n"), out);
     }
 }
 
@@ -52,7 +57,8 @@ static void emit_turn(emitter *e, size_t index, bool has_company)
 {
     const op *step = &e->program->ops[index];
     const op_plan *plan = &e->plans[index];
-    bool passes = index + 1 < e->program->count ? step[1].task != step->task : has_company && plan->passes_early;
+    bool passes = index + 1 < e->program->count ? step[1].task != step->task
+                                                : has_company && plan->passes_early;
     if (index && step[-1].task != step->task)
         statement(e, index, "await_turn(INDEX);");
     if (passes && plan->passes_early)
@@ -79,7 +85,8 @@ void emit_tasks(emitter *e)
     for (size_t i = 0; i < program->count; i++) {
         const op *step = &program->ops[i];
         started |= op_starts_task(step) ? 1u << step->arg[ARG_CHILD] : 0;
-        if (step->attr && (step->kind == OP_OPEN || step->arg[ARG_REQUEST] == IOC_MODIFY_ATTRIBUTES))
+        if (step->attr &&
+            (step->kind == OP_OPEN || step->arg[ARG_REQUEST] == IOC_MODIFY_ATTRIBUTES))
             emit_attr(e, i);
     }
     for (unsigned task = 0; task < PROG_TASKS; task++) {

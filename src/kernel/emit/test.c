@@ -11,7 +11,8 @@ typedef enum scope {
     OF_RECORD
 } scope;
 
-/* In the C, @ is the subject's attr, # the operand's name, and 1 or 2 after $ its `at` or `more`. */
+/* In the C, @ is the subject's attr, # the operand's name, and 1 or 2 after $ its `at` or `more`.
+ */
 /* clang-format off */
 static const struct {
     scope where;
@@ -108,7 +109,8 @@ void emit_test(const emitter *e, pfz_buf *out)
     if (scope_of(wrong) == OF_RECORD)
         pfz_buf_puts(&test, "    while (next_record(&rings[INT(RING)]))\n");
     pfz_buf_printf(&test, "%sif (%s", indent, scope_of(wrong) == AFTER_READ ? "got > 0 && " : "");
-    if (type && wrong->record_type < PFZ_RECORD_HEADER_ATTR && !test_measures(wrong, QUANTITY_RECORD_TYPE))
+    if (type && wrong->record_type < PFZ_RECORD_HEADER_ATTR &&
+        !test_measures(wrong, QUANTITY_RECORD_TYPE))
         pfz_buf_printf(&test, "record->type == PERF_RECORD_%s &&\n%s    ", type, indent);
     for (size_t i = 1; i < MOST_CONDITIONS && wrong->conditions[i].is; i++) {
         print_condition(e, &wrong->conditions[i], false, &test);

@@ -170,9 +170,10 @@ void replayer_close(replayer *r)
 void replayer_set_conditions(replayer *r, const machine_options *wanted)
 {
     machine_options *now = &r->from->options;
-    bool is_same = now->uid == wanted->uid && now->paranoid == wanted->paranoid &&
-                now->cpus == wanted->cpus && now->memory_mb == wanted->memory_mb &&
-                strcmp(now->append ? now->append : "", wanted->append ? wanted->append : "") == 0;
+    bool is_same =
+        now->uid == wanted->uid && now->paranoid == wanted->paranoid && now->cpus == wanted->cpus &&
+        now->memory_mb == wanted->memory_mb &&
+        strcmp(now->append ? now->append : "", wanted->append ? wanted->append : "") == 0;
     r->is_up &= is_same;
     if (!is_same)
         machine_forget_snapshot(r->m);
@@ -218,7 +219,8 @@ pfz_status replayer_wait(replayer *r, outcome *result, pfz_error *error)
 pfz_status replayer_run(replayer *r, const prog *program, job how, outcome *result,
                         pfz_error *error)
 {
-    pfz_status status = machine_pending(r->m) ? replayer_boot(r, error) : replayer_submit(r, program, how, error);
+    pfz_status status =
+        machine_pending(r->m) ? replayer_boot(r, error) : replayer_submit(r, program, how, error);
     return status == PFZ_OK ? replayer_wait(r, result, error) : status;
 }
 

@@ -114,7 +114,7 @@ static void drop_ops(shrinker *s)
 static void merge_tasks(shrinker *s)
 {
     for (size_t fork = current(s)->count; fork-- > 0;) {
-        if (fork >= current(s)->count || current(s)->ops[fork].kind != OP_FORK)
+        if (fork >= current(s)->count || !op_starts_task(&current(s)->ops[fork]))
             continue;
         prog *candidate = prog_clone(current(s));
         uint8_t parent = candidate->ops[fork].task,

@@ -17,7 +17,7 @@ enum {
 typedef struct suite {
     const suite_options *options;
     const case_list *cases;
-    launcher *spare; /* what the other guests are started from */
+    launcher *spare;      /* what the other guests are started from */
     pthread_mutex_t lock; /* guards all that follows */
     case_result **results;
     size_t taken, told;
@@ -79,7 +79,8 @@ static uint64_t runs_for(const suite_options *options, const finding *found)
 {
     if (options->runs || !found->title)
         return PFZ_MAX(options->runs, 1);
-    return PFZ_MAX(found->repro.hits ? 2 * runs_to_be_sure(found->repro.hits, found->repro.runs) : 0,
+    return PFZ_MAX(found->repro.hits ? 2 * runs_to_be_sure(found->repro.hits, found->repro.runs)
+                                     : 0,
                    LEAST_FINDING_RUNS);
 }
 
@@ -161,12 +162,18 @@ static size_t play(player *p, batch now, batch *next, case_result **results)
     const replay_case *items = p->s->cases->items;
     p->has_leaked = p->has_lost_audit = false;
     for (size_t i = now.first, sent = i; i < now.end; i++) {
-        for (; now.end - now.first > 1 && sent < now.end && p->r->is_up && machine_has_room(p->r->m); sent++)
-            replayer_submit(p->r, items[sent].programs.items[0], (job){.audit = p->audits_each || sent + 1 == now.end}, NULL);
+        for (;
+             now.end - now.first > 1 && sent < now.end && p->r->is_up && machine_has_room(p->r->m);
+             sent++)
+            replayer_submit(
+                p->r, items[sent].programs.items[0],
+                (job){.audit = p->audits_each || sent + 1 == now.end, .is_one_of_many = true},
+                NULL);
         sent = PFZ_MAX(sent, i + 1);
         if (i + 1 == now.end && next)
             *next = take_batch(p->s);
-        results[i - now.first] = replay_one(p, i, i + 1 == now.end && next && next->first == next->end);
+        results[i - now.first] =
+            replay_one(p, i, i + 1 == now.end && next && next->first == next->end);
         if (results[i - now.first]->t.status != PFZ_OK)
             return i + 1 - now.first;
         p->has_lost_audit |= !p->r->is_up;
@@ -174,7 +181,8 @@ static size_t play(player *p, batch now, batch *next, case_result **results)
     return now.end - now.first;
 }
 
-/* A second run tells which program has leaked, and takes back nothing else that the first showed. */
+/* A second run tells which program has leaked, and takes back nothing else that the first showed.
+ */
 static void audit_each(player *p, batch now, case_result **results)
 {
     case_result *again[BATCH] = {0};
@@ -193,9 +201,11 @@ static void audit_each(player *p, batch now, case_result **results)
 static void play_all(suite *s, replayer *r)
 {
     player p = {s, r};
-    for (batch now = take_batch(s), next = {0}; now.first < now.end; now = next, next = (batch){0}) {
+    for (batch now = take_batch(s), next = {0}; now.first < now.end;
+         now = next, next = (batch){0}) {
         case_result *results[BATCH] = {0};
-        machine_options conditions = case_conditions(&s->cases->items[now.first], s->options->machine, s->options->chosen);
+        machine_options conditions =
+            case_conditions(&s->cases->items[now.first], s->options->machine, s->options->chosen);
         replayer_set_conditions(r, &conditions);
         size_t count = play(&p, now, &next, results);
         bool has_failed = results[count - 1]->t.status != PFZ_OK;
@@ -227,7 +237,8 @@ void suite_run(replayer *r, const suite_options *options, const case_list *cases
     /* A guest is worth its boot only for a few batches. */
     size_t others = PFZ_MIN(options->jobs - 1, cases->count / (2 * BATCH)), started = 0;
     pthread_t *threads = xcalloc(others + 1, sizeof *threads);
-    while (started < others && pthread_create(&threads[started], NULL, play_on_another_guest, &s) == 0)
+    while (started < others &&
+           pthread_create(&threads[started], NULL, play_on_another_guest, &s) == 0)
         started++;
     play_all(&s, r);
     while (started)

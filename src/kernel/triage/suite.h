@@ -20,8 +20,8 @@ typedef struct case_result {
 typedef struct suite_options {
     machine_options machine;
     chosen_options chosen;
-    uint64_t runs; /* 0 leaves it to each case */
-    uint64_t jobs; /* the most guests */
+    uint64_t runs;                                               /* 0 leaves it to each case */
+    uint64_t jobs;                                               /* the most guests */
     void (*print_answer)(const outcome *answered, pfz_buf *out); /* may be NULL */
     /* Never called from two threads at once. False ends the run. */
     bool (*on_result)(void *context, const case_result *result);

@@ -26,6 +26,8 @@ enum {
     LATE_SETTLE_MS = 1500,
 };
 
+#define IDLE_ATTR "disabled=1 exclude_kernel=1"
+
 typedef struct triage {
     const triage_options *options;
     replay_case *item;
@@ -34,6 +36,7 @@ typedef struct triage {
     uint64_t attempts;  /* before a candidate counts as a miss */
     uint64_t missed_ms; /* spent on candidates that never hit */
     uint64_t settle_ms;
+    bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     char note[320];         /* about the C file */
 } triage;
@@ -81,6 +84,26 @@ static void keep_range(prog_list *programs, size_t first, size_t end)
     programs->count = end - first;
 }
 
+/* A campaign mostly holds an idle event of each kind. If that matters, the program must do it. */
+static void add_held_events(prog *program)
+{
+    for (size_t i = program->count, added = 0; i-- > added && program->count < PROG_MAX_OPS;) {
+        const op *open = &program->ops[i];
+        if (open->kind != OP_OPEN ||
+            !(op_text(open, ARG_TRACEPOINT) || op_plan_attr(open).held_software_id))
+            continue;
+        op idle = op_make(OP_OPEN, 0);
+        op_set_text(&idle, ARG_TRACEPOINT, op_text(open, ARG_TRACEPOINT));
+        idle.attr = must_have(pfz_attr_parse(IDLE_ATTR, strlen(IDLE_ATTR), NULL));
+        pfz_attr_set(idle.attr, PFZ_ATTR_TYPE, pfz_attr_get(open->attr, PFZ_ATTR_TYPE));
+        pfz_attr_set(idle.attr, PFZ_ATTR_CONFIG, pfz_attr_get(open->attr, PFZ_ATTR_CONFIG));
+        prog_insert(program, 0, idle);
+        added++;
+        i++;
+    }
+    prog_repair(program);
+}
+
 /* Tries the last program alone and then all of them, and then both again with more patience. */
 static bool find_guilty(triage *g, prog_list *programs)
 {
@@ -97,7 +120,9 @@ static bool find_guilty(triage *g, prog_list *programs)
             return true;
         }
     }
-    return false;
+    keep_range(programs, programs->count - 1, programs->count);
+    add_held_events(programs->items[0]);
+    return runs_until_hit(g, programs, QUICK_RUNS);
 }
 
 /* Starts on a fresh boot. Goes on past `enough` runs only while it has seen too few hits to tell.
@@ -153,7 +178,8 @@ static void minimize(triage *g, prog_list *programs, repro_facts *facts)
     bool is_silent = title_is_of_check(g->t.title);
     announce(g, "looking for the guilty program");
     g->settle_ms = is_silent ? 0 : LATE_SETTLE_MS;
-    if (!find_guilty(g, programs))
+    g->is_guilty = find_guilty(g, programs);
+    if (!g->is_guilty)
         return;
     bool is_late = g->t.was_late || programs->count > 1;
     g->settle_ms = is_silent ? 0 : is_late ? LATE_SETTLE_MS : PROMPT_SETTLE_MS;
@@ -249,8 +275,10 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
         if (!compiled)
             snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
         pfz_span file = pfz_span_of_buf(&binary);
-        hits = compiled && trial_run_binary(&g->t, file, programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
-        confirmed = hits && (!g->options->healthy || passes_on_healthy_kernel(g, file, programs->items[0]));
+        hits = compiled &&
+               trial_run_binary(&g->t, file, programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
+        confirmed =
+            hits && (!g->options->healthy || passes_on_healthy_kernel(g, file, programs->items[0]));
         request.rounds = PFZ_MIN(request.rounds * 30, 2000);
         pfz_buf_free(&binary);
     }
@@ -277,7 +305,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     needs,
                     g->note,
                     is_silent ? trace.data : found.detail,
- is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
+                    is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
                     g->options->vmlinux};
     pfz_status status = g->t.status;
     if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c) {
@@ -369,7 +397,7 @@ pfz_status triage_run(replayer *r, const triage_options *options, replay_case *i
     pfz_status status = PFZ_OK;
     if (g.t.status == PFZ_OK)
         status = facts.hits ? finish(&g, &programs, &facts, error) : judge_absence(&g, error);
-    if (g.t.status != PFZ_OK && item->found.repro.state != REPRO_MINIMIZED &&
+    if (g.t.status != PFZ_OK && g.is_guilty && item->found.repro.state != REPRO_MINIMIZED &&
         prog_list_operations(&programs) < prog_list_operations(&item->programs))
         finding_save_minimal(item->path, &programs, NULL);
     if (g.t.status != PFZ_OK) {

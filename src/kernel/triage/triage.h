@@ -6,7 +6,7 @@
 
 typedef struct triage_options {
     machine_options conditions;
-    const char *vmlinux;                              /* for source lines; may be NULL */
+    const char *vmlinux;     /* for source lines; may be NULL */
     const launcher *healthy; /* a kernel on which the C file must pass; may be NULL */
     void (*on_step)(void *context, const char *what); /* may be NULL */
     void *context;

@@ -258,15 +258,17 @@ static bool open_console(const launcher *from, int ends[2])
     return ends[0] >= 0 && lseek(ends[0], 0, SEEK_END) >= 0;
 }
 
-pfz_status launcher_start(const launcher *from, accel how, int queue_fd, int stream, launched *process,
-                          pfz_error *error)
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, int stream,
+                          launched *process, pfz_error *error)
 {
     bool guest = from->options.kernel != NULL;
     int console[2] = {-1, -1}, diagnostics[2] = {-1, -1}, monitor[2] = {-1, -1};
     bool has_monitor = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, monitor) == 0;
-    command line = guest ? qemu_command(from, how, queue_fd, monitor[1], stream) : executor_command(from, queue_fd);
+    command line = guest ? qemu_command(from, how, queue_fd, monitor[1], stream)
+                         : executor_command(from, queue_fd);
     pid_t pid = -1;
-    if (!has_monitor || !open_console(from, console) || pipe2(diagnostics, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (!has_monitor || !open_console(from, console) ||
+        pipe2(diagnostics, O_CLOEXEC | O_NONBLOCK) != 0)
         pfz_fail_errno(error, guest ? "cannot make a pipe"
                                     : "cannot read the kernel's log, /dev/kmsg (are you root?)");
     else if ((pid = spawn(&line, guest ? console[1] : diagnostics[1], diagnostics[1])) < 0 && guest)

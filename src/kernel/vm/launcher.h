@@ -29,7 +29,7 @@ typedef struct machine_options {
     int32_t paranoid;
     uint64_t stuck_ms;          /* one operation may take this long */
     uint64_t silence_ms;        /* the kernel may make no progress for this long */
-    bool expects_reboots; /* so even the first boot is worth a snapshot */
+    bool expects_reboots;       /* so even the first boot is worth a snapshot */
     uint32_t skipped_checks;    /* bit N: the ABI check N */
     uint32_t other_release;     /* as in check_setup */
     const ignore_list *ignore;  /* may be NULL */
@@ -65,7 +65,7 @@ void launcher_close(launcher *from);
 
 /* The process ends when the calling thread does, however that happens. A guest takes its state from
  * `stream`, unless that is -1. */
-pfz_status launcher_start(const launcher *from, accel how, int queue_fd, int stream, launched *process,
-                          pfz_error *error);
+pfz_status launcher_start(const launcher *from, accel how, int queue_fd, int stream,
+                          launched *process, pfz_error *error);
 
 #endif

@@ -29,10 +29,11 @@ typedef struct job {
     prog *program;
     uint64_t sequence; /* rises from job to job, and is never 0 */
     trace_kind trace;
-    void *owner;     /* the caller's */
-    bool audit;      /* afterwards, look for what it and those since the last audit have leaked */
-    pfz_span binary; /* a static executable to run in the program's place, while nothing else is
-                        pending */
+    void *owner; /* the caller's */
+    bool audit;  /* afterwards, look for what it and those since the last audit have leaked */
+    bool is_one_of_many; /* so it may mostly be spared the cost of first opens and last closes */
+    pfz_span binary;     /* a static executable to run in the program's place, while nothing else is
+                            pending */
 } job;
 
 typedef enum outcome_kind {

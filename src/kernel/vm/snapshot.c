@@ -20,10 +20,13 @@ static bool ask_qemu(const machine *m, const char *command, int fd)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
     struct iovec text = {(void *)command, strlen(command)};
-    struct msghdr message = {.msg_iov = &text, .msg_iovlen = 1, .msg_control = control,
+    struct msghdr message = {.msg_iov = &text,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
                              .msg_controllen = sizeof control};
     struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-    *rights = (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &fd, sizeof fd);
     message.msg_controllen = fd < 0 ? 0 : sizeof control;
     if (sendmsg(m->process.monitor, &message, MSG_NOSIGNAL) < 0)
@@ -46,7 +49,8 @@ static bool read_stream(int fd, pfz_buf *stream)
 {
     char chunk[1 << 16];
     ssize_t got = 1;
-    while (got > 0 && stream->size < MOST_BYTES && poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS) == 1) {
+    while (got > 0 && stream->size < MOST_BYTES &&
+           poll(&(struct pollfd){fd, POLLIN}, 1, PATIENCE_MS) == 1) {
         got = read(fd, chunk, sizeof chunk);
         pfz_buf_append(stream, chunk, got > 0 ? (size_t)got : 0);
     }
@@ -66,7 +70,10 @@ void snapshot_save(machine *m)
         return;
     bool has_begun =
         ask_qemu(m, "{'execute': 'qmp_capabilities'}", -1) &&
-        ask_qemu(m, "{'execute': 'migrate-set-parameters', 'arguments': {'max-bandwidth': 100000000000}}", -1) &&
+        ask_qemu(
+            m,
+            "{'execute': 'migrate-set-parameters', 'arguments': {'max-bandwidth': 100000000000}}",
+            -1) &&
         ask_qemu(m, "{'execute': 'getfd', 'arguments': {'fdname': 'stream'}}", ends[1]) &&
         ask_qemu(m, "{'execute': 'migrate', 'arguments': {'uri': 'fd:stream'}}", -1);
     close(ends[1]);
@@ -91,11 +98,13 @@ bool snapshot_restore(machine *m)
     process_stop(m);
     bool has_started = process_start(m, m->from->accel, ends[1], NULL) == PFZ_OK;
     close(ends[1]);
-    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){PATIENCE_MS / 1000}, sizeof(struct timeval));
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){PATIENCE_MS / 1000},
+               sizeof(struct timeval));
     /* The stream holds the queue too, so that is not ours until QEMU has closed its end. */
     pfz_buf nothing = {0};
     bool is_ready = has_started &&
-                    send(ends[0], m->saved.stream.data, m->saved.stream.size, MSG_NOSIGNAL) == (ssize_t)m->saved.stream.size &&
+                    send(ends[0], m->saved.stream.data, m->saved.stream.size, MSG_NOSIGNAL) ==
+                        (ssize_t)m->saved.stream.size &&
                     read_stream(ends[0], &nothing) && m->shared->state == EXECUTOR_READY;
     close(ends[0]);
     pfz_buf_free(&nothing);

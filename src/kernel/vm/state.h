@@ -38,7 +38,7 @@ typedef struct machine {
     boot_notes boot;
     guest_time time;
     snapshot saved;
-    bool has_booted; /* as it now would */
+    bool has_booted;         /* as it now would */
     uint64_t remapped_pages; /* since the last audit */
     uint64_t stopped_pmus;   /* since the boot */
 

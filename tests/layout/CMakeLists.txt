@@ -1,0 +1,1 @@
+pfz_script_test(includes core)
