@@ -1,5 +1,4 @@
-/* What a guest says of its sysfs and tracefs: any text gives a target that the generator can use.
- */
+/* What a guest says of its sysfs and tracefs: any text gives a target that generates. */
 #include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "harness/harness.h"

@@ -92,7 +92,7 @@ static void print_text(const compare_options *options, const comparison *result,
                            result->unstable[which].names[i]);
     }
     ignored_print(&result->ignored, "", out);
-    for (size_t i = 0; result->has_lines && i < options->changes->count; i++)
+    for (size_t i = 0; result->has_lines && options->changes && i < options->changes->count; i++)
         print_lines(result, &options->changes->files[i], out);
     if (result->programs_in_patch)
         pfz_buf_printf(out, "%" PRIu64 " programs reached a changed function\n",

@@ -1,5 +1,4 @@
-/* Lays out recordings byte by byte, so that the reader is tested on what the writer did not make.
- */
+/* Lays out recordings byte by byte, so that the reader is tested on what no writer made. */
 #ifndef PFZ_TESTS_CRAFT_H
 #define PFZ_TESTS_CRAFT_H
 

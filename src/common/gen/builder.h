@@ -24,8 +24,7 @@ typedef struct builder {
 builder builder_start(const generator *gen, pfz_rng *rng);
 /* Gives the program. */
 prog *builder_finish(builder *b);
-/* Appends the operation, and takes it to go as it was meant. One that cannot come next is dropped.
- */
+/* Appends the operation, as if it goes as meant. One that cannot come next is dropped. */
 bool builder_emit(builder *b, op step);
 
 /* One argument, for EMIT. */

@@ -45,8 +45,7 @@ typedef struct generator {
 } generator;
 
 prog *gen_program(const generator *gen, pfz_rng *rng);
-/* A program that opens an event with a copy of the attr, as recorded elsewhere, and makes it fire.
- */
+/* A program that opens an event with an attr that was recorded elsewhere, and makes it fire. */
 prog *gen_program_around(const generator *gen, pfz_rng *rng, op open);
 
 /* A sampling program for each flag of the attr and each other field, known or reserved. */

@@ -1,5 +1,4 @@
-/* Opens that are wrong on purpose. Each starts from a plausible one, to get past the early checks.
- */
+/* Opens that are wrong on purpose. Each starts from a plausible one, to pass the early checks. */
 #include "common/gen/builder.h"
 #include "common/os/alloc.h"
 

@@ -21,8 +21,7 @@ typedef struct mutation_source {
 
 prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *source);
 
-/* Finds the places in the program that hold the first of each pair. Returns how many hints it kept.
- */
+/* Finds where the program holds the first of each pair. Returns how many hints it kept. */
 size_t gen_find_hints(const prog *program, const uint64_t *pairs, size_t pair_count, pfz_rng *rng,
                       hint *hints, size_t capacity);
 

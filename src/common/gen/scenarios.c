@@ -69,8 +69,7 @@ void add_members(builder *b, int leader, size_t count)
     }
 }
 
-/* A call on an open event costs less still, and each leaves the next another state to start from.
- */
+/* A call on an open event costs less still, and each leaves the next another state. */
 static void many_calls(builder *b)
 {
     int leader = NO_EVENT;
@@ -420,8 +419,7 @@ static void without_privilege(builder *b)
     one_event(b);
 }
 
-/* Makes the Nth allocation fail in one operation. The model is best left to think that it did not.
- */
+/* Makes the Nth allocation fail in one operation. The model had best think that it did not. */
 static void failing_allocation(builder *b)
 {
     one_event(b);

@@ -1,5 +1,4 @@
-/* Allocation for the tool, which stops with a message when memory runs out. Never for the library.
- */
+/* Allocation for the tool, which stops with a message if memory ends. Never for the library. */
 #ifndef PFZ_OS_ALLOC_H
 #define PFZ_OS_ALLOC_H
 

@@ -100,8 +100,7 @@ void folder_contents_free(folder_contents *contents)
     name_list_free(&contents->foreign);
 }
 
-/* A link, so that the file is in its place whenever a kill comes, and an editor keeps hold of it.
- */
+/* A link, so that the file is in its place when a kill comes, and an editor keeps hold of it. */
 static pfz_status carry_over(const char *from, const char *to, const char *name, pfz_error *error)
 {
     char *old = xprintf("%s/%s", from, name);

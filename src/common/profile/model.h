@@ -13,8 +13,7 @@
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 enum {
-    /* A process is still sampled after its EXIT, so its maps stay until this many more have ended.
-     */
+    /* A process is still sampled after its EXIT, so its maps stay until so many more end. */
     ENDED_PROCESSES_KEPT = 1024
 };
 

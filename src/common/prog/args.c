@@ -11,21 +11,9 @@ static const char *const tasks[] = {"t0", "t1", "t2", "t3"};
 static const char *const cgroups[] = {"c0", "c1", "c2", "c3"};
 static const char *const bpfs[] = {"b0", "b1", "none"};
 static const char *const switches[] = {"no", "yes"};
-static const char *const pids[] = {PID_WORDS(WORD)};
-static const char *const requests[] = {REQUEST_WORDS(WORD)};
-static const char *const works[] = {WORK_WORDS(WORD)};
-static const char *const sites[] = {SITE_WORDS(WORD)};
-static const char *const pointers[] = {POINTER_WORDS(WORD)};
-static const char *const accesses[] = {ACCESS_WORDS(WORD)};
-static const char *const touches[] = {HOW_WORDS(WORD)};
-static const char *const children[] = {AS_WORDS(WORD)};
-static const char *const actions[] = {ACTION_WORDS(WORD)};
-static const char *const settings[] = {SETTING_WORDS(WORD)};
-static const char *const keeps[] = {KEEP_WORDS(WORD)};
-static const char *const hooks[] = {HOOK_WORDS(WORD)};
-static const char *const bodies[] = {DOES_WORDS(WORD)};
 
 #define ONE_OF(words) ARG_IS_WORD, words, PFZ_COUNT(words)
+#define IN(list) ONE_OF(((const char *const[]){list(WORD)}))
 /* clang-format on */
 
 _Static_assert(PFZ_COUNT(events) == FD_FILE + 1 && PFZ_COUNT(rings) == RING_NONE + 1 &&
@@ -41,18 +29,18 @@ const uint64_t kept_capabilities[KEEP_LIMIT] = {
 const arg_info prog_args[ARG_LIMIT] = {
     [ARG_RING] = {"ring", ARG_IS_WORD, rings, PROG_RINGS},
     [ARG_EVENT] = {"event", ONE_OF(events), FD_NONE},
-    [ARG_REQUEST] = {"request", ONE_OF(requests)},
-    [ARG_KIND] = {"kind", ONE_OF(works)},
+    [ARG_REQUEST] = {"request", IN(REQUEST_WORDS)},
+    [ARG_KIND] = {"kind", IN(WORK_WORDS)},
     [ARG_CHILD] = {"child", ONE_OF(tasks)},
-    [ARG_AS] = {"as", ONE_OF(children)},
-    [ARG_ACTION] = {"action", ONE_OF(actions)},
+    [ARG_AS] = {"as", IN(AS_WORDS)},
+    [ARG_ACTION] = {"action", IN(ACTION_WORDS)},
     [ARG_CGROUP] = {"cgroup", ONE_OF(cgroups)},
-    [ARG_SETTING] = {"setting", ONE_OF(settings)},
-    [ARG_HOW] = {"how", ONE_OF(touches)},
+    [ARG_SETTING] = {"setting", IN(SETTING_WORDS)},
+    [ARG_HOW] = {"how", IN(HOW_WORDS)},
     [ARG_BPF] = {"bpf", ONE_OF(bpfs), BPF_NONE},
-    [ARG_HOOK] = {"hook", ONE_OF(hooks)},
-    [ARG_DOES] = {"does", ONE_OF(bodies)},
-    [ARG_PID] = {"pid", ONE_OF(pids), PID_SELF},
+    [ARG_HOOK] = {"hook", IN(HOOK_WORDS)},
+    [ARG_DOES] = {"does", IN(DOES_WORDS)},
+    [ARG_PID] = {"pid", IN(PID_WORDS), PID_SELF},
     [ARG_CPU] = {"cpu", ARG_IS_SIGNED, .fallback = UINT64_MAX},
     [ARG_GROUP] = {"group", ONE_OF(events), FD_NONE},
     [ARG_TO] = {"to", ONE_OF(events), FD_NONE},
@@ -60,16 +48,16 @@ const arg_info prog_args[ARG_LIMIT] = {
     [ARG_CONTROL] = {"control", ONE_OF(rings), RING_NONE},
     [ARG_OFFSET] = {"offset", ARG_IS_NUMBER},
     [ARG_PAGES] = {"pages", ARG_IS_NUMBER},
-    [ARG_ACCESS] = {"access", ONE_OF(accesses)},
+    [ARG_ACCESS] = {"access", IN(ACCESS_WORDS)},
     [ARG_SIZE] = {"size", ARG_IS_NUMBER, .fallback = 4096},
     [ARG_COUNT] = {"count", ARG_IS_NUMBER, .fallback = 1},
     [ARG_VALUE] = {"value", ARG_IS_SIGNED},
     [ARG_ON] = {"on", ONE_OF(switches), 1},
-    [ARG_POINTER] = {"pointer", ONE_OF(pointers)},
-    [ARG_SITE] = {"site", ONE_OF(sites)},
+    [ARG_POINTER] = {"pointer", IN(POINTER_WORDS)},
+    [ARG_SITE] = {"site", IN(SITE_WORDS)},
     [ARG_COUNTER] = {"counter", ONE_OF(switches)},
     [ARG_COPIES] = {"copies", ARG_IS_NUMBER},
-    [ARG_KEEP] = {"keep", ONE_OF(keeps)},
+    [ARG_KEEP] = {"keep", IN(KEEP_WORDS)},
     [ARG_PMU] = {"pmu", ARG_IS_TEXT},
     [ARG_TRACEPOINT] = {"tracepoint", ARG_IS_TEXT},
     [ARG_SYMBOL] = {"symbol", ARG_IS_TEXT},

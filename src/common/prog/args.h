@@ -129,59 +129,26 @@ extern const arg_info prog_args[ARG_LIMIT];
 #define DOES_WORDS(X) \
     X(DOES_ACCEPT, accept) X(DOES_DROP, drop) X(DOES_OUTPUT, output) X(DOES_READ, read) \
     X(DOES_STACK, stack)
-/* clang-format on */
 
 #define WORD_ID(id, word) id,
-enum {
-    FD_LAST_EVENT = PROG_EVENTS - 1,
-    EVENT_WORDS(WORD_ID)
-};
-enum {
-    RING_NONE = PROG_RINGS
-};
-enum {
-    BPF_NONE = PROG_BPFS
-};
-typedef enum pid_word {
-    PID_WORDS(WORD_ID)
-} pid_word;
-typedef enum ioctl_request {
-    REQUEST_WORDS(WORD_ID) IOC_LIMIT
-} ioctl_request;
-typedef enum work_kind {
-    WORK_WORDS(WORD_ID) WORK_LIMIT
-} work_kind;
-typedef enum site_id {
-    SITE_WORDS(WORD_ID) SITE_LIMIT
-} site_id;
-typedef enum pointer_kind {
-    POINTER_WORDS(WORD_ID) POINTER_LIMIT
-} pointer_kind;
-typedef enum ring_access {
-    ACCESS_WORDS(WORD_ID) ACCESS_LIMIT
-} ring_access;
-typedef enum touch_kind {
-    HOW_WORDS(WORD_ID) HOW_LIMIT
-} touch_kind;
-typedef enum child_kind {
-    AS_WORDS(WORD_ID)
-} child_kind;
-typedef enum cgroup_action {
-    ACTION_WORDS(WORD_ID)
-} cgroup_action;
-typedef enum setting_id {
-    SETTING_WORDS(WORD_ID) SETTING_LIMIT
-} setting_id;
-typedef enum bpf_hook {
-    HOOK_WORDS(WORD_ID) HOOK_LIMIT
-} bpf_hook;
-typedef enum bpf_body {
-    DOES_WORDS(WORD_ID) DOES_LIMIT
-} bpf_body;
-typedef enum kept_capability {
-    KEEP_WORDS(WORD_ID) KEEP_LIMIT
-} kept_capability;
+enum { FD_LAST_EVENT = PROG_EVENTS - 1, EVENT_WORDS(WORD_ID) };
+enum { RING_NONE = PROG_RINGS };
+enum { BPF_NONE = PROG_BPFS };
+typedef enum pid_word { PID_WORDS(WORD_ID) } pid_word;
+typedef enum ioctl_request { REQUEST_WORDS(WORD_ID) IOC_LIMIT } ioctl_request;
+typedef enum work_kind { WORK_WORDS(WORD_ID) WORK_LIMIT } work_kind;
+typedef enum site_id { SITE_WORDS(WORD_ID) SITE_LIMIT } site_id;
+typedef enum pointer_kind { POINTER_WORDS(WORD_ID) POINTER_LIMIT } pointer_kind;
+typedef enum ring_access { ACCESS_WORDS(WORD_ID) ACCESS_LIMIT } ring_access;
+typedef enum touch_kind { HOW_WORDS(WORD_ID) HOW_LIMIT } touch_kind;
+typedef enum child_kind { AS_WORDS(WORD_ID) } child_kind;
+typedef enum cgroup_action { ACTION_WORDS(WORD_ID) } cgroup_action;
+typedef enum setting_id { SETTING_WORDS(WORD_ID) SETTING_LIMIT } setting_id;
+typedef enum bpf_hook { HOOK_WORDS(WORD_ID) HOOK_LIMIT } bpf_hook;
+typedef enum bpf_body { DOES_WORDS(WORD_ID) DOES_LIMIT } bpf_body;
+typedef enum kept_capability { KEEP_WORDS(WORD_ID) KEEP_LIMIT } kept_capability;
 #undef WORD_ID
+/* clang-format on */
 
 /* Each as a mask, in which bit N is the capability N. */
 extern const uint64_t kept_capabilities[KEEP_LIMIT];

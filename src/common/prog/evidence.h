@@ -48,8 +48,7 @@ typedef struct evidence {
     uint32_t signalled;       /* a signal's handler ran */
     uint32_t events_disabled; /* so often that it disabled the events */
     uint32_t leaks;           /* bit N: the leak N, by this program or one since the last audit */
-    /* How much more locked memory is charged, if that has leaked; or -1 for less, or past telling.
-     */
+    /* How much more locked memory is charged, if it leaked; -1 for less, or past telling. */
     int32_t leaked_pages;
     uint32_t mlock_kb; /* perf_event_mlock_kb as the program started */
     _Atomic uint32_t used;

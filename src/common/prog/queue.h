@@ -17,8 +17,7 @@
 #define EXECUTOR_CONSOLE_MARK "perfuzz: the console works"
 /* Logged with its sequence number after a program during which the kernel has logged anything. */
 #define EXECUTOR_PROGRAM_MARK "perfuzz: end of program "
-/* The first argument of an executor that serves this kernel. The second is the queue's descriptor.
- */
+/* The first argument of an executor that serves this kernel. The second is the queue's fd. */
 #define EXECUTOR_THIS_KERNEL "this-kernel"
 
 enum {

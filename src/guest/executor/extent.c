@@ -38,8 +38,7 @@ static int try_open(const pfz_attr *attr, uint64_t flags)
     return fd < 0 ? errno : close(fd);
 }
 
-/* A new bit may need others, as sigtrap needs remove_on_exec. One that needs a PMU gets that far.
- */
+/* A new bit may need others, as sigtrap needs remove_on_exec. One for a PMU gets that far. */
 static bool knows_bit(size_t bit)
 {
     static const uint64_t samples[] = {0, PFZ_SAMPLE_TID | PFZ_SAMPLE_CALLCHAIN,

@@ -1,5 +1,4 @@
-/* Notes what an operation saw, for the host to judge. It makes no call that a reproducer does not.
- */
+/* Notes what an operation saw, for the host to judge. It makes only the calls of a reproducer. */
 #ifndef PFZ_EXECUTOR_GATHER_H
 #define PFZ_EXECUTOR_GATHER_H
 

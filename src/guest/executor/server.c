@@ -228,7 +228,8 @@ static void audit(server *s, evidence *seen)
 
 static void run_slot(server *s, queue_slot *slot)
 {
-    uint64_t started = s->shared->clock_ms = clock_now_ms();
+    uint64_t started = clock_now_ms();
+    s->shared->clock_ms = started;
     uint64_t kinds = prepare(s, slot) | (slot->binary_size ? UINT64_MAX : 0);
     pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : tasks_start();
     if (first_task < 0)

@@ -33,9 +33,9 @@ static void run_rest(void);
 #define WHEN(condition, call) (condition) ? (long)(call) :
 #define CALL(call) (long)(call)
 
-/* A chain of conditions over the argument's words, and one of them to end it. */
+/* What each of an argument's words stands for. */
 #define NAME(prefix, id) (prefix##names(step->arg[ARG_##id]))
-#define CHOICE(id, name) word == (id) ? name :
+#define CHOICE(id, name) case id: return (name);
 #define AS_WORK(id, text) CHOICE(id, work_##text)
 #define AS_HOW(id, text) CHOICE(id, how_##text)
 #define AS_START(id, text) CHOICE(id, start_##text)
@@ -45,15 +45,15 @@ static void run_rest(void);
 #define AS_ACCESS(id, text) CHOICE(id, access_##text)
 #define AS_REQUEST(id, text) CHOICE(id, PERF_EVENT_IOC_##text)
 #define AS_SITE(id, text) CHOICE(id, (uintptr_t)site_##text)
-#define AS_POINTER(id, text) CHOICE(id, pointer_##text(data, size))
-#define NAMES(prefix, choices, last) \
-    static __typeof__(0 ? last : last) prefix##names(uint64_t word) { return choices last; }
+#define AS_POINTER(id, text) word == (id) ? pointer_##text(data, size) :
+#define NAMES(prefix, choices, other) \
+    static __typeof__(other) prefix##names(uint64_t word) { switch (word) { choices default: return (other); } }
 #define site_none 0
-NAMES(work_, WORK_WORDS(AS_WORK), work_spin)
-NAMES(how_, HOW_WORDS(AS_HOW), how_read)
-NAMES(start_, AS_WORDS(AS_START), start_process)
-NAMES(cgroup_, ACTION_WORDS(AS_ACTION), cgroup_enter)
-NAMES(bpf_, DOES_WORDS(AS_BODY), bpf_accept)
+NAMES(work_, WORK_WORDS(AS_WORK), &work_spin)
+NAMES(how_, HOW_WORDS(AS_HOW), &how_read)
+NAMES(start_, AS_WORDS(AS_START), &start_process)
+NAMES(cgroup_, ACTION_WORDS(AS_ACTION), &cgroup_enter)
+NAMES(bpf_, DOES_WORDS(AS_BODY), &bpf_accept)
 NAMES(hook_, HOOK_WORDS(AS_HOOK), 0u)
 NAMES(access_, ACCESS_WORDS(AS_ACCESS), access_rw)
 NAMES(PERF_EVENT_IOC_, REQUEST_WORDS(AS_REQUEST), 0ul)

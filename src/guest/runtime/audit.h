@@ -29,8 +29,7 @@ static int64_t pinned_by_ring(uid_t user, int event, int64_t pages)
     return kb > 0 ? kb / (getpagesize() / 1024) : 0;
 }
 
-/* Searches, from a guess, for an allowance that a small ring overflows in part. -1 is past telling.
- */
+/* From a guess, finds an allowance that a small ring overflows in part. -1 is past telling. */
 static int64_t locked_pages(uid_t user, int64_t guess)
 {
     struct perf_event_attr attr = {

@@ -105,8 +105,7 @@ static void forget_lost_rings(void)
     }
 }
 
-/* Where the records lie. A backward ring's head counts down from 0, and its newest is at the head.
- */
+/* Where the records lie. A backward ring's head counts down from 0, and is at its newest. */
 static uint64_t pending_bytes(const struct ring *ring, uint64_t head, uint64_t *first)
 {
     int is_backward = (int64_t)head < 0;

@@ -9,7 +9,7 @@
 
 #define SIGNALS_BEFORE_DISABLING 128
 
-static _Atomic unsigned *signal_count = &(_Atomic unsigned){0};
+static _Atomic unsigned own_signal_count, *signal_count = &own_signal_count;
 
 /* Delivering an overflow's signal can cause the next overflow. */
 static void on_overflow(int number)

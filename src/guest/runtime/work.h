@@ -260,8 +260,7 @@ static void work_debug(uint64_t count)
     while (count--) {
         pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 
-        /* An overflow's signal would be taken for the stop, and the real one would last for ever.
-         */
+        /* An overflow's signal would be taken for the stop, and the real one would never end. */
         if (child == 0 && sigprocmask(SIG_BLOCK, &all, NULL) == 0 &&
             ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0) {
             kill(getpid(), SIGSTOP);

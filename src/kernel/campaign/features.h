@@ -31,8 +31,7 @@ typedef struct feature_table {
     size_t capacity, count;
 } feature_table;
 
-/* Adds it if need be. The pointer is good until the next call. NULL when the table is at its limit.
- */
+/* Adds it if need be. The pointer is good until the next call. NULL when the table is full. */
 feature_state *feature_table_get(feature_table *table, uint64_t feature);
 void feature_table_clear(feature_table *table);
 

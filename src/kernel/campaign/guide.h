@@ -19,8 +19,7 @@ typedef struct guide_sizes {
 guide *guide_new(const generator *gen, uint64_t seed, bool guided, store *saved, stats *totals);
 void guide_free(guide *g);
 
-/* Queues the programs in the corpus folder that it has not seen. It stops at one that is malformed.
- */
+/* Queues the programs in the corpus folder that it has not seen. It stops at a malformed one. */
 pfz_status guide_import(guide *g, pfz_error *error);
 /* With no sequence number yet. One with no owner is new, and the caller may change it. */
 job guide_next(guide *g);

@@ -199,8 +199,7 @@ static bool record_symptoms(worker *w, const outcome *result)
     bool is_damaged = result->kind == OUTCOME_CRASH || outcome_has_lasting_damage(result);
     for (size_t i = 0, count = outcome_symptoms(result, all); i < count; i++) {
         sighting seen = sighting_of(w, result->job, all[i]);
-        /* If it is wrong on every boot, reboots grow ever rarer. A known one says if it lasts.
-         */
+        /* If it is wrong on every boot, reboots grow rarer. A known one says if it lasts. */
         is_damaged |=
             pfz_popcount(record_finding(w, &seen)) == 1 && !all[i].known && !is_over_budget(w->c);
     }

@@ -55,8 +55,7 @@ void deferred_note_record(deferred_tally *tally, const checker *c, const event_s
         tally->records++;
         tally->awaited = tally->awaited == record->deferred_callchain->cookie ? 0 : tally->awaited;
     }
-    /* The record comes before the task is back in user space, and so before its next such sample.
-     */
+    /* The record comes before the task is back in user space, so before its next such sample. */
     if (count == 2 && sample->callchain[0] == PFZ_CONTEXT_USER_DEFERRED && !tally->awaited &&
         (record->misc & PFZ_RECORD_MISC_CPUMODE_MASK) == PFZ_RECORD_MISC_USER &&
         FIELD(writer, DEFER_OUTPUT) && !FIELD(writer, INHERIT) && !writer->may_miss_counts &&

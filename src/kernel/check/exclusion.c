@@ -1,5 +1,4 @@
-/* What a sample must not show: what its attr excludes, and the kernel to a user who may not see it.
- */
+/* What a sample must not show: what its attr excludes, and the kernel to a user without leave. */
 #include "kernel/check/subject.h"
 
 bool is_excluded(const subject *s)

@@ -17,13 +17,9 @@ const known_bug known_bugs[] = {
 
 const size_t known_bug_count = PFZ_COUNT(known_bugs);
 
-#define FOR_EACH_BUG(bug) \
-    for (const known_bug *bug = known_bugs; (bug) < known_bugs + known_bug_count; (bug)++)
-
 const known_bug *known_bug_find(const char *name)
 {
-    FOR_EACH_BUG(bug)
-    {
+    for (const known_bug *bug = known_bugs; bug < known_bugs + known_bug_count; bug++) {
         if (pfz_span_is(pfz_span_of(name), bug->name) || strcmp(name, bug->what) == 0)
             return bug;
     }
@@ -61,8 +57,7 @@ static bool is_expected(const known_bug *bug, const check_setup *setup)
 
 const known_bug *known_bug_of_violation(const checker *c, const violation *wrong)
 {
-    FOR_EACH_BUG(bug)
-    {
+    for (const known_bug *bug = known_bugs; bug < known_bugs + known_bug_count; bug++) {
         if (bug->explains && is_expected(bug, c->setup) && has_title(bug, wrong->title) &&
             bug->explains(c, wrong))
             return bug;
@@ -73,8 +68,7 @@ const known_bug *known_bug_of_violation(const checker *c, const violation *wrong
 const known_bug *known_bug_of_report(const check_setup *setup, const char *title,
                                      const prog *program)
 {
-    FOR_EACH_BUG(bug)
-    {
+    for (const known_bug *bug = known_bugs; bug < known_bugs + known_bug_count; bug++) {
         if (bug->trigger && is_expected(bug, setup) && has_title(bug, title) &&
             bug->trigger(program) != NO_OP)
             return bug;

@@ -22,8 +22,7 @@ static bool reads_rewritten_field(const op *open, const pfz_attr_rule *rule)
     return false;
 }
 
-/* Takes out of the call what the kernel was seen to know beyond the tables. False if it has none.
- */
+/* Takes from the call what the kernel was seen to know beyond the tables. False if it has none. */
 static bool forget_newer(const checker *c, pfz_attr *attr, uint64_t *flags)
 {
     const newer_knowledge *newer = &c->m->kernel.newer;

@@ -4,8 +4,7 @@
 
 #include "lib/base/text.h"
 
-/* Also those that a web page or a mail leaves, such as the no-break space. False if there is none.
- */
+/* Also those of a web page or a mail, such as the no-break space. False if there is none. */
 bool title_skip_spaces(pfz_span *text);
 /* In any case. * stands for any text, and any run of spaces for any other. */
 bool title_fits(pfz_span pattern, const char *title);

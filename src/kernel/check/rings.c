@@ -80,8 +80,7 @@ static size_t judge_as(checker *c, ring *r, event_state *writer, record_header h
     size_t rank = record ? 2 + faults->passed : 1, known = 0;
     while (known < faults->count && known_bug_of_violation(c, &faults->items[known]))
         known++;
-    /* Nor may another writer's known bug explain away a record that has this one's id, or a leak.
-     */
+    /* Nor may another writer's known bug explain a record with this one's id, or a leak. */
     bool is_own = record && faults->passed &&
                   (record->sample->fields & (PFZ_SAMPLE_ID | PFZ_SAMPLE_IDENTIFIER));
     bool leaks = faults->count && faults->items[0].check == CHECK_KERNEL_IP;

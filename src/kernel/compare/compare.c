@@ -1,7 +1,5 @@
 #include "kernel/compare/compare.h"
 
-#include "kernel/compare/compare.h"
-
 #include "common/gen/probe.h"
 #include "common/os/alloc.h"
 #include "common/os/clock.h"

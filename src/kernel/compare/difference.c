@@ -65,8 +65,7 @@ static bool is_dynamic_type(uint64_t type)
     return type > PFZ_TYPE_BREAKPOINT && type < DYNAMIC_TYPE_LIMIT;
 }
 
-/* Which PMU has a number, and whether a kprobe's place starts an instruction, is up to the build.
- */
+/* Which PMU has a number, and where an instruction starts for a kprobe, is up to the build. */
 static bool depends_on_build(const op *step, int32_t status)
 {
     const char *unit = op_text(step, ARG_PMU);

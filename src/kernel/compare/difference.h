@@ -39,8 +39,7 @@ bool outcome_has_finding(const outcome *result, const char *title, const known_b
 
 /* But for their places. */
 bool differences_are_equal(const difference *a, const difference *b);
-/* Whether `plain` is an open that one kernel accepts, and the other refuses as it does in `other`.
- */
+/* Whether `plain` is an open that one kernel accepts, and the other refuses as in `other`. */
 bool difference_is_plainer(const difference *plain, const difference *other);
 /* Whether the one seen in `program` is just the known one of that minimal program again. */
 bool difference_is_explained(const difference *seen, const prog *program, const difference *known,

@@ -1,5 +1,4 @@
-/* Deals the lines of a log out to its reports, in one pass. Several CPUs may be printing at once.
- */
+/* Deals the lines of a log out to its reports, in one pass. Several CPUs may print at once. */
 #include "kernel/console/line.h"
 #include "kernel/console/message.h"
 #include "kernel/console/report.h"

@@ -38,8 +38,7 @@ typedef struct line_share {
     uint64_t reached, total;
 } line_share;
 
-/* Adds it if need be. NULL for a file that does not count: a header, or one of another subsystem.
- */
+/* Adds it if need be. NULL for a file that does not count: a header, or from another subsystem. */
 covered_file *coverage_file(coverage *all, const char *path);
 /* These two add to what the file has. */
 void coverage_add_line(covered_file *file, uint32_t number, uint64_t runs);

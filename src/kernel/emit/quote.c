@@ -153,7 +153,8 @@ static void print_includes(quoter *q, const pfz_buf *code, pfz_buf *out)
         {"strlen(", "string.h"},
         {"memcpy(", "string.h"},
     };
-    add_headers_of(q, pfz_span_of(q->all->path));
+    if (q->all)
+        add_headers_of(q, pfz_span_of(q->all->path));
     for (size_t i = 0; i < PFZ_COUNT(direct); i++) {
         if (strstr(pfz_buf_string(code), direct[i][0]))
             *XPUSH(q->headers, q->header_count) = xstrdup(direct[i][1]);

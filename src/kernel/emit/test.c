@@ -11,8 +11,7 @@ typedef enum scope {
     OF_RECORD
 } scope;
 
-/* In the C, @ is the subject's attr, # the operand's name, and 1 or 2 after $ its `at` or `more`.
- */
+/* In C, @ is the subject's attr, # the operand's name, and $1 or $2 its `at` or `more`. */
 /* clang-format off */
 static const struct {
     scope where;

@@ -54,8 +54,7 @@ static void start(capture *files, const pfz_attr *attr)
 void capture_record(void *context, size_t consume_op, const pfz_record *record, uint64_t id)
 {
     capture *files = context;
-    /* perf reads a tracepoint's samples only with its format, and a group's only with every member.
-     */
+    /* perf reads a tracepoint's samples only with its format, and a group's with all members. */
     bool needs_more = pfz_attr_get(record->attr, PFZ_ATTR_TYPE) == PFZ_TYPE_TRACEPOINT ||
                       record->sample->read.count > 1;
     if (consume_op != files->consume_op || id != files->id)

@@ -179,8 +179,7 @@ static pfz_status save_new(const char *parent, const char *name, size_t programs
     return status;
 }
 
-/* Saves FOLDER/SERIES/NUMBER, and removes an old one, so that a frequent bug cannot fill the disk.
- */
+/* Saves FOLDER/SERIES/NUMBER, and removes an old one, lest a frequent bug fill the disk. */
 static pfz_status save_in_series(const char *folder, const char *series, uint64_t number,
                                  const sighting *seen, const finding *found, pfz_error *error)
 {

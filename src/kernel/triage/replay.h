@@ -10,8 +10,7 @@ typedef struct replay_case {
     char *path;
     prog_list programs;
     finding found; /* its title is NULL for a plain program */
-    /* The title that a finding's report has today, which an earlier release may have worded anew.
-     */
+    /* The title that a finding's report has today, which may differ from the stored one. */
     char title[REPORT_TITLE_SIZE];
 } replay_case;
 

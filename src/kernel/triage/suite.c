@@ -181,15 +181,14 @@ static size_t play(player *p, batch now, batch *next, case_result **results)
     return now.end - now.first;
 }
 
-/* A second run tells which program has leaked, and takes back nothing else that the first showed.
- */
+/* A second run tells which program has leaked, and takes back nothing else of the first. */
 static void audit_each(player *p, batch now, case_result **results)
 {
     case_result *again[BATCH] = {0};
     bool had_leaked = p->has_leaked;
     p->audits_each = true;
     size_t count = play(p, now, NULL, again);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && results[i]; i++) {
         bool gives_way = results[i]->hits ? p->has_leaked && title_is_of_leak(results[i]->t.title)
                                           : again[i]->hits || !results[i]->untested;
         free_result(gives_way ? results[i] : again[i]);

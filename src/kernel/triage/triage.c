@@ -125,8 +125,7 @@ static bool find_guilty(triage *g, prog_list *programs)
     return runs_until_hit(g, programs, QUICK_RUNS);
 }
 
-/* Starts on a fresh boot. Goes on past `enough` runs only while it has seen too few hits to tell.
- */
+/* Starts on a fresh boot. Goes past `enough` runs only while it has too few hits to tell. */
 static void measure_rate(triage *g, const prog_list *programs, uint64_t sure, uint64_t enough,
                          repro_facts *rate)
 {
@@ -243,8 +242,7 @@ static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *mad
     return passes;
 }
 
-/* A file that has to repeat itself is longer, so that is tried second unless the rate asks for it.
- */
+/* A file that has to repeat itself is longer, so it comes second unless the rate asks for it. */
 static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate,
                       pfz_buf *source)
 {

@@ -14,8 +14,7 @@ static void print_printable(const char *text, pfz_buf *out)
     pfz_buf_printable(out, text, strlen(text));
 }
 
-/* "function+0x1c" for addr2line, or NULL. A frame holds a return address, which is past its call.
- */
+/* "function+0x1c" for addr2line, or NULL. A frame holds a return address, past its call. */
 static char *place_in(pfz_span line)
 {
     pfz_span word, function, offset;

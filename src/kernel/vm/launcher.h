@@ -45,8 +45,7 @@ typedef struct launcher {
     arch_id arch;
     uint64_t tsc_khz;    /* of an emulated x86 guest, or 0 */
     _Atomic accel accel; /* never ACCEL_AUTO; may fall back from KVM */
-    /* Files in memory: nothing is left on disk, and a rebuilt image does not change a running test.
-     */
+    /* Files in memory: nothing is left on disk, and a rebuilt image changes no running test. */
     int kernel_fd, executor_fd; /* for a guest, the executor is inside an initramfs */
 } launcher;
 

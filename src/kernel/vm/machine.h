@@ -26,8 +26,7 @@ typedef struct machine machine;
 machine *machine_new(launcher *from);
 void machine_free(machine *m);
 
-/* Starts it, or starts it again after a crash or a loss. Jobs that did not get to run still will.
- */
+/* Starts it, or starts it again after a crash or a loss. Jobs that have not run still will. */
 pfz_status machine_boot(machine *m, pfz_error *error);
 /* Makes the next start a real boot, as new options need. */
 void machine_forget_snapshot(machine *m);

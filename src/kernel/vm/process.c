@@ -1,5 +1,4 @@
-/* The process that holds an executor, QEMU or the executor itself, and the memory shared with it.
- */
+/* The process that holds an executor, QEMU or the executor itself, and their shared memory. */
 #include "common/os/clock.h"
 #include "common/os/signals.h"
 #include "kernel/vm/state.h"
@@ -60,8 +59,7 @@ void process_observe(machine *m, int wait_ms)
     uint64_t now = clock_now_ms();
     uint64_t tick = PFZ_MIN(now - m->last_tick, LONGEST_TICK_MS);
     bool is_running = !tick || m->exited || !is_stopped(m->process.pid);
-    /* After a Ctrl-C, every wait must end though QEMU is stopped. That is no silence of its kernel.
-     */
+    /* After a Ctrl-C, every wait must end though QEMU is stopped. Its kernel is not to blame. */
     if (!is_running && process_is_cancelled(m)) {
         m->heartbeat_at += tick;
         m->advanced_at += tick;

@@ -60,8 +60,7 @@ static inline bool pfz_field_is_bitfield(pfz_attr_field field)
     return pfz_fields[field].width < 8 * pfz_fields[field].bytes;
 }
 
-/* Finds a field by its name or an alias, in any case. On failure `nearest` may hold a suggestion.
- */
+/* Finds a field by its name or an alias, in any case. Else `nearest` may hold a suggestion. */
 bool pfz_field_find(pfz_span name, pfz_attr_field *field, pfz_nearest *nearest);
 /* The bits of a field that mean something: those of a mask's constants, or else all. */
 uint64_t pfz_field_known_bits(pfz_attr_field field);

@@ -1,5 +1,4 @@
-/* Reading text as people save it: spans, lines, words and numbers. Nothing depends on the locale.
- */
+/* Reading text as people save it: spans, lines, words and numbers. The locale plays no part. */
 #ifndef PFZ_BASE_TEXT_H
 #define PFZ_BASE_TEXT_H
 
@@ -34,8 +33,7 @@ size_t pfz_span_find(pfz_span span, const char *text);
  * `head` gets everything and the result is false.
  */
 bool pfz_span_cut(pfz_span *span, char separator, pfz_span *head);
-/* Takes the next run without white space; spaces in double quotes belong to it. False at the end.
- */
+/* Takes the next word; spaces in double quotes belong to it. False at the end. */
 bool pfz_span_next_word(pfz_span *span, pfz_span *word);
 
 /* Splits text at LF, CRLF or CR, and skips a UTF-8 byte order mark at the start of a line. */

@@ -1,5 +1,4 @@
-/* Shorthands for the tables of schemas. Each is a row for the member `m` of the macro T's struct.
- */
+/* Shorthands for the tables of schemas. Each is a row for member `m` of the struct T. */
 #ifndef PFZ_RECORD_SCHEMA_ROWS_H
 #define PFZ_RECORD_SCHEMA_ROWS_H
 

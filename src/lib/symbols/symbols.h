@@ -6,8 +6,7 @@
 
 typedef struct pfz_symbols pfz_symbols;
 
-/* A recording keeps no more than the first 20 bytes of a build id. Size 0 means that there is none.
- */
+/* A recording keeps no more than the first 20 bytes of a build id. Size 0 means none. */
 typedef struct pfz_binary_id {
     uint8_t size;
     uint8_t bytes[20];

@@ -169,8 +169,7 @@ static bool follows_call(pid_t thread, uintptr_t address)
 #endif
 }
 
-/* The last file's table is kept, as nearly every finding is in the same one. NULL if it has none.
- */
+/* The last file's table is kept, as most findings are in the same one. NULL if it has none. */
 static const pfz_symbols *symbols_of(const char *path)
 {
     static char *last_path;

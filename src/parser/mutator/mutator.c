@@ -151,8 +151,7 @@ static bool apply_break(mutator *self, const breakage *damage, size_t max_size)
     return damage->in_model || damage->in_bytes(&self->ed, &self->out, &self->sites);
 }
 
-/* What has no header gets a few blind changes, in case that is what a parser needs, or is replaced.
- */
+/* What has no header gets a few blind changes, in case a parser needs that, or is replaced. */
 static pfz_span mutate_unparsed(mutator *self, pfz_rng *rng, pfz_span input, size_t max_size)
 {
     if (input.size == 0 || !pfz_rng_one_in(rng, 4))
