@@ -48,7 +48,9 @@ static void replay_all(session *s)
 {
     ignored_list at_boot = {0};
     repro_print_start(s->format, s->cases->count, &s->out);
-    suite_run(&s->r, &s->how, s->cases);
+    if (suite_run(&s->r, &s->how, s->cases))
+        cli_message("most programs ran beside idle events, which spared them first opens and last "
+                    "closes; --runs 2 does without");
     account_for_boots(&s->r, s->has_programs, &at_boot, &s->account);
     for (size_t i = 0; i < at_boot.count; i++)
         cli_message("ignored while booting: %s", at_boot.items[i].title);

@@ -109,6 +109,8 @@ static void print_result(const op *step, const op_result *result, pfz_buf *out)
                                                       : errno_name(result->status).text);
     if (step->kind == OP_READ && result->status == 0)
         pfz_buf_printf(out, " %" PRIu64 " bytes", result->value);
+    if (step->kind == OP_POLL && result->status == 0)
+        pfz_buf_printf(out, " %" PRIu64 " as revents", result->value);
     for (uint32_t type = 0; step->kind == OP_CONSUME && type < 64; type++) {
         if ((result->value >> type & 1) && pfz_record_type_name(type))
             pfz_buf_printf(out, " %s", pfz_record_type_name(type));

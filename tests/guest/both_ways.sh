@@ -30,7 +30,7 @@ t2 sync exit
 bpf bpf=b0 hook=kprobe does=read event=e1
 link event=e0 bpf=b0
 P
-# Who wins a race is no result.
+# Who wins a race is no result. Nor is POLLIN, which depends on the clock, so revents count from POLLERR up.
 sed -i -E 's/^(t[0-9]) async/\1 sync/' programs/*.prog
 
 # Either way runs twice, since a few answers depend on where the scheduler has put a task.
@@ -41,7 +41,7 @@ mkdir executor c
 awk 'FILENAME == "errnos" { number[$1] = $2; next }
     /^t[0-9] / {
         result = $0; sub(/.* # /, "", result); split(result, words, " ")
-        lines[++count] = words[1] == "ok" ? "0 " ($3 == "read" ? words[2] : "") : words[1] == "missing" ? "missing" : (words[1] in number ? number[words[1]] : words[1]) " "
+        lines[++count] = words[1] == "ok" ? "0 " ($3 == "read" ? words[2] : $3 == "poll" ? int(words[2] / 8) : "") : words[1] == "missing" ? "missing" : (words[1] in number ? number[words[1]] : words[1]) " "
     }
     /^programs\// {
         name = $1; gsub(/^programs\/|\.prog:$/, "", name)
@@ -78,11 +78,11 @@ diff guest/out/{before,after} || fail "a C file did not put everything back"
 for binary in "${binaries[@]}"; do
     name=${binary#c/c-} agree=false
     for run in 1 2; do
-        awk -F '[:, ]+' 'FNR == NR { split($0, words, " "); reads[FNR - 1] = words[3] == "read"; count = FNR - 1; next }
-            { results[$1] = $5 " " (reads[$1] && !$5 ? $3 : "") }
+        awk -F '[:, ]+' 'FNR == NR { split($0, words, " "); unit[FNR - 1] = words[3] == "read" ? 1 : words[3] == "poll" ? 8 : 0; count = FNR - 1; next }
+            { results[$1] = $5 " " (unit[$1] && !$5 ? int($3 / unit[$1]) : "") }
             END { for (i = 1; i <= count; i++) print results[i] }' "programs/$name.prog" "guest/out/$name.$run" >in-c
         if cmp -s in-c "executor/$name.1" || cmp -s in-c "executor/$name.2"; then agree=true; fi
     done
-    $agree || fail "$name: errno and bytes read, by the executor and in C:
+    $agree || fail "$name: errno, bytes read and revents, by the executor and in C:
 $(paste "executor/$name.2" in-c <(tail -n +2 "programs/$name.prog") | awk -F '\t' '$1 != $2 { print NR ": " $0 }')"
 done

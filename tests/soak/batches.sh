@@ -33,5 +33,8 @@ expect_text stderr 'not a Linux kernel image'
 
 # A fault that needs the events that a campaign holds gets them as operations.
 CC=false
+expect_exit 1 fuzz --append fake.needs-held --out raw --first --no-minimize
+expect_exit 1 "$PERFUZZ" repro raw/findings/* "${FAKE[@]:0:4}"
+expect_exit 0 "$PERFUZZ" repro set/10?.prog "${FAKE[@]:0:4}" --append fake.needs-held
 expect_exit 1 fuzz --append fake.needs-held --out held --first
 expect_json held/summary.json '.findings[0].repro | .state == "minimized" and .operations == 2'

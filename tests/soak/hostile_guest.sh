@@ -36,6 +36,6 @@ expect_json report '.kernel.boot.state == "ok"'
 mkdir -p titles/findings/{1..1024} titles/corpus
 for ((i = 1; i <= 1024; i++)); do printf 'perfuzz-finding 1\ntitle number %d\n' $i >"titles/findings/$i/finding.txt"; done
 cp panic.prog titles/corpus
-expect_exit 125 fuzz --out titles --no-minimize
+expect_exit 1 fuzz --out titles --no-minimize
 expect_text stderr 'past the limit of 1024 titles'
 expect_text stderr 't0 sync panic'

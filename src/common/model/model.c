@@ -8,7 +8,7 @@
 model model_start(const prog *program, const target *kernel)
 {
     return (model){program, .kernel = *kernel, .max_contexts = DEFAULT_MAX_CONTEXTS,
-                   .capabilities = {kernel->capabilities}, .blind_at = NO_OP};
+                   .capabilities = {kernel->capabilities}, .unknown_from = NO_OP};
 }
 
 void model_finish(model *m)
@@ -40,7 +40,7 @@ event_state *model_event(model *m, arg_id id)
 {
     const op *step = &m->program->ops[m->at];
     bool is_sure =
-        m->at < m->blind_at &&
+        m->at < m->unknown_from &&
         (id != ARG_RING || model_process(m, step->task)->rings[step->arg[id]].is_whole_ring);
     return is_sure ? model_likely_event(m, id) : NULL;
 }

@@ -99,7 +99,7 @@ typedef struct model {
     uint64_t remapped_pages;            /* of rings that were mapped already */
     uint64_t limited_pmus;              /* bit N: a cgroup's event of type N has had a REFRESH */
 
-    size_t blind_at; /* from here on, a race or a dead task hides which event is which */
+    size_t unknown_from; /* from here on, a race or a dead task hides which event is which */
     bool raced[PROG_MAX_OPS], has_races;
     size_t raced_consumes;
 } model;
@@ -141,5 +141,7 @@ void model_find_races(model *m, const op_result *results);
 void model_step(model *m, op_result result);
 /* False for an operation whose effect on events is unknown. */
 bool model_follows(op_kind kind);
+/* True for one that has none. */
+bool model_ignores(op_kind kind);
 
 #endif

@@ -4,11 +4,10 @@
 /* Whether it changes which event or ring a name stands for, or who may do what. */
 static bool is_structural(const op *step)
 {
-    const uint64_t kinds = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MMAP) |
-                           PFZ_BIT(OP_MUNMAP) | PFZ_BIT(OP_MREMAP) | PFZ_BIT(OP_EXEC) |
-                           PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_SYSCTL) | PFZ_BIT(OP_DROP) |
-                           PFZ_BIT(OP_SCRIBBLE);
-    return (kinds >> step->kind & 1) || op_starts_task(step) ||
+    const uint64_t harmless = PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_CONSUME) | PFZ_BIT(OP_WORK) |
+                              PFZ_BIT(OP_PRCTL) | PFZ_BIT(OP_CGROUP) | PFZ_BIT(OP_HOTPLUG) |
+                              PFZ_BIT(OP_LINK);
+    return !((harmless >> step->kind & 1) || model_ignores(step->kind)) || op_starts_task(step) ||
            (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_SET_OUTPUT);
 }
 
@@ -23,12 +22,12 @@ void model_find_races(model *m, const op_result *results)
             m->raced[i] = m->raced[next] = true;
         /* If it is its task's last, it also overlaps the end, when the others close everything. */
         if (ops[i].async && next == count)
-            m->blind_at = PFZ_MIN(m->blind_at, i);
+            m->unknown_from = PFZ_MIN(m->unknown_from, i);
         race_start = m->raced[i] ? race_start : i + 1;
         m->has_races |= m->raced[i];
         m->raced_consumes += m->raced[i] && ops[i].kind == OP_CONSUME;
         if ((m->raced[i] && is_structural(&ops[i])) || results[i].status == STATUS_NOT_RUN ||
             !model_follows(ops[i].kind))
-            m->blind_at = PFZ_MIN(m->blind_at, PFZ_MIN(race_start, i));
+            m->unknown_from = PFZ_MIN(m->unknown_from, PFZ_MIN(race_start, i));
     }
 }

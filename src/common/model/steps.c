@@ -104,7 +104,7 @@ static void step_ioctl(model *m, const change *c)
     /* After a race, a REFRESH may have been of any event. */
     FOR_EACH_EVENT (m, each) {
         if (c->succeeded && request == IOC_REFRESH && each->call.scope == SCOPE_CGROUP &&
-            FIELD(each, TYPE) < 64 && (m->at >= m->blind_at || each == named))
+            FIELD(each, TYPE) < 64 && (m->at >= m->unknown_from || each == named))
             m->limited_pmus |= PFZ_BIT(FIELD(each, TYPE));
     }
     if (named && (request == IOC_MODIFY_ATTRIBUTES || (request == IOC_REFRESH && c->succeeded))) {
@@ -301,6 +301,11 @@ static void (*const steps[OP_LIMIT])(model *m, const change *c) = {
 #define OP(id, name, needs, allows, attr, step, ...) step,
 #include "common/prog/ops.def"
 };
+
+bool model_ignores(op_kind kind)
+{
+    return steps[kind] == step_nothing;
+}
 
 bool model_follows(op_kind kind)
 {

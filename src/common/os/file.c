@@ -177,8 +177,3 @@ pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_erro
     pfz_buf_free(&target);
     return status;
 }
-
-bool file_write_text(const char *path, const char *text)
-{
-    return write_and_close(open(path, O_WRONLY | O_CLOEXEC), text, strlen(text));
-}

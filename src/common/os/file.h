@@ -31,7 +31,4 @@ void file_remove_in(const char *folder, const char *name);
  */
 pfz_status file_write_output(const char *path, const pfz_buf *contents, pfz_error *error);
 
-/* Writes to a file that exists already, such as a kernel setting. False with errno on failure. */
-bool file_write_text(const char *path, const char *text);
-
 #endif

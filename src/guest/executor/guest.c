@@ -73,7 +73,6 @@ queue *guest_start(void)
     if (mount("sysfs", "/sys", "sysfs", 0, NULL) != 0)
         fatal("there is no /sys", "CONFIG_SYSFS");
     mount_interfaces();
-    prepare_fault_injection();
     open_console();
 
     queue *shared = NULL;

@@ -32,8 +32,10 @@ void kcov_enable(int fd, trace_kind kind)
 void kcov_collect(trace_kind kind, queue_answer *answer)
 {
     size_t count = 0, words = kind == TRACE_EDGES ? 1 : COMPARISON_WORDS;
-    for (size_t task = 0; kind != TRACE_NOTHING && task < PROG_TASKS; task++) {
-        size_t taken = words * PFZ_MIN(buffers[task][0], (TRACE_WORDS - 1 - count) / words);
+    /* The first task comes last, and no other takes more than half of what is left. */
+    for (size_t task = PROG_TASKS; kind != TRACE_NOTHING && task-- > 0;) {
+        size_t room = (TRACE_WORDS - 1 - count) / (task ? 2 : 1);
+        size_t taken = words * PFZ_MIN(buffers[task][0], room / words);
         memcpy(answer->trace + count, buffers[task] + 1, taken * sizeof(uint64_t));
         count += taken;
         buffers[task][0] = 0;

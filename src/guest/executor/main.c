@@ -56,6 +56,7 @@ static void run(queue *shared)
         report_failure(shared, "cannot set kernel.perf_event_paranoid: %s", strerror(errno));
         return;
     }
+    prepare_fault_injection();
     create_cgroups();
     keep(shared);
     remove_cgroups();

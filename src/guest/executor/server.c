@@ -26,7 +26,7 @@ enum {
 typedef struct server {
     queue *shared;
     run_state *run;
-    holdings held_at_start, held;
+    holdings holdings_at_start, holdings;
     int64_t mlock_kb_at_start, mlock_kb;
     int64_t traps; /* audit_traps() between programs */
     bool used_bpf; /* since the last audit */
@@ -142,7 +142,7 @@ static uint64_t prepare(server *s, const queue_slot *slot)
 }
 
 /* An event that lingers in a BPF map would disturb the next program's counts and samples. */
-static void await_held_events(server *s)
+static void await_events_in_maps(server *s)
 {
     char path[48], watched[512];
     int64_t traps;
@@ -163,7 +163,7 @@ static void undo(server *s, uint64_t kinds)
     if (kinds >> OP_CGROUP & 1)
         create_cgroups();
     if (kinds >> OP_BPF & 1)
-        await_held_events(s);
+        await_events_in_maps(s);
 }
 
 static bool kernel_has_logged(const server *s)
@@ -216,11 +216,12 @@ static pid_t start_binary(server *s, size_t size)
 /* Locked memory that has leaked is made up for, so that it takes no reboot to go on. */
 static void audit(server *s, evidence *seen)
 {
-    audit_check(&s->held, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS, seen);
+    audit_check(&s->holdings, s->used_bpf ? AUDIT_PATIENCE_AFTER_BPF_MS : AUDIT_PATIENCE_MS, seen);
     s->used_bpf = false;
     if (seen->leaked_pages <= 0)
         return;
-    s->mlock_kb = s->mlock_kb_at_start + audit_lost_allowance_kb(&s->held_at_start, &s->held);
+    s->mlock_kb =
+        s->mlock_kb_at_start + audit_lost_allowance_kb(&s->holdings_at_start, &s->holdings);
     restore_system();
     set_setting("event_mlock_kb", (uint64_t)s->mlock_kb);
     save_system();
@@ -262,7 +263,7 @@ static void start(server *s)
     s->has_kcov = kcov_open(s->run->kcov_fds);
     save_system();
     s->mlock_kb = s->mlock_kb_at_start = read_number(setting_path("event_mlock_kb").text, "");
-    s->held = s->held_at_start = audit_start(s->run->uid);
+    s->holdings = s->holdings_at_start = audit_start(s->run->uid);
     s->traps = audit_traps();
     discover(s->shared, s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);

@@ -9,7 +9,8 @@
 
 _Static_assert(PFZ_COUNT(events) == PROG_EVENTS && PFZ_COUNT(bpf_progs) == PROG_BPFS &&
                    PFZ_COUNT(rings) == PROG_RINGS && PFZ_COUNT(turns->tasks) == PROG_TASKS &&
-                   sizeof turns->task_of > PROG_MAX_OPS && SETTINGS == SETTING_LIMIT,
+                   sizeof turns->task_of > PROG_MAX_OPS && SETTINGS >= SETTING_LIMIT &&
+                   sizeof(work_evidence) == sizeof(uint64_t[3][32]),
                "the runtime has room for what a program names");
 
 static void run_body(void);
@@ -117,6 +118,9 @@ static void run_op(unsigned index)
     uint64_t values[PROG_READ_BYTES / sizeof(uint64_t)];
     void *passed = NULL;
     await_turn(index);
+    /* The others have taken this task for dead, and gone on. */
+    if (turns->turn > index)
+        return;
     run->latest = index + 1;
     if (step->plan.passes_early)
         pass_turn(index);

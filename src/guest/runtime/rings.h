@@ -105,12 +105,20 @@ static void forget_lost_rings(void)
     }
 }
 
+/* What came after the records that were looked at is not consumed with them. */
+static _Thread_local struct {
+    int is_set;
+    uint64_t head;
+} looked_at;
+
 /* Where the records lie. A backward ring's head counts down from 0, and is at its newest. */
 static uint64_t pending_bytes(const struct ring *ring, uint64_t head, uint64_t *first)
 {
     int is_backward = (int64_t)head < 0;
     uint64_t size = ring->size - PAGE;
 
+    looked_at.is_set = 1;
+    looked_at.head = head;
     /* Pairs with the smp_wmb() before the kernel's store to data_head. */
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     *first = is_backward ? head : ((control_page *)ring->start)->data_tail;
@@ -120,8 +128,9 @@ static uint64_t pending_bytes(const struct ring *ring, uint64_t head, uint64_t *
 static void move_tails(void *start, uint64_t writes)
 {
     control_page *control = start;
-    uint64_t head = control->data_head;
+    uint64_t head = looked_at.is_set ? looked_at.head : control->data_head;
 
+    looked_at.is_set = 0;
     /* Pairs with the kernel's load of data_tail, on which its writing depends. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (writes) {

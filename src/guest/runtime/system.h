@@ -41,17 +41,35 @@ static int set_cpu_online(uint64_t cpu, int online)
     return cpu < MOST_CPUS ? write_number(cpu_path(cpu).text, online) : fail_with(ERANGE);
 }
 
+/* clang-format off */
 static const char *const settings[] = {
-    "event_paranoid",       "event_max_stack",      "event_max_contexts_per_stack",
-    "event_mlock_kb",       "cpu_time_max_percent", "event_max_sample_rate",
-    "event_mux_interval_ms"};
+    "event_paranoid", "event_max_stack", "event_max_contexts_per_stack", "event_mlock_kb",
+    "cpu_time_max_percent", "event_max_sample_rate", "event_mux_interval_ms",
+    "failslab/ignore-gfp-wait", "failslab/verbose", "fail_usercopy/verbose",
+    "fail_page_alloc/ignore-gfp-wait", "fail_page_alloc/ignore-gfp-highmem",
+    "fail_page_alloc/min-order", "fail_page_alloc/verbose"};
+/* clang-format on */
 
 #define SETTINGS (sizeof settings / sizeof *settings)
 
 /* The settings, and then the CPUs. */
 static struct path system_path(size_t index)
 {
-    return index < SETTINGS ? setting_path(settings[index]) : cpu_path(index - SETTINGS);
+    struct path path =
+        index < SETTINGS ? setting_path(settings[index]) : cpu_path(index - SETTINGS);
+
+    if (index < SETTINGS && strchr(settings[index], '/'))
+        snprintf(path.text, sizeof path.text, "/sys/kernel/debug/%s", settings[index]);
+    return path;
+}
+
+/* By default an injected failure spares most allocations, and is logged with a stack trace. */
+static void prepare_fault_injection(void)
+{
+    for (size_t i = 0; i < SETTINGS; i++) {
+        if (strchr(settings[i], '/'))
+            write_file(system_path(i).text, "0");
+    }
 }
 
 static struct {
@@ -126,18 +144,6 @@ static void remove_cgroups(void)
 {
     for (int cgroup = 4; cgroup-- > 0;)
         cgroup_remove(cgroup);
-}
-
-/* By default an injected failure spares most allocations, and is logged with a stack trace. */
-static void prepare_fault_injection(void)
-{
-    write_file("/sys/kernel/debug/failslab/ignore-gfp-wait", "0");
-    write_file("/sys/kernel/debug/failslab/verbose", "0");
-    write_file("/sys/kernel/debug/fail_page_alloc/ignore-gfp-wait", "0");
-    write_file("/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem", "0");
-    write_file("/sys/kernel/debug/fail_page_alloc/min-order", "0");
-    write_file("/sys/kernel/debug/fail_page_alloc/verbose", "0");
-    write_file("/sys/kernel/debug/fail_usercopy/verbose", "0");
 }
 
 /* Makes this thread's Nth allocation from now fail, or with 0 none. */

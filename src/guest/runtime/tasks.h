@@ -24,7 +24,7 @@ struct task {
 };
 
 static struct turns {
-    int fd, exit_code;
+    int fd, exit_code, has_tested;
     _Atomic unsigned turn, signals; /* the operations up to `turn` may start */
     _Atomic int ending;             /* a task that the next operation waits for */
     struct task tasks[4];
@@ -99,8 +99,8 @@ static void await_turn(unsigned index)
         struct task *holder = task_at(turn);
 
         /* A task can die unplanned. A thread that runs exec takes over its process's id. */
-        if (!await_bell(self, bell) && !exists(holder->tid) &&
-            !(holder->body && exists(holder->pid))) {
+        if (!await_bell(self, bell) && !(holder->body && exists(holder->pid)) &&
+            !exists(holder->tid)) {
             holder->is_alive = 0;
             pass_turn(turn);
         }
@@ -145,7 +145,7 @@ static void run_process(struct task *task)
 /* Gives the pid of its first task. */
 static pid_t start_program(const char *task_of, task_body *body)
 {
-    *turns = (struct turns){.fd = turns->fd, .exit_code = turns->exit_code};
+    *turns = (struct turns){turns->fd, turns->exit_code, .has_tested = turns->has_tested};
     memcpy(turns->task_of, task_of, strlen(task_of));
     pid_t pid = fork();
     if (pid == 0)

@@ -227,7 +227,7 @@ static bool prepare(worker *w, job *work)
     campaign *c = w->c;
     pfz_error error;
     work->sequence = ++c->totals.sequence;
-    work->is_one_of_many = true;
+    work->holds_events = job_may_hold_events(work->sequence);
     work->audit |= ++w->submitted % AUDIT_EVERY == 0;
     if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
         return true;

@@ -27,7 +27,7 @@ static void check_operation(checker *c)
     };
     /* The rules on an attr alone hold whatever the other operations have done. */
     bool is_judged = c->result.status >= 0 && !(c->m->fails_next >> c->step->task & 1) &&
-                     (c->m->at < c->m->blind_at || c->step->kind == OP_OPEN);
+                     (c->m->at < c->m->unknown_from || c->step->kind == OP_OPEN);
     if (is_judged && checks[c->step->kind])
         checks[c->step->kind](c);
 }

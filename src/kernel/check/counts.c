@@ -63,7 +63,7 @@ static bool has_right_size(checker *c, event_state *counter, const uint64_t *wor
     if (result->status == ENOSPC)
         expected = (condition){SEEN(ERRNO, ENOSPC), IS_NOT, ERROR(ENOSPC)};
     else if (size > room)
-        expected = (condition){SEEN(ERRNO, 0), EQUALS, ERROR(ENOSPC)};
+        expected = (condition){SEEN(READ_BYTES, result->value), EQUALS, NUMBER(0)};
     else if (words && result->value == size)
         expected = (condition){SEEN_AT(READ_WORD, "nr", words[0], 0), EQUALS, NUMBER(members)};
     else if (!is_shape_known(counter))

@@ -63,7 +63,7 @@ size_t check_broken_rules(const checker *c, const event_state *opened, const ope
         bool is_of_attr =
             broken[i] >= pfz_attr_rules && broken[i] < pfz_attr_rules + pfz_attr_rule_count;
         if (!reads_rewritten_field(&opened->open, broken[i]) &&
-            (c->m->at < c->m->blind_at || is_of_attr))
+            (c->m->at < c->m->unknown_from || is_of_attr))
             broken[sure++] = broken[i];
     }
     return sure;
@@ -99,7 +99,7 @@ static void check_accepted(checker *c, const event_state *opened)
     call.attr = attr;
     /* What such a feature does to records, reads and other events is unknown. */
     if (forget_newer(c, attr, &call.flags))
-        c->m->blind_at = PFZ_MIN(c->m->blind_at, c->m->at);
+        c->m->unknown_from = PFZ_MIN(c->m->unknown_from, c->m->at);
     report_broken_rules(c, opened, &call);
     pfz_attr_free(attr);
 }
@@ -110,7 +110,7 @@ static void check_denied(checker *c, const event_state *opened)
     const op *open = &opened->open;
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     bool is_of_other_task = opened->call.scope == SCOPE_TASK && opened->call.subject != open->task;
-    if (!c->m->kernel.is_guest || c->m->at >= c->m->blind_at || c->m->kernel.paranoid > 2 ||
+    if (!c->m->kernel.is_guest || c->m->at >= c->m->unknown_from || c->m->kernel.paranoid > 2 ||
         is_of_other_task || (c->m->half_dropped >> open->task & 1) || !opened->call.unit ||
         !pmu_is_in_software(opened->call.unit) ||
         (event_has_pmu(opened, "uprobe") && open->arg[ARG_SITE] == SITE_NONE) ||

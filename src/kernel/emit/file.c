@@ -7,13 +7,13 @@
 #include <string.h>
 
 /* What the executor does around programs, for code that comes to mention a word. */
-static const struct chore {
+static const struct set_up {
     const char *word, *at_start, *before_each, *after_each, *at_end;
-} chores[] = {
+} set_ups[] = {
     {"open_copies", "allow_many_files();"},
-    {"fail_nth", "prepare_fault_injection();"},
     {"set_setting", "save_system();", NULL, "restore_system();"},
     {"set_cpu_online", "save_system();", NULL, "restore_system();"},
+    {"fail_nth", "save_system();", "prepare_fault_injection();", "restore_system();"},
     {"cgroup_path", NULL, "create_cgroups();", NULL, "remove_cgroups();"},
 };
 
@@ -24,11 +24,11 @@ typedef struct layout {
     bool seeks_leak;
 } layout;
 
-/* `stage` is the offset of one of a chore's statements. */
-static void emit_chores(const layout *l, size_t stage, const char *indent, pfz_buf *out)
+/* `stage` is the offset of one of a row's statements. */
+static void emit_set_ups(const layout *l, size_t stage, const char *indent, pfz_buf *out)
 {
     const char *previous = "";
-    for (const struct chore *each = chores; each < chores + PFZ_COUNT(chores); each++) {
+    for (const struct set_up *each = set_ups; each < set_ups + PFZ_COUNT(set_ups); each++) {
         const char *statement = *(const char *const *)((const char *)each + stage);
         if (statement && strcmp(statement, previous) != 0 && code_mentions(&l->needed, each->word))
             pfz_buf_printf(out, "%s%s\n", indent, previous = statement);
@@ -38,8 +38,8 @@ static void emit_chores(const layout *l, size_t stage, const char *indent, pfz_b
 static bool needs_supervising(const layout *l)
 {
     pfz_buf undoing = {0};
-    emit_chores(l, offsetof(struct chore, after_each), "", &undoing);
-    emit_chores(l, offsetof(struct chore, at_end), "", &undoing);
+    emit_set_ups(l, offsetof(struct set_up, after_each), "", &undoing);
+    emit_set_ups(l, offsetof(struct set_up, at_end), "", &undoing);
     bool undoes = undoing.size != 0;
     pfz_buf_free(&undoing);
     return undoes || l->seeks_leak || l->e.request->count > 1 || l->e.request->rounds > 1 ||
@@ -87,15 +87,15 @@ static void emit_runs(layout *l, pfz_buf *out)
             request->rounds);
     for (size_t i = 0; i < request->count; i++) {
         l->e.number = request->count > 1 ? i + 1 : 0;
-        emit_chores(l, offsetof(struct chore, before_each), indent, out);
+        emit_set_ups(l, offsetof(struct set_up, before_each), indent, out);
         pfz_buf_printf(out, "%srun_program(\"", indent);
         for (size_t at = 0; at < request->programs[i]->count; at++)
             pfz_buf_decimal(out, request->programs[i]->ops[at].task);
         pfz_buf_printf(out, "\", %s);\n", emit_function_name(&l->e, 0, NO_OP).text);
-        emit_chores(l, offsetof(struct chore, after_each), indent, out);
+        emit_set_ups(l, offsetof(struct set_up, after_each), indent, out);
     }
     pfz_buf_puts(out, request->rounds > 1 ? "    }\n" : "");
-    emit_chores(l, offsetof(struct chore, at_end), "    ", out);
+    emit_set_ups(l, offsetof(struct set_up, at_end), "    ", out);
 }
 
 static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
@@ -130,11 +130,17 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     pfz_buf_printf(out, "int main(%s)\n{\n%s%s", runs_exec ? "int argc, char **argv" : "void",
                    pfz_buf_string(&l->e.set_up),
                    runs_exec ? "    resume_after_exec(argc, argv);\n" : "");
-    emit_chores(l, offsetof(struct chore, at_start), "    ", out);
+    emit_set_ups(l, offsetof(struct set_up, at_start), "    ", out);
     if (l->is_supervised)
         emit_supervising(l, has_notes, out);
     else
-        pfz_buf_printf(out, "%s    t0();\n", gets_signals(l) ? "    catch_signals();\n" : "");
+        pfz_buf_printf(out, "%s%s    t0();\n",
+                       code_mentions(&l->needed, "end_child") ? "    signal(SIGCHLD, SIG_IGN);\n"
+                                                              : "",
+                       gets_signals(l) ? "    catch_signals();\n" : "");
+    if (strstr(pfz_buf_string(&l->e.functions), "->has_tested"))
+        pfz_buf_puts(out,
+                     "    if (!turns->exit_code && !turns->has_tested)\n        return 125;\n");
     pfz_buf_printf(out, "    return %s;\n}\n", l->is_supervised ? "turns->exit_code" : "0");
 }
 

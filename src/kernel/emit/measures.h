@@ -17,7 +17,7 @@ static int next_record(struct ring *ring)
     uint64_t size = ring->size - PAGE;
 
     if (!ring->start)
-        return 0;
+        _exit(125);
     if (!record)
         bytes_left = pending_bytes(ring, ((control_page *)ring->start)->data_head, &at);
     record = (const void *)copy;
@@ -270,6 +270,10 @@ static uint64_t least_growth(const uint64_t *readings, int word)
 {
     const uint64_t *count = readings + 1 + word;
 
+    for (int round = 0; round < 3; round++) {
+        if ((int64_t)readings[32L * round] <= 8L * word)
+            _exit(125);
+    }
     return count[32] - count[0] < count[64] - count[32] ? count[32] - count[0]
                                                         : count[64] - count[32];
 }

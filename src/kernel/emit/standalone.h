@@ -6,9 +6,9 @@
 
 #include <sys/wait.h>
 
-static long got;
+static _Thread_local long got;
 
-static uint64_t values[4096];
+static _Thread_local uint64_t values[4096];
 
 static struct perf_event_attr *passed;
 
@@ -51,9 +51,12 @@ static uint64_t number_of(int64_t (*find)(const char *name), const char *name)
 /* Waits for all of its tasks. */
 static void run_program(const char *task_of, task_body *body)
 {
-    start_program(task_of, body);
-    while (wait(NULL) > 0)
-        continue;
+    int status, has_failed = start_program(task_of, body) < 0;
+
+    while (wait(&status) > 0)
+        has_failed |= WIFEXITED(status) && WEXITSTATUS(status) == 125;
+    if (has_failed && !turns->exit_code)
+        turns->exit_code = 125;
 }
 
 #endif

@@ -66,6 +66,9 @@ static void emit_turn(emitter *e, size_t index, bool has_company)
     if (plan->failing_nth)
         pfz_buf_printf(&e->functions, "    fail_nth(%" PRIu32 ");\n", plan->failing_nth);
     emit_operation(e, index);
+    /* A task may die before it gets here, and leave the others to end as if all were well. */
+    if (has_company && e->wrong && e->wrong->op == index)
+        statement(e, index, "turns->has_tested = 1;");
     /* If it fails, the task goes on as it is. */
     if (step->kind == OP_EXEC) {
         statement(e, index, "REST();\n}\n");
@@ -94,7 +97,10 @@ void emit_tasks(emitter *e)
             continue;
         open_function(e, task, NO_OP);
         if (task == 0 && e->request->uid)
-            pfz_buf_printf(&e->functions, "    become(%" PRIu32 ", 0);\n", e->request->uid);
+            pfz_buf_printf(&e->functions,
+                           "    if (geteuid() == 0 && become(%" PRIu32
+                           ", 0) != 0)\n        _exit(125);\n",
+                           e->request->uid);
         for (size_t i = 0; i < program->count; i++) {
             if (program->ops[i].task == task)
                 emit_turn(e, i, started != 1);

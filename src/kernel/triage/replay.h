@@ -1,4 +1,4 @@
-/* Runs saved programs, one at a time. */
+/* Runs saved programs. */
 #ifndef PFZ_TRIAGE_REPLAY_H
 #define PFZ_TRIAGE_REPLAY_H
 

@@ -11,16 +11,18 @@
 
 enum {
     LEAST_FINDING_RUNS = 3,
-    BATCH = 32 /* programs, after which a guest looks for leaks */
+    LEAST_TO_HOLD = 512, /* fewer programs take only seconds, with all their first opens */
+    BATCH = 32           /* programs, after which a guest looks for leaks */
 };
 
 typedef struct suite {
     const suite_options *options;
     const case_list *cases;
+    _Atomic bool has_held;
     launcher *spare;      /* what the other guests are started from */
     pthread_mutex_t lock; /* guards all that follows */
     case_result **results;
-    size_t taken, told;
+    size_t taken, reported;
     bool has_ended;
     boot_notes boots;
 } suite;
@@ -30,13 +32,14 @@ typedef struct batch {
 } batch;
 
 /* One guest's share. */
-typedef struct player {
+typedef struct guest {
     suite *s;
     replayer *r;
     case_result *current;
     bool audits_each; /* this kernel leaks, so each program has to answer for itself */
-    bool has_leaked, has_lost_audit;
-} player;
+    bool has_leaked;
+    size_t rebooted_at; /* the programs before this one have lost their audit */
+} guest;
 
 /* Says what another machine, such as one of another architecture, may have had for this open. */
 static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
@@ -56,22 +59,22 @@ static void describe_missing(const op *open, int32_t status, const target *kerne
 
 static void count_answer(void *context, const outcome *answered, bool is_last)
 {
-    player *p = context;
-    case_result *result = p->current;
+    guest *g = context;
+    case_result *result = g->current;
     const prog *program = answered->job->program;
-    p->has_leaked |= answered->answer->seen.leaks != 0;
+    g->has_leaked |= answered->answer->seen.leaks != 0;
     result->stuck += is_last && answered->answer->stuck;
     for (size_t i = 0; i < program->count; i++) {
         int32_t status = answered->answer->results[i].status;
         if (program->ops[i].kind != OP_OPEN)
             continue;
         if (result->missing.size == 0)
-            describe_missing(&program->ops[i], status, machine_target(p->r->m), &result->missing);
+            describe_missing(&program->ops[i], status, machine_target(g->r->m), &result->missing);
         result->opens++;
         result->opened += status == 0;
     }
-    if (p->s->options->print_answer)
-        p->s->options->print_answer(answered, &result->answers);
+    if (g->s->options->print_answer)
+        g->s->options->print_answer(answered, &result->answers);
 }
 
 /* Twice what makes a miss unlikely, since one wrong answer ruins a whole bisection. */
@@ -94,20 +97,23 @@ static void explain_miss(uint64_t wanted_runs, case_result *result)
                                                                 : "a run ended another way";
 }
 
-static case_result *replay_one(player *p, size_t index, bool is_last)
+static case_result *replay_one(guest *g, size_t index, bool is_last)
 {
-    const replay_case *item = &p->s->cases->items[index];
-    case_result *result = p->current = xcalloc(1, sizeof *result);
+    const replay_case *item = &g->s->cases->items[index];
+    case_result *result = g->current = xcalloc(1, sizeof *result);
     trial *t = &result->t;
     result->number = index + 1;
     result->item = item;
-    trial_start(t, p->r, item);
+    trial_start(t, g->r, item);
     t->on_answer = count_answer;
-    t->context = p;
+    t->context = g;
     t->ignored = &result->ignored;
-    uint64_t runs = item->programs.count || t->at_boot ? runs_for(p->s->options, &item->found) : 0;
+    uint64_t runs = item->programs.count || t->at_boot ? runs_for(g->s->options, &item->found) : 0;
     for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
         bool settles = item->found.title || (is_last && left == 1);
+        /* Until it is minimized, a finding may need the idle events that its campaign held. */
+        t->holds_events =
+            item->found.title && item->found.repro.state != REPRO_MINIMIZED && (runs - left) % 2;
         trial_result one = trial_run(t, &item->programs, settles ? MACHINE_SETTLE_MS : 0);
         result->runs += one != TRIAL_VOID;
         result->hits += one == TRIAL_HIT;
@@ -143,85 +149,114 @@ static batch take_batch(suite *s)
     return next;
 }
 
-static void tell(suite *s, batch done, case_result **results)
+static void report_batch(suite *s, batch done, case_result **results)
 {
     pthread_mutex_lock(&s->lock);
     memcpy(s->results + done.first, results, (done.end - done.first) * sizeof *results);
-    for (; !s->has_ended && s->results[s->told]; s->told++) {
-        s->has_ended = !s->options->on_result(s->options->context, s->results[s->told]) ||
-                       s->results[s->told]->t.status != PFZ_OK;
-        free_result(s->results[s->told]);
-        s->results[s->told] = NULL;
+    for (; !s->has_ended && s->results[s->reported]; s->reported++) {
+        s->has_ended = !s->options->on_result(s->options->context, s->results[s->reported]) ||
+                       s->results[s->reported]->t.status != PFZ_OK;
+        free_result(s->results[s->reported]);
+        s->results[s->reported] = NULL;
     }
     pthread_mutex_unlock(&s->lock);
 }
 
-/* It keeps the guest's queue full, and stops after a failure. It takes the next batch last. */
-static size_t play(player *p, batch now, batch *next, case_result **results)
+static bool holds_events(suite *s, size_t index)
 {
-    const replay_case *items = p->s->cases->items;
-    p->has_leaked = p->has_lost_audit = false;
+    bool holds = s->cases->count >= LEAST_TO_HOLD && job_may_hold_events(index);
+    s->has_held |= holds;
+    return holds;
+}
+
+/* It keeps the guest's queue full, and stops after a failure. It takes the next batch last. */
+static size_t run_batch(guest *g, batch now, batch *next, case_result **results)
+{
+    const replay_case *items = g->s->cases->items;
+    g->has_leaked = false;
+    g->rebooted_at = now.first;
     for (size_t i = now.first, sent = i; i < now.end; i++) {
         for (;
-             now.end - now.first > 1 && sent < now.end && p->r->is_up && machine_has_room(p->r->m);
+             now.end - now.first > 1 && sent < now.end && g->r->is_up && machine_has_room(g->r->m);
              sent++)
-            replayer_submit(
-                p->r, items[sent].programs.items[0],
-                (job){.audit = p->audits_each || sent + 1 == now.end, .is_one_of_many = true},
-                NULL);
+            replayer_submit(g->r, items[sent].programs.items[0],
+                            (job){.audit = g->audits_each || sent + 1 == now.end,
+                                  .holds_events = holds_events(g->s, sent)},
+                            NULL);
         sent = PFZ_MAX(sent, i + 1);
         if (i + 1 == now.end && next)
-            *next = take_batch(p->s);
+            *next = take_batch(g->s);
         results[i - now.first] =
-            replay_one(p, i, i + 1 == now.end && next && next->first == next->end);
+            replay_one(g, i, i + 1 == now.end && next && next->first == next->end);
         if (results[i - now.first]->t.status != PFZ_OK)
             return i + 1 - now.first;
-        p->has_lost_audit |= !p->r->is_up;
+        g->rebooted_at = g->r->is_up ? g->rebooted_at : i;
     }
     return now.end - now.first;
 }
 
-/* A second run tells which program has leaked, and takes back nothing else of the first. */
-static void audit_each(player *p, batch now, case_result **results)
+static bool shows_leak(const case_result *result)
 {
-    case_result *again[BATCH] = {0};
-    bool had_leaked = p->has_leaked;
-    p->audits_each = true;
-    size_t count = play(p, now, NULL, again);
-    for (size_t i = 0; i < count && results[i]; i++) {
-        bool gives_way = results[i]->hits ? p->has_leaked && title_is_of_leak(results[i]->t.title)
-                                          : again[i]->hits || !results[i]->untested;
-        free_result(gives_way ? results[i] : again[i]);
-        results[i] = gives_way ? again[i] : results[i];
-    }
-    p->audits_each = had_leaked || p->has_leaked;
+    return result && result->hits && title_is_of_leak(result->t.title);
 }
 
-static void play_all(suite *s, replayer *r)
+/* A second run tells which program has leaked, and takes back nothing else of the first. */
+static pfz_status audit_each(guest *g, batch now, case_result **results)
 {
-    player p = {s, r};
+    case_result *again[BATCH] = {0}, *replaced[BATCH] = {0};
+    bool had_leaked = g->has_leaked;
+    g->audits_each = true;
+    size_t count = run_batch(g, now, NULL, again);
+    pfz_status status = again[count - 1]->t.status;
+    for (size_t i = 0; i < count && results[i]; i++) {
+        bool has_recurred = false;
+        for (size_t j = 0; j <= i && shows_leak(results[i]); j++)
+            has_recurred |=
+                shows_leak(again[j]) && strcmp(again[j]->t.title, results[i]->t.title) == 0;
+        bool is_replaced =
+            results[i]->hits ? has_recurred : again[i]->hits || !results[i]->untested;
+        case_result *kept = is_replaced ? again[i] : results[i];
+        if (!is_replaced && shows_leak(kept))
+            pfz_buf_printf(&kept->t.trace, "any of the last %zu programs may have leaked it\n",
+                           i + 1);
+        kept->t.status = again[i]->t.status;
+        kept->t.error = again[i]->t.error;
+        replaced[i] = is_replaced ? results[i] : again[i];
+        results[i] = kept;
+    }
+    for (size_t i = 0; i < count; i++)
+        free_result(replaced[i]);
+    g->audits_each = had_leaked || g->has_leaked;
+    return status;
+}
+
+static void run_batches(suite *s, replayer *r)
+{
+    guest g = {s, r};
     for (batch now = take_batch(s), next = {0}; now.first < now.end;
          now = next, next = (batch){0}) {
         case_result *results[BATCH] = {0};
         machine_options conditions =
             case_conditions(&s->cases->items[now.first], s->options->machine, s->options->chosen);
         replayer_set_conditions(r, &conditions);
-        size_t count = play(&p, now, &next, results);
+        size_t count = run_batch(&g, now, &next, results);
         bool has_failed = results[count - 1]->t.status != PFZ_OK;
-        if (!has_failed && count > 1 && !p.audits_each && (p.has_leaked || p.has_lost_audit))
-            audit_each(&p, now, results);
-        tell(s, now, results);
+        batch unsure = {now.first, g.has_leaked ? now.end : g.rebooted_at};
+        if (!has_failed && count > 1 && !g.audits_each && unsure.first < unsure.end &&
+            !(conditions.skipped_checks & CHECK_LEAKS))
+            has_failed = audit_each(&g, unsure, results) != PFZ_OK;
+        report_batch(s, now, results);
         if (has_failed)
             break;
     }
 }
 
-static void *play_on_another_guest(void *shared)
+static void *run_on_another_guest(void *shared)
 {
     suite *s = shared;
     replayer r;
     replayer_adopt(&r, launcher_clone(s->spare));
-    play_all(s, &r);
+    run_batches(s, &r);
     pthread_mutex_lock(&s->lock);
     boot_notes_merge(&s->boots, &r.boots);
     pthread_mutex_unlock(&s->lock);
@@ -229,22 +264,26 @@ static void *play_on_another_guest(void *shared)
     return NULL;
 }
 
-void suite_run(replayer *r, const suite_options *options, const case_list *cases)
+bool suite_run(replayer *r, const suite_options *options, const case_list *cases)
 {
-    suite s = {options, cases, launcher_clone(r->from), PTHREAD_MUTEX_INITIALIZER,
+    suite s = {options,
+               cases,
+               false,
+               launcher_clone(r->from),
+               PTHREAD_MUTEX_INITIALIZER,
                xcalloc(cases->count + 1, sizeof *s.results)};
     /* A guest is worth its boot only for a few batches. */
     size_t others = PFZ_MIN(options->jobs - 1, cases->count / (2 * BATCH)), started = 0;
     pthread_t *threads = xcalloc(others + 1, sizeof *threads);
     while (started < others &&
-           pthread_create(&threads[started], NULL, play_on_another_guest, &s) == 0)
+           pthread_create(&threads[started], NULL, run_on_another_guest, &s) == 0)
         started++;
-    play_all(&s, r);
+    run_batches(&s, r);
     while (started)
         pthread_join(threads[--started], NULL);
     boot_notes_merge(&r->boots, &s.boots);
     /* What was found after a gap stands all the same. */
-    for (size_t i = s.told; i < cases->count; i++) {
+    for (size_t i = s.reported; i < cases->count; i++) {
         if (s.results[i] && s.results[i]->hits)
             options->on_result(options->context, s.results[i]);
         free_result(s.results[i]);
@@ -252,4 +291,5 @@ void suite_run(replayer *r, const suite_options *options, const case_list *cases
     launcher_close(s.spare);
     free(s.results);
     free(threads);
+    return s.has_held;
 }

@@ -28,7 +28,7 @@ typedef struct suite_options {
     void *context;
 } suite_options;
 
-/* The replayer gets the notes of every guest's boots. */
-void suite_run(replayer *r, const suite_options *options, const case_list *cases);
+/* The replayer gets the notes of every guest's boots. True if idle events were held. */
+bool suite_run(replayer *r, const suite_options *options, const case_list *cases);
 
 #endif

@@ -38,6 +38,7 @@ typedef struct triage {
     uint64_t settle_ms;
     bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
+    bool is_refuted;        /* the C file fails on the healthy kernel too */
     char note[320];         /* about the C file */
 } triage;
 
@@ -84,6 +85,16 @@ static void keep_range(prog_list *programs, size_t first, size_t end)
     programs->count = end - first;
 }
 
+static op idle_open(const char *name, uint64_t type, uint64_t config)
+{
+    op idle = op_make(OP_OPEN, 0);
+    op_set_text(&idle, ARG_TRACEPOINT, name);
+    idle.attr = must_have(pfz_attr_parse(IDLE_ATTR, strlen(IDLE_ATTR), NULL));
+    pfz_attr_set(idle.attr, PFZ_ATTR_TYPE, type);
+    pfz_attr_set(idle.attr, PFZ_ATTR_CONFIG, config);
+    return idle;
+}
+
 /* A campaign mostly holds an idle event of each kind. If that matters, the program must do it. */
 static void add_held_events(prog *program)
 {
@@ -92,15 +103,16 @@ static void add_held_events(prog *program)
         if (open->kind != OP_OPEN ||
             !(op_text(open, ARG_TRACEPOINT) || op_plan_attr(open).held_software_id))
             continue;
-        op idle = op_make(OP_OPEN, 0);
-        op_set_text(&idle, ARG_TRACEPOINT, op_text(open, ARG_TRACEPOINT));
-        idle.attr = must_have(pfz_attr_parse(IDLE_ATTR, strlen(IDLE_ATTR), NULL));
-        pfz_attr_set(idle.attr, PFZ_ATTR_TYPE, pfz_attr_get(open->attr, PFZ_ATTR_TYPE));
-        pfz_attr_set(idle.attr, PFZ_ATTR_CONFIG, pfz_attr_get(open->attr, PFZ_ATTR_CONFIG));
-        prog_insert(program, 0, idle);
+        prog_insert(program, 0,
+                    idle_open(op_text(open, ARG_TRACEPOINT),
+                              pfz_attr_get(open->attr, PFZ_ATTR_TYPE),
+                              pfz_attr_get(open->attr, PFZ_ATTR_CONFIG)));
         added++;
         i++;
     }
+    /* Any task's event keeps perf's hooks in the scheduler on. */
+    if (program->count < PROG_MAX_OPS)
+        prog_insert(program, 0, idle_open(NULL, PFZ_TYPE_SOFTWARE, PFZ_COUNT_SW_DUMMY));
     prog_repair(program);
 }
 
@@ -122,7 +134,7 @@ static bool find_guilty(triage *g, prog_list *programs)
     }
     keep_range(programs, programs->count - 1, programs->count);
     add_held_events(programs->items[0]);
-    return runs_until_hit(g, programs, QUICK_RUNS);
+    return runs_until_hit(g, programs, PATIENT_RUNS / 3);
 }
 
 /* Starts on a fresh boot. Goes past `enough` runs only while it has too few hits to tell. */
@@ -226,18 +238,20 @@ static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *mad
 {
     replayer r;
     outcome result;
-    pfz_error error;
     machine_options conditions = g->conditions;
     conditions.append = NULL;
     replayer_adopt(&r, launcher_clone(g->options->healthy));
     replayer_set_conditions(&r, &conditions);
     r.from->options.cancel = g->t.r->from->options.cancel;
-    bool has_run = replayer_run(&r, made_from, (job){.binary = binary}, &result, &error) == PFZ_OK;
-    bool passes = has_run && result.kind == OUTCOME_DONE && result.answer->exit_status == 0 &&
-                  replayer_settle(&r, g->settle_ms).kind == OUTCOME_NONE;
-    if (!passes)
-        snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel%s%.240s",
-                 has_run ? "" : ": ", has_run ? "" : error.message);
+    g->t.status = replayer_run(&r, made_from, (job){.binary = binary}, &result, &g->t.error);
+    if (g->t.status == PFZ_OK && result.kind == OUTCOME_DONE && result.answer->exit_status == 0)
+        result = replayer_settle(&r, LATE_SETTLE_MS);
+    if (g->t.status == PFZ_OK && result.kind == OUTCOME_LOST)
+        g->t.status = pfz_fail(&g->t.error, PFZ_ERR_IO, PFZ_NO_OFFSET, "on the healthy kernel, %s",
+                               result.title);
+    bool passes = g->t.status == PFZ_OK && result.kind == OUTCOME_NONE;
+    g->is_refuted = !passes;
+    snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel");
     replayer_close(&r);
     return passes;
 }
@@ -306,7 +320,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
                     g->options->vmlinux};
     pfz_status status = g->t.status;
-    if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c) {
+    if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c && !g->is_refuted) {
         announce(g, "the new C file did not hit, so the earlier reproducer stays");
         *facts = g->item->found.repro;
     } else if (status == PFZ_OK) {
@@ -314,6 +328,8 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
         if (status == PFZ_OK)
             status = file_replace_in(folder, facts->has_c ? FINDING_C : FINDING_UNCONFIRMED_C,
                                      &source, error);
+        if (status == PFZ_OK && g->is_refuted && g->item->found.repro.has_c)
+            announce(g, "the earlier " FINDING_C " is kept, but no longer counts as confirmed");
         if (status == PFZ_OK && facts->has_c)
             file_remove_in(folder, FINDING_UNCONFIRMED_C);
         status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;

@@ -155,8 +155,9 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
     for (size_t i = 0; i < programs->count; i++) {
         outcome result;
         if (t->status == PFZ_OK)
-            t->status = replayer_run(t->r, programs->items[i], (job){.audit = t->audit}, &result,
-                                     &t->error);
+            t->status = replayer_run(t->r, programs->items[i],
+                                     (job){.audit = t->audit, .holds_events = t->holds_events},
+                                     &result, &t->error);
         if (t->status != PFZ_OK)
             return TRIAL_VOID;
         if (t->on_answer && result.kind == OUTCOME_DONE)

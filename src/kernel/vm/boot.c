@@ -126,8 +126,8 @@ pfz_status boot_executor(machine *m, pfz_error *error)
             m->from->accel = ACCEL_TCG;
     }
     /* Under KVM a boot is quick, and the host's CPU cannot be saved. */
-    if (status == PFZ_OK && is_guest(m) && m->from->accel != ACCEL_KVM &&
-        (m->has_booted || m->from->options.expects_reboots))
+    if (status == PFZ_OK && is_guest(m) && m->from->accel != ACCEL_KVM && !guest_was_paused(m) &&
+        !m->log.lost_detector && (m->has_booted || m->from->options.expects_reboots))
         snapshot_save(m);
     m->has_booted = true;
     if (status != PFZ_OK)

@@ -36,7 +36,7 @@ typedef struct machine_options {
     const _Atomic bool *cancel; /* acts like Ctrl-C when set; may be NULL */
     record_visitor *on_record;  /* may be NULL */
     void *record_context;
-    const char *wanted_formats, *wanted_functions; /* see exec/protocol.h; may be NULL */
+    const char *wanted_formats, *wanted_functions; /* see prog/queue.h; may be NULL */
 } machine_options;
 
 /* One serves any number of machines and threads. */

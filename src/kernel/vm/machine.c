@@ -15,9 +15,6 @@ enum {
     GCOV_MS = 20000,
     LAST_ERRNO = 4095,
     LOSSES_IN_A_ROW = 5,
-    /* Of so many stretches of programs, one goes without held events. */
-    HOLD_STRETCH = 48,
-    HOLD_ROUND = 10,
     LATE_REPORT_PROGRAMS = 4, /* how far back the trigger of a report may lie */
 };
 
@@ -54,8 +51,7 @@ static void send(machine *m, uint64_t number)
     slot->sequence = work->sequence;
     slot->trace_kind = work->trace;
     slot->audit = work->audit && (~m->from->options.skipped_checks & CHECK_LEAKS);
-    slot->holds_events =
-        work->is_one_of_many && work->sequence / HOLD_STRETCH % HOLD_ROUND != HOLD_ROUND - 1;
+    slot->holds_events = work->holds_events;
     slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);
     if (slot->binary_size)
         memcpy(m->shared->bulk, work->binary.data, slot->binary_size);

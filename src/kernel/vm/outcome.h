@@ -29,12 +29,18 @@ typedef struct job {
     prog *program;
     uint64_t sequence; /* rises from job to job, and is never 0 */
     trace_kind trace;
-    void *owner; /* the caller's */
-    bool audit;  /* afterwards, look for what it and those since the last audit have leaked */
-    bool is_one_of_many; /* so it may mostly be spared the cost of first opens and last closes */
-    pfz_span binary;     /* a static executable to run in the program's place, while nothing else is
-                            pending */
+    void *owner;       /* the caller's */
+    bool audit;        /* afterwards, look for what it and those since the last audit have leaked */
+    bool holds_events; /* idle ones spare it the cost of first opens and last closes */
+    pfz_span binary;   /* a static executable to run in the program's place, while nothing else is
+                          pending */
 } job;
+
+/* Of a long run of programs, every tenth stretch goes without idle events. */
+static inline bool job_may_hold_events(uint64_t number)
+{
+    return number / 32 % 10 != 5;
+}
 
 typedef enum outcome_kind {
     OUTCOME_NONE, /* nothing yet */

@@ -1,4 +1,4 @@
-/* A machine's inside, which process.c, boot.c and machine.c share. */
+/* A machine's inside, which the files of this folder share. */
 #ifndef PFZ_VM_STATE_H
 #define PFZ_VM_STATE_H
 
