@@ -67,10 +67,7 @@ static pfz_status parse_argument(op *step, pfz_span word, uint64_t *given, pfz_e
     pfz_nearest nearest = {0};
     pfz_span_cut(&word, '=', &nearest.typed);
     FOR_EACH_ARG (id) {
-        if (!op_takes(step->kind, id))
-            continue;
-        pfz_nearest_offer(&nearest, prog_args[id].name);
-        if (!pfz_span_is(nearest.typed, prog_args[id].name))
+        if (!op_takes(step->kind, id) || !pfz_span_is(nearest.typed, prog_args[id].name))
             continue;
         pfz_status status =
             *given >> id & 1 ? INVALID(error, "given twice") : parse_value(step, id, word, error);
@@ -78,6 +75,10 @@ static pfz_status parse_argument(op *step, pfz_span word, uint64_t *given, pfz_e
             pfz_error_prefix(error, "%s", prog_args[id].name);
         *given |= PFZ_BIT(id);
         return status;
+    }
+    FOR_EACH_ARG (id) {
+        if (op_takes(step->kind, id))
+            pfz_nearest_offer(&nearest, prog_args[id].name);
     }
     return INVALID(error, "%s has no argument '%.*s'%s%s%s", prog_ops[step->kind].name,
                    PFZ_SPAN_ARGS(nearest.typed), PFZ_NEAREST_ARGS(nearest));

@@ -22,7 +22,7 @@ typedef struct suite {
     launcher *spare;      /* what the other guests are started from */
     pthread_mutex_t lock; /* guards all that follows */
     case_result **results;
-    size_t taken, reported;
+    size_t guests, taken, reported;
     bool has_ended;
     boot_notes boots;
 } suite;
@@ -140,7 +140,9 @@ static batch take_batch(suite *s)
     const replay_case *items = s->cases->items;
     pthread_mutex_lock(&s->lock);
     batch next = {s->taken, s->has_ended ? s->taken : PFZ_MIN(s->taken + 1, s->cases->count)};
-    while (next.end > next.first && next.end < PFZ_MIN(next.first + BATCH, s->cases->count) &&
+    /* The last ones are smaller, so that the guests end together. */
+    size_t size = PFZ_MIN(BATCH, (s->cases->count - s->taken) / s->guests + BATCH / 8);
+    while (next.end > next.first && next.end < PFZ_MIN(next.first + size, s->cases->count) &&
            s->options->machine.kernel && s->options->runs <= 1 && !items[next.first].found.title &&
            !items[next.end].found.title)
         next.end++;
@@ -266,14 +268,17 @@ static void *run_on_another_guest(void *shared)
 
 bool suite_run(replayer *r, const suite_options *options, const case_list *cases)
 {
+    /* A guest, or a snapshot of its first boot, pays only over a few batches. */
+    size_t worth = cases->count / (2 * BATCH), others = PFZ_MIN(options->jobs - 1, worth),
+           started = 0;
+    r->from->options.expects_reboots = worth > 1;
     suite s = {options,
                cases,
                false,
                launcher_clone(r->from),
                PTHREAD_MUTEX_INITIALIZER,
-               xcalloc(cases->count + 1, sizeof *s.results)};
-    /* A guest is worth its boot only for a few batches. */
-    size_t others = PFZ_MIN(options->jobs - 1, cases->count / (2 * BATCH)), started = 0;
+               xcalloc(cases->count + 1, sizeof *s.results),
+               others + 1};
     pthread_t *threads = xcalloc(others + 1, sizeof *threads);
     while (started < others &&
            pthread_create(&threads[started], NULL, run_on_another_guest, &s) == 0)
