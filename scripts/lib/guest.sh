@@ -42,10 +42,10 @@ INIT
     chmod 755 "$root" "$root/init"
     (cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet) >"$folder/initramfs"
     (cd "$folder" && exec timeout --foreground -s KILL "$seconds" qemu-system-x86_64 -nodefaults \
-        -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -cpu qemu64,-cx16 -smp 2 \
-        -m 1024 -kernel /dev/fd/3 -initrd initramfs -serial file:console -serial file:out.tar.gz \
-        -append "console=ttyS0 oops=panic panic=-1 nokaslr mitigations=off rcupdate.rcu_expedited=1 \
-no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUEST_APPEND:-}") 3<"$kernel" </dev/null &&
+        -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -smp 2 -m 1024 \
+        -cpu qemu64,+popcnt,+ssse3,+sse4.1,+sse4.2 -kernel /dev/fd/3 -initrd initramfs -serial file:console \
+        -serial file:out.tar.gz -append "console=ttyS0 oops=panic panic=-1 nokaslr mitigations=off rcupdate.rcu_expedited=1 \
+clearcpuid=141 no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUEST_APPEND:-}") 3<"$kernel" </dev/null &&
         tar -xzf "$folder/out.tar.gz" -C "$folder/out" --no-same-owner
 }
 

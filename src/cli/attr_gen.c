@@ -1,5 +1,5 @@
-#include "common/gen/attr_gen.h"
 #include "cli/attr_lines.h"
+#include "common/gen/gen.h"
 
 static int run(const cli_command *command, int argc, char **argv)
 {

@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
-#include "common/os/inputs.h"
 #include "kernel/campaign/summary.h"
 #include "kernel/cover/html.h"
 #include "lib/base/escape.h"

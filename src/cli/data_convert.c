@@ -1,5 +1,5 @@
 #include "cli/data_input.h"
-#include "common/os/inputs.h"
+#include "common/os/file.h"
 #include "common/os/signals.h"
 #include "lib/base/io.h"
 #include "perfuzz/writer.h"

@@ -1,7 +1,6 @@
 #include "cli/data_input.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
-#include "common/os/inputs.h"
 #include "common/profile/profile.h"
 #include "lib/base/text.h"
 

@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 #include "common/os/clock.h"
 #include "common/os/signals.h"
-#include "parser/command/findings.h"
+#include "parser/command/board.h"
 #include "parser/command/session.h"
 
 #include <inttypes.h>

@@ -3,7 +3,6 @@
 #include "common/os/alloc.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "common/os/inputs.h"
 #include "common/os/signals.h"
 
 #include <errno.h>

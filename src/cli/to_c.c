@@ -1,7 +1,6 @@
 #include "cli/cli.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
-#include "common/os/inputs.h"
 #include "common/os/owned.h"
 #include "kernel/emit/emit.h"
 #include "kernel/triage/findings.h"

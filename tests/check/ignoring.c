@@ -7,7 +7,7 @@ static bool ignores(const char *text, const char *title, const char *bug)
     ignore_list list = {0};
     pfz_buf_puts(&list.text, text);
     bool matches = ignore_matches(&list, title, bug ? known_bug_find(bug) : NULL);
-    ignore_clear(&list);
+    pfz_buf_free(&list.text);
     return matches;
 }
 

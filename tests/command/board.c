@@ -1,5 +1,4 @@
 #include "parser/command/board.h"
-#include "parser/command/findings.h"
 #include "support/test.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "parser/command/messages.h"
+#include "parser/command/subject.h"
 #include "support/test.h"
 
 TEST(reports_give_titles_that_do_not_change_with_the_input)

@@ -1,5 +1,5 @@
 /* What the generator's attrs cover. */
-#include "common/gen/attr_gen.h"
+#include "common/gen/gen.h"
 #include "common/target/rules.h"
 #include "support/test.h"
 

@@ -1,8 +1,8 @@
 /* Generated and mutated programs: repeatable, valid, complete and of a limited load. */
 #include <string.h>
 
-#include "common/gen/mutate.h"
-#include "common/gen/scenarios.h"
+#include "common/gen/builder.h"
+#include "common/gen/gen.h"
 #include "support/test.h"
 
 static prog *generate(const target *kernel, uint64_t seed)

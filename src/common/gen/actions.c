@@ -145,7 +145,7 @@ void emit_ioctl(builder *b, int event, ioctl_request request)
     builder_emit(b, step);
 }
 
-int emit_mmap(builder *b, int event)
+static int emit_mmap(builder *b, int event)
 {
     static const uint8_t sizes[] = {2, 2, 2, 3, 3, 5, 9, 17, 33, 1};
     int ring = builder_pick(b, ~b->m.named_rings & pfz_low_bits(PROG_RINGS));

@@ -153,12 +153,11 @@ void set_boundary_field(pfz_attr *attr, pfz_rng *rng);
 void emit_aux_area(builder *b, int event);
 void make_address_filters(builder *b, const pmu *unit, pfz_buf *text);
 
-/* actions.c and scenarios.c: what programs do. */
+/* actions.c: what programs do. */
 
 void emit_work(builder *b, work_kind work);
 void emit_ioctl(builder *b, int event, ioctl_request request);
-/* These return what they made, or NO_RING or NO_TASK. */
-int emit_mmap(builder *b, int event);
+/* Returns the child, or NO_TASK. */
 int emit_fork(builder *b, child_kind as);
 /* Gives the event what it needs to be of use: a ring, a signal, a filter, and enables it. */
 void emit_attach(builder *b, int event);
@@ -169,6 +168,21 @@ void emit_collect(builder *b, int event);
 void emit_action(builder *b);
 /* One that neither waits nor starts a task. The task must hold an event. */
 void emit_quick_action(builder *b);
+
+/* scenarios.c: what the files of scenarios share. */
+
+bool holds_event(builder *b, int event);
+/* Opens and attaches an event. NO_EVENT when it is not expected to open. */
+int start_event(builder *b, open_request request);
+void add_members(builder *b, int leader, size_t count);
+/* Makes the event fire, and looks at the result. */
+void exercise_event(builder *b, int event);
+
 void emit_scenario(builder *b);
+void spin_past_tick(builder *b);
+void scenario_across_ticks(builder *b);
+void scenario_multiplexing(builder *b);
+void scenario_tracing(builder *b);
+void scenario_privileges(builder *b);
 
 #endif

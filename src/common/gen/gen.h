@@ -3,6 +3,7 @@
 #define PFZ_GEN_GEN_H
 
 #include "common/prog/prog.h"
+#include "common/prog/wire.h"
 #include "common/target/target.h"
 #include "lib/base/rng.h"
 
@@ -56,5 +57,45 @@ void gen_limit_load(prog *program, const target *kernel);
 
 /* Appends the names of the tracepoints whose fields the generator wants, one a line. */
 void gen_wanted_tracepoints(pfz_buf *names);
+
+/*
+ * An attr of the given mode, or with GEN_OTHER of any, for a target such as target_everything().
+ * Addresses and tracepoint ids are made up. It makes no system call. Free it with pfz_attr_free.
+ */
+pfz_attr *gen_attr(const target *kernel, gen_mode mode, pfz_rng *rng);
+
+/* probe.c: the questions that it asks of a target are ordinary programs. */
+
+/* Runs the program and fills in a result for each operation. False when it got none. */
+typedef bool probe_runner(void *context, const prog *program, op_result *results);
+
+/*
+ * Narrows the target to what it accepts. A question that gets no answer changes nothing. Returns
+ * the status of the simplest possible open: anything above 0 means that nothing can be tested.
+ */
+int32_t gen_probe(target *kernel, probe_runner *run, void *context);
+
+/* mutate.c and hints.c: every result is valid, and its load is limited. */
+
+/* The kernel compared a value of the program with `wanted`. */
+typedef struct hint {
+    uint16_t op;
+    bool in_attr;
+    uint8_t place; /* a pfz_attr_field or an arg_id */
+    uint64_t wanted;
+} hint;
+
+typedef struct mutation_source {
+    const prog *program;
+    const prog *partner; /* to splice from */
+    const hint *hints;
+    size_t hint_count;
+} mutation_source;
+
+prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *source);
+
+/* Finds where the program holds the first of each pair. Returns how many hints it kept. */
+size_t gen_find_hints(const prog *program, const uint64_t *pairs, size_t pair_count, pfz_rng *rng,
+                      hint *hints, size_t capacity);
 
 #endif

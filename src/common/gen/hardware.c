@@ -1,5 +1,5 @@
 /* What only a hardware PMU has: too few counters, AUX areas and address filters. */
-#include "common/gen/scenarios.h"
+#include "common/gen/builder.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Finds where a program's values meet the kernel's comparisons. */
-#include "common/gen/mutate.h"
+#include "common/gen/gen.h"
 
 typedef struct hint_pool {
     hint *hints;

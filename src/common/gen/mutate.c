@@ -1,4 +1,4 @@
-#include "common/gen/mutate.h"
+#include "common/gen/gen.h"
 
 #include "common/gen/builder.h"
 

@@ -1,5 +1,5 @@
 /* Asks for one guarded thing at a time, at each paranoid level and with each capability. */
-#include "common/gen/scenarios.h"
+#include "common/gen/builder.h"
 #include "common/os/alloc.h"
 
 /* Each changes an open that anyone may make. */

@@ -1,4 +1,4 @@
-#include "common/gen/probe.h"
+#include "common/gen/gen.h"
 
 #include "common/gen/builder.h"
 #include "common/os/alloc.h"

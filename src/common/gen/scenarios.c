@@ -1,5 +1,5 @@
 /* The openings of programs: each leads the kernel into a state that chance alone seldom reaches. */
-#include "common/gen/scenarios.h"
+#include "common/gen/builder.h"
 
 bool holds_event(builder *b, int event)
 {

@@ -1,4 +1,3 @@
-#include "common/os/claim.h"
 
 #include "common/os/alloc.h"
 #include "common/os/file.h"

@@ -1,10 +1,8 @@
 #include "common/os/file.h"
 
 #include "common/os/alloc.h"
-#include "common/os/inputs.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
-#include "lib/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

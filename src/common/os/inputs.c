@@ -1,4 +1,4 @@
-#include "common/os/inputs.h"
+#include "common/os/file.h"
 
 #include "common/os/alloc.h"
 #include "common/os/folder.h"

@@ -1,5 +1,5 @@
 #include "common/os/alloc.h"
-#include "common/os/inputs.h"
+#include "common/os/file.h"
 #include "common/profile/sources.h"
 
 #include <fcntl.h>

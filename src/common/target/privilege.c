@@ -1,4 +1,4 @@
-#include "common/target/privilege.h"
+#include "common/target/rules.h"
 
 #include "lib/base/util.h"
 

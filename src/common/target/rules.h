@@ -2,9 +2,10 @@
 #ifndef PFZ_TARGET_RULES_H
 #define PFZ_TARGET_RULES_H
 
-#include "common/target/privilege.h"
 #include "common/target/target.h"
 #include "lib/attr/rules.h"
+
+#include <stdint.h>
 
 typedef enum call_scope {
     SCOPE_TASK,
@@ -49,5 +50,23 @@ enum {
  */
 size_t target_check(const target *kernel, const open_call *call, bool attr_only,
                     const pfz_attr_rule *broken[MAX_BROKEN_RULES]);
+
+/* privilege.c: what perf_event_paranoid and capabilities allow, by the kernel's admin guide. */
+
+typedef enum privilege {
+    PRIVILEGE_KERNEL = 1 << 0,
+    PRIVILEGE_CPU = 1 << 1,
+    PRIVILEGE_TRACEPOINT = 1 << 2,
+    PRIVILEGE_PERFMON = 1 << 3,
+    PRIVILEGE_SYS_ADMIN = 1 << 4,
+    PRIVILEGE_UNLIMITED_RINGS = 1 << 5,
+    /* These two are about a task of another user. */
+    PRIVILEGE_OBSERVE = 1 << 6,
+    PRIVILEGE_SIGNAL = 1 << 7,
+    PRIVILEGES_OVER_OTHERS = PRIVILEGE_OBSERVE | PRIVILEGE_SIGNAL
+} privilege;
+
+/* The privileges that a task lacks. Bit N of `capabilities` is the capability N. */
+unsigned privileges_denied(int64_t paranoid, uint64_t capabilities);
 
 #endif

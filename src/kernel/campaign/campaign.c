@@ -5,7 +5,6 @@
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/signals.h"
-#include "kernel/campaign/claim.h"
 #include "kernel/campaign/focus.h"
 #include "kernel/campaign/state.h"
 #include "kernel/campaign/summary.h"

@@ -1,6 +1,6 @@
-#include "kernel/campaign/claim.h"
+#include "kernel/campaign/state.h"
 
-#include "common/os/claim.h"
+#include "common/os/owned.h"
 #include "kernel/campaign/summary.h"
 
 int campaign_claim_folder(const char *folder, pfz_error *error)

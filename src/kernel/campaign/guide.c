@@ -1,6 +1,6 @@
 #include "kernel/campaign/guide.h"
 
-#include "common/gen/mutate.h"
+#include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "kernel/campaign/features.h"
 #include "kernel/campaign/focus.h"

@@ -1,7 +1,6 @@
 #include "kernel/campaign/merge.h"
 
 #include "common/os/alloc.h"
-#include "common/os/claim.h"
 #include "common/os/file.h"
 #include "common/os/owned.h"
 #include "kernel/campaign/summary.h"

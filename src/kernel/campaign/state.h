@@ -5,6 +5,7 @@
 #include "kernel/campaign/holdback.h"
 #include "kernel/campaign/journal.h"
 #include "kernel/campaign/options.h"
+#include "perfuzz/common.h"
 
 #include <pthread.h>
 
@@ -44,5 +45,9 @@ void *minimizer_main(void *shared);
 
 /* With the lock: lets a finding that keeps costing reboots be held back, once it is clear how. */
 void campaign_note_if_costly(campaign *c, const findings *list, const finding *found);
+
+/* Creates and locks the folder, or gives -1. It refuses one where a run would replace what no
+ * campaign has written. */
+int campaign_claim_folder(const char *folder, pfz_error *error);
 
 #endif

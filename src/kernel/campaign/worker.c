@@ -1,5 +1,5 @@
 /* One machine's share of a campaign. */
-#include "common/gen/probe.h"
+#include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "common/os/clock.h"
 #include "common/os/errno_name.h"

@@ -31,8 +31,3 @@ bool ignore_matches(const ignore_list *list, const char *title, const known_bug 
     }
     return false;
 }
-
-void ignore_clear(ignore_list *list)
-{
-    pfz_buf_free(&list->text);
-}

@@ -13,6 +13,5 @@ typedef struct ignore_list {
 pfz_status ignore_load(ignore_list *list, const char *path, pfz_error *error);
 /* `known` may be NULL, and so may the list. */
 bool ignore_matches(const ignore_list *list, const char *title, const known_bug *known);
-void ignore_clear(ignore_list *list);
 
 #endif

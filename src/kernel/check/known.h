@@ -2,9 +2,9 @@
 #ifndef PFZ_CHECK_KNOWN_H
 #define PFZ_CHECK_KNOWN_H
 
-#include "kernel/check/pattern.h"
 #include "kernel/check/setup.h"
 #include "kernel/check/violation.h"
+#include "lib/base/text.h"
 
 struct checker;
 
@@ -36,5 +36,11 @@ typedef struct known_text {
 
 /* What follows a title wherever it is shown: " [known bug: NAME]", or nothing for NULL. */
 known_text known_mark(const known_bug *bug);
+
+/* pattern.c: titles as people type and paste them. */
+/* Also those of a web page or a mail, such as the no-break space. False if there is none. */
+bool title_skip_spaces(pfz_span *text);
+/* In any case. * stands for any text, and any run of spaces for any other. */
+bool title_fits(pfz_span pattern, const char *title);
 
 #endif

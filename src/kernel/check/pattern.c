@@ -1,4 +1,4 @@
-#include "kernel/check/pattern.h"
+#include "kernel/check/known.h"
 
 #include <ctype.h>
 

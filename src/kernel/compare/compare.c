@@ -1,6 +1,6 @@
 #include "kernel/compare/compare.h"
 
-#include "common/gen/probe.h"
+#include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "common/os/clock.h"
 #include "common/os/errno_name.h"

@@ -1,4 +1,4 @@
-#include "kernel/console/frame.h"
+#include "kernel/console/title.h"
 
 #include "kernel/console/line.h"
 

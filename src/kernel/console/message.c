@@ -1,8 +1,7 @@
-#include "kernel/console/message.h"
 
-#include "kernel/console/frame.h"
 #include "kernel/console/line.h"
 #include "kernel/console/report.h"
+#include "kernel/console/title.h"
 
 #include <string.h>
 

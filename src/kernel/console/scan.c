@@ -1,6 +1,5 @@
 /* Deals the lines of a log out to its reports, in one pass. Several CPUs may print at once. */
 #include "kernel/console/line.h"
-#include "kernel/console/message.h"
 #include "kernel/console/report.h"
 #include "kernel/console/title.h"
 

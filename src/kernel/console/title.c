@@ -1,8 +1,6 @@
 #include "kernel/console/title.h"
 
-#include "kernel/console/frame.h"
 #include "kernel/console/line.h"
-#include "kernel/console/message.h"
 #include "lib/base/escape.h"
 
 #include <string.h>

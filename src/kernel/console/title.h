@@ -3,6 +3,7 @@
 #define PFZ_CONSOLE_TITLE_H
 
 #include "kernel/console/kind.h"
+#include "lib/base/text.h"
 
 typedef struct title_draft {
     const report_kind *kind;
@@ -26,5 +27,29 @@ bool title_move_to_next_task(title_draft *draft);
 /* Writes the title, printable and cut to fit. */
 void title_write(const title_draft *draft, char *title, size_t capacity);
 void title_free(title_draft *draft);
+
+/* frame.c: a name comes without suffixes such as ".isra.0", or is empty. */
+
+/* That of a frame or a program counter's line. A frame with a question mark has none. */
+pfz_span frame_function(pfz_span text);
+/* The last that a line of prose gives as "name+0x1f/0x40". */
+pfz_span frame_function_named(pfz_span text);
+
+/* Whether it notices or prints a bug, waits, or serves every caller alike. */
+bool frame_is_bystander(pfz_span function);
+/* Appends the name, with a system call's wrappers named as the function that they inline. */
+void frame_append_function(pfz_buf *out, pfz_span function);
+
+/* message.c: a report's own words, as a title has them. */
+
+/* Appends the text with each number as N or ADDR, and each symbol as its function's name. */
+void message_append_scrubbed(pfz_buf *title, pfz_span text);
+/* The same for a warning's message, in the wording of the newest kernel. */
+void message_append_warning(pfz_buf *title, pfz_span text);
+
+/* Whether the text is a C expression, as x86 prints one in the place of a warning's message. */
+bool message_is_condition(pfz_span text);
+/* Whether a kernel under load prints the line at any time, even in the middle of a report. */
+bool message_is_routine(pfz_span text);
 
 #endif

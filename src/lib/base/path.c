@@ -1,4 +1,4 @@
-#include "lib/base/path.h"
+#include "lib/base/io.h"
 
 #include "lib/base/text.h"
 

@@ -2,7 +2,7 @@
 #include "lib/attr/attr.h"
 #include "lib/base/text.h"
 #include "lib/data/events.h"
-#include "lib/data/tracing.h"
+#include "lib/data/reader.h"
 
 #include <inttypes.h>
 #include <stdio.h>

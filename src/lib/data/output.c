@@ -2,7 +2,6 @@
 
 #include "lib/base/error.h"
 #include "lib/base/io.h"
-#include "lib/base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

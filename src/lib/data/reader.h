@@ -4,9 +4,12 @@
 
 #include "lib/base/error.h"
 #include "lib/data/events.h"
+#include "lib/data/id_map.h"
 #include "lib/data/input.h"
 #include "lib/data/sorter.h"
+#include "lib/record/arena.h"
 #include "lib/zstd/zstd.h"
+#include "perfuzz/tracepoint.h"
 
 #include <inttypes.h>
 
@@ -95,5 +98,11 @@ bool pfz_part_next(pfz_part *part, pfz_frame *frame);
 void pfz_part_close(pfz_part *part);
 /* Opens the file of a part that is `unopened`. */
 bool pfz_part_open(pfz_part *part);
+
+/*
+ * Adds each pfz_tracepoint to the map by its id. False when the data is malformed or the arena has
+ * failed; those before the damage are kept.
+ */
+bool pfz_tracing_parse(pfz_bytes data, pfz_arena *arena, pfz_id_map *tracepoints);
 
 #endif

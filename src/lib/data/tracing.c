@@ -1,4 +1,4 @@
-#include "lib/data/tracing.h"
+#include "lib/data/reader.h"
 
 #include "lib/base/text.h"
 #include "lib/record/schema.h"

@@ -64,4 +64,22 @@ finding_group *board_find(board *shared, const char *title);
 /* Counts a finding. Returns its group if that is new, for the caller to shrink and save. */
 finding_group *board_add(board *shared, const outcome *result, size_t size);
 
+/* findings.c: summary.json, and a folder for each group of findings. */
+
+/* Appends "findings/<words of the title>-<hash>", which is relative to the session's folder. */
+void group_folder(const finding_group *group, pfz_buf *out);
+
+/* Writes the input as first seen, the input as it now is, and a report with the messages. */
+pfz_status group_save(const blackbox_options *options, const finding_group *group,
+                      pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
+
+/* Creates and locks the folder, or gives -1. It refuses one with another command's summary. */
+int findings_claim_folder(const char *out, pfz_error *error);
+/* Moves the findings of an earlier session, with its summary, to "earlier/<number>". */
+pfz_status findings_set_aside(const char *out, pfz_error *error);
+
+/* Appends one line of JSON. */
+void board_print(const blackbox_options *options, const board *shared, pfz_buf *out);
+pfz_status board_save(const blackbox_options *options, const board *shared, pfz_error *error);
+
 #endif

@@ -1,9 +1,9 @@
-#include "parser/command/findings.h"
+#include "parser/command/board.h"
 
 #include "common/os/alloc.h"
-#include "common/os/claim.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/owned.h"
 #include "lib/base/escape.h"
 #include "lib/base/json.h"
 #include "parser/command/spawn.h"

@@ -1,4 +1,4 @@
-#include "parser/command/messages.h"
+#include "parser/command/subject.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -5,8 +5,7 @@
 #include "common/os/file.h"
 #include "common/os/signals.h"
 #include "lib/base/error.h"
-#include "parser/command/findings.h"
-#include "parser/command/worker.h"
+#include "parser/command/board.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -17,4 +17,17 @@ typedef void session_observer(void *context, const board *shared);
 run_account blackbox_run(const blackbox_options *given, board *shared, session_observer *observe,
                          void *context);
 
+/* worker.c: the loop of one job. */
+
+typedef struct input_list {
+    pfz_buf *inputs;
+    size_t count;
+} input_list;
+
+void input_list_free(input_list *list);
+
+/* Runs until the session's limits or a signal end it. A failure is left on the board. */
+void blackbox_work(const blackbox_options *options, board *shared, const input_list *seeds,
+                   unsigned job, const char *scratch);
+
 #endif

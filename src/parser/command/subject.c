@@ -8,7 +8,6 @@
 #include "common/os/clock.h"
 #include "common/os/signals.h"
 #include "lib/base/escape.h"
-#include "parser/command/messages.h"
 #include "parser/command/place.h"
 #include "parser/command/spawn.h"
 

@@ -48,4 +48,15 @@ void subject_free(subject *self);
 pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, outcome *result,
                        pfz_error *error);
 
+/* messages.c: what the program's standard error tells. */
+
+/*
+ * Appends a title if the text holds the report of a sanitizer, a failed assertion, a panic or a
+ * damaged heap. Numbers that change with the input are left out of it.
+ */
+bool messages_title(pfz_span messages, pfz_buf *title);
+
+/* A hash of the line's first words, without their numbers. */
+uint64_t message_kind(pfz_span line);
+
 #endif

@@ -1,11 +1,11 @@
-#include "parser/command/worker.h"
+#include "parser/command/session.h"
 
 #include "common/os/alloc.h"
 #include "common/os/clock.h"
 #include "common/os/signals.h"
 #include "lib/base/escape.h"
-#include "parser/command/findings.h"
-#include "parser/command/messages.h"
+#include "parser/command/board.h"
+#include "parser/command/subject.h"
 #include "parser/mutator/mutator.h"
 
 #include <stdlib.h>

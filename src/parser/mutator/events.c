@@ -1,5 +1,5 @@
 /* Events: attrs from the generator that tests the kernel, and records that follow their attr. */
-#include "common/gen/attr_gen.h"
+#include "common/gen/gen.h"
 #include "parser/mutator/editor.h"
 
 enum {
