@@ -1,6 +1,5 @@
-#include "harness/digests.h"
+#include "harness/recording.h"
 
-#include "harness/harness.h"
 #include "lib/attr/attr.h"
 
 static uint64_t digest_words(uint64_t digest, const uint64_t *words, size_t count)

@@ -4,8 +4,7 @@
  * then the attr, then the record.
  */
 #include "common/os/alloc.h"
-#include "harness/digests.h"
-#include "harness/harness.h"
+#include "harness/recording.h"
 #include "lib/record/print.h"
 
 static void check_encoding(const pfz_record *record, const pfz_layout *layout, pfz_byte_order order)

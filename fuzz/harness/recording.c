@@ -1,6 +1,5 @@
 #include "harness/recording.h"
 
-#include "harness/digests.h"
 #include "lib/data/features.h"
 #include "lib/data/reader.h"
 

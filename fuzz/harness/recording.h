@@ -1,9 +1,19 @@
-/* Reads a whole recording into a few digests, and checks the reader's promises on the way. */
+/* Reads recordings into a few digests, and checks the library's promises on the way. */
 #ifndef PFZ_HARNESS_RECORDING_H
 #define PFZ_HARNESS_RECORDING_H
 
 #include "harness/harness.h"
-#include "perfuzz/data.h"
+#include "lib/record/record.h"
+#include "perfuzz/writer.h"
+
+/* No digest depends on the byte order, nor this on `size` and the zeros that pad an attr. */
+uint64_t digest_attr(uint64_t digest, const pfz_attr *attr);
+uint64_t digest_members(uint64_t digest, const pfz_schema *schema, const void *body, uint16_t misc);
+/* Not where the record lay, nor its event. */
+uint64_t digest_record(uint64_t digest, const pfz_record *record);
+
+/* A bare branch stack shows only in how the later bytes read, which depends on the byte order. */
+bool has_guessed_layout(const pfz_record *record);
 
 typedef struct recording {
     pfz_reader_options options;
@@ -34,5 +44,11 @@ typedef struct cut_stream {
 } cut_stream;
 
 pfz_read_fn cut_stream_read;
+
+/* Copies a recording into the writer and finishes it. */
+pfz_status copy_recording(pfz_bytes input, pfz_writer *writer, pfz_error *error);
+/* `written` is what a writer to memory with these options made of `input`. */
+void storage_check(pfz_bytes input, const pfz_writer_options *options, pfz_bytes written,
+                   pfz_rng *rng);
 
 #endif

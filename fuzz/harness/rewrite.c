@@ -1,7 +1,6 @@
 /* Read, write, read: the same events, features and records, in any form and either byte order. */
 #include "common/os/alloc.h"
-#include "harness/digests.h"
-#include "harness/storage.h"
+#include "harness/recording.h"
 #include "lib/data/features.h"
 #include "lib/data/reader.h"
 

@@ -1,4 +1,4 @@
-#include "harness/storage.h"
+#include "harness/recording.h"
 
 #include "common/os/alloc.h"
 #include "common/os/file.h"
