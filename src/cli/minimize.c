@@ -172,8 +172,9 @@ static int run(const cli_command *command, int argc, char **argv)
     for (int i = 0; i < paths && status == PFZ_OK; i++)
         status = add_path(&s, &cases, argv[i], &error);
     if (status == PFZ_OK && cases.count == 0)
-        status = pfz_fail(&error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
-                          "%s: there is no finding to minimize", argv[0]);
+        status =
+            pfz_fail(&error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                     "%s: there is no finding to minimize; an ignored one must be named", argv[0]);
     signals_catch_stop();
     if (status == PFZ_OK)
         status = healthy_kernel_open(healthy, s.where.options, &s.healthy, &error);

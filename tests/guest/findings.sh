@@ -47,7 +47,9 @@ P
 program missing/programs/2.prog <<<'open event=e0 pmu="no_such_pmu" attr type=RAW'
 cp fine.prog missing/programs/1.prog
 printf 'perfuzz-finding 1\ntitle of another machine\n' >missing/finding.txt
-expect_exit 125 "$PERFUZZ" repro fine.prog hardware.prog symbol.prog missing --kernel "$KERNEL"
+program failing.prog <<<$'fail count=1\nopen event=e0 attr type=SOFTWARE config=DUMMY'
+expect_exit 125 "$PERFUZZ" repro fine.prog hardware.prog symbol.prog failing.prog missing --kernel "$KERNEL"
+expect_text stdout 'failing.prog: not tested'
 expect_text stdout 'symbol.prog: not tested'
 expect_text stdout 'hardware.prog: not tested'
 expect_text stdout 'missing: not tested'

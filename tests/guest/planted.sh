@@ -31,3 +31,6 @@ expect_text "$finding/repro.c" '.read_format = PERF_FORMAT_LOST,'
 expect_exit 0 "$PERFUZZ" repro "$finding/repro.prog" --kernel "$KERNEL" --append planted=short-read --no-check read-layout
 expect_exit 1 "$PERFUZZ" minimize "$finding/repro.prog" --kernel "$KERNEL" --append planted=short-read --out again
 expect_text stdout '2 operations, 5 of 5 runs hit, repro.c confirmed'
+sed -i "s/^title .*/title ABI record-ids: a record's ID is not its event's/" "$finding/finding.txt"
+expect_exit 125 "$PERFUZZ" repro "$finding" --kernel "$KERNEL" --runs 1
+expect_text stdout 'it failed another check'

@@ -41,12 +41,13 @@ typedef struct guest {
     size_t rebooted_at; /* the programs before this one have lost their audit */
 } guest;
 
-/* Says what another machine, such as one of another architecture, may have had for this open. */
-static void describe_missing(const op *open, int32_t status, const target *kernel, pfz_buf *out)
+/* Says what another machine, such as one of another architecture, may have had for this step. */
+static void describe_missing(const op *step, int32_t status, const target *kernel, pfz_buf *out)
 {
-    const char *name, *what = open_lacks(open, status, kernel, &name);
+    const char *name, *what = op_lacks(step, status, kernel, &name);
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
-    if (status == EINVAL && target_check(kernel, &(open_call){.attr = open->attr}, true, broken) &&
+    if (step->kind == OP_OPEN && status == EINVAL &&
+        target_check(kernel, &(open_call){.attr = step->attr}, true, broken) &&
         broken[0]->stage == PFZ_STAGE_PMU && strncmp(broken[0]->name, "x86-", 4) == 0) {
         what = "that kind of breakpoint, as ";
         name = broken[0]->explanation;
@@ -66,12 +67,10 @@ static void count_answer(void *context, const outcome *answered, bool is_last)
     result->stuck += is_last && answered->answer->stuck;
     for (size_t i = 0; i < program->count; i++) {
         int32_t status = answered->answer->results[i].status;
-        if (program->ops[i].kind != OP_OPEN)
-            continue;
         if (result->missing.size == 0)
             describe_missing(&program->ops[i], status, machine_target(g->r->m), &result->missing);
-        result->opens++;
-        result->opened += status == 0;
+        result->opens += program->ops[i].kind == OP_OPEN;
+        result->opened += program->ops[i].kind == OP_OPEN && status == 0;
     }
     if (g->s->options->print_answer)
         g->s->options->print_answer(answered, &result->answers);

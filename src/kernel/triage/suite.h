@@ -12,7 +12,7 @@ typedef struct case_result {
     uint64_t runs, hits, stuck, opens, opened;
     const char *untested; /* why it could not be tested, or NULL */
     bool is_skipped;      /* for something that this kernel lacks, and no failure */
-    pfz_buf missing;      /* what the first open lacked that lacked something */
+    pfz_buf missing;      /* the first thing that an operation lacked */
     pfz_buf answers;      /* what print_answer wrote */
     ignored_list ignored;
 } case_result;

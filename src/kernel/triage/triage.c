@@ -207,26 +207,38 @@ static void minimize(triage *g, prog_list *programs, repro_facts *facts)
         shrink_and_measure(g, programs, facts);
 }
 
+/* Only a hit proves anything: shrinking may have left an attr that a user has no need of. */
 static const char *find_privilege(triage *g, const prog_list *programs)
 {
     static const struct {
         int32_t paranoid;
+        bool excludes_kernel;
         const char *words;
-    } levels[] = {{2, "none: any user, at perf_event_paranoid 2"},
-                  {-1, "any user at perf_event_paranoid -1, but not at 2"}};
-    const char *words = g->conditions.uid ? "any user, with the settings above" : "root";
+    } levels[] = {
+        {2, false, "none: any user, at perf_event_paranoid 2"},
+        {2, true, "none: any user, at perf_event_paranoid 2, with exclude_kernel=1 in each attr"},
+        {-1, false, "any user at perf_event_paranoid -1; not seen at 2, but not ruled out"}};
+    const char *words = g->conditions.uid ? "any user, with the settings above"
+                                          : "root; not seen as nobody, but not ruled out";
     violation wrong = g->t.wrong;
-    for (size_t i = 0; i < PFZ_COUNT(levels) &&
+    bool hits = false;
+    for (size_t i = 0; !hits && i < PFZ_COUNT(levels) &&
                        (!g->conditions.uid || levels[i].paranoid > g->conditions.paranoid);
          i++) {
         machine_options lowered = g->conditions;
         lowered.uid = PROG_NOBODY;
         lowered.paranoid = levels[i].paranoid;
         replayer_set_conditions(g->t.r, &lowered);
-        if (runs_until_hit(g, programs, g->attempts)) {
-            words = levels[i].words;
-            break;
+        prog_list tried = prog_list_clone(programs);
+        for (size_t p = 0; levels[i].excludes_kernel && p < tried.count; p++) {
+            for (size_t o = 0; o < tried.items[p]->count; o++) {
+                if (tried.items[p]->ops[o].attr)
+                    pfz_attr_set(tried.items[p]->ops[o].attr, PFZ_ATTR_EXCLUDE_KERNEL, 1);
+            }
         }
+        hits = runs_until_hit(g, &tried, g->attempts);
+        words = hits ? levels[i].words : words;
+        prog_list_clear(&tried);
     }
     replayer_set_conditions(g->t.r, &g->conditions);
     g->t.wrong = wrong;

@@ -81,6 +81,7 @@ static trial_result judge(trial *t, const outcome *result)
     symptom all[MOST_VIOLATIONS];
     const symptom *hit = NULL;
     bool is_open = !t->title[0], is_void = false;
+    t->saw_other = false;
     for (size_t i = 0, count = outcome_symptoms(result, all); i < count; i++) {
         bool fits = is_open || is_wanted(t, &all[i]);
         if (t->ignored && ignored_note(t->ignored, &t->r->from->options, &all[i])) {
@@ -94,6 +95,7 @@ static trial_result judge(trial *t, const outcome *result)
             other = hit;
             hit = &all[i];
         }
+        t->saw_other |= other != NULL;
         if (other)
             snprintf(t->other, sizeof t->other, "%s%s", other->title,
                      known_mark(other->known).text);
@@ -164,6 +166,8 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
             t->on_answer(t->context, &result, i + 1 == programs->count);
         *is_hindered = i + 1 == programs->count && note_hindrance(t, &result);
         trial_result verdict = judge(t, &result);
+        if (verdict == TRIAL_MISS && t->saw_other && i + 1 == programs->count)
+            t->cut_short = "it failed another check, which may hide this one";
         t->hit_at = verdict == TRIAL_HIT ? i : t->hit_at;
         if (verdict != TRIAL_MISS)
             return verdict;

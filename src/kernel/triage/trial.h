@@ -46,8 +46,9 @@ typedef struct trial {
     pfz_status status; /* after a failure to boot or an interruption, all is void */
     pfz_error error;
     uint64_t judged;       /* runs that were not void, and whose last program could have hit */
-    const char *cut_short; /* why a last program did not end, or NULL */
+    const char *cut_short; /* why a last program did not get to its finding, or NULL */
     bool lacks_events;     /* a last program did */
+    bool saw_other;        /* in the latest program */
 
     /* Of the latest hit. */
     size_t hit_at;   /* the program */

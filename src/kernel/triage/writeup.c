@@ -148,7 +148,9 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     if (known)
         pfz_buf_printf(&out, "Known bug:    %s: %s\n", known->name, known->what);
     if (known && known->fix[0])
-        pfz_buf_printf(&out, "Its fix:      %s\n", known->fix);
+        pfz_buf_printf(&out, "Its fix:      %s%s\n", known->fix,
+                       strstr(known->fix, ".patch") ? ", unreviewed, in perfuzz's tests/known-bugs"
+                                                    : "");
     print_setting(text, &out);
     print_reproducer(text, &out);
     if (text->detail)

@@ -53,19 +53,24 @@ const char *outcome_cut_short(const outcome *result)
     return NULL;
 }
 
-const char *open_lacks(const op *open, int32_t status, const target *kernel, const char **name)
+const char *op_lacks(const op *step, int32_t status, const target *kernel, const char **name)
 {
-    const char *unit = op_text(open, ARG_PMU);
+    *name = "";
+    if (step->kind != OP_OPEN)
+        return step->kind == OP_FAIL && status == ENOENT  ? "fault injection"
+               : step->kind == OP_BPF && status == ENOSYS ? "BPF"
+                                                          : NULL;
+    const char *unit = op_text(step, ARG_PMU);
     if (status == STATUS_MISSING) {
         bool lacks_pmu = unit && (!kernel || !target_find_pmu(kernel, unit));
-        *name = lacks_pmu ? unit : op_text(open, ARG_TRACEPOINT);
+        *name = lacks_pmu ? unit : op_text(step, ARG_TRACEPOINT);
         return lacks_pmu ? "the PMU " : "the tracepoint ";
     }
-    *name = op_text(open, ARG_SYMBOL);
+    *name = op_text(step, ARG_SYMBOL);
     if (*name && (status == ENOENT || status == EADDRNOTAVAIL))
         return "the symbol ";
     *name = "";
-    return status == ENOENT && !unit && pfz_type_is_of_core(pfz_attr_get(open->attr, PFZ_ATTR_TYPE))
+    return status == ENOENT && !unit && pfz_type_is_of_core(pfz_attr_get(step->attr, PFZ_ATTR_TYPE))
                ? "a hardware PMU with that event"
                : NULL;
 }
@@ -76,8 +81,7 @@ bool outcome_lacks_events(const outcome *result, bool needs_every_open)
         const op *step = &result->job->program->ops[i];
         int32_t status = result->answer->results[i].status;
         const char *name;
-        if (step->kind == OP_OPEN && (status == STATUS_MISSING ||
-                                      (needs_every_open && open_lacks(step, status, NULL, &name))))
+        if (status == STATUS_MISSING || (needs_every_open && op_lacks(step, status, NULL, &name)))
             return true;
     }
     return false;

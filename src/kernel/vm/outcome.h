@@ -73,11 +73,11 @@ bool outcome_has_lasting_damage(const outcome *result);
 bool outcome_has_tested(const outcome *result);
 /* Why its program did not run to the end, or NULL. */
 const char *outcome_cut_short(const outcome *result);
-/* Whether an open lacked a named PMU or tracepoint; with `needs_every_open`, as open_lacks says. */
+/* Whether an open lacked a named PMU or tracepoint; with `needs_every_open`, as op_lacks says. */
 bool outcome_lacks_events(const outcome *result, bool needs_every_open);
 /* Whether no open succeeded, for want of permission or support. A wrong attr is a test. */
 bool outcome_was_refused(const outcome *result);
-/* The PMU, tracepoint or symbol that another machine may have had for this open, or NULL. */
-const char *open_lacks(const op *open, int32_t status, const target *kernel, const char **name);
+/* The PMU, tracepoint, symbol or facility that another machine may have had for it, or NULL. */
+const char *op_lacks(const op *step, int32_t status, const target *kernel, const char **name);
 
 #endif
