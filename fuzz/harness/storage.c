@@ -3,7 +3,6 @@
 #include "common/os/alloc.h"
 #include "common/os/file.h"
 #include "lib/base/io.h"
-#include "lib/record/record.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,6 +1,5 @@
 #include "cli/machine_args.h"
 #include "common/os/alloc.h"
-#include "common/os/file.h"
 #include "common/os/signals.h"
 #include "kernel/campaign/campaign.h"
 #include "kernel/triage/triage.h"

@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 #include "common/os/alloc.h"
-#include "common/os/file.h"
 #include "lib/base/escape.h"
 #include "lib/base/io.h"
 

@@ -3,7 +3,6 @@
 #include "common/os/file.h"
 #include "common/os/owned.h"
 #include "kernel/emit/emit.h"
-#include "kernel/triage/findings.h"
 #include "kernel/triage/replay.h"
 
 #include <stdlib.h>

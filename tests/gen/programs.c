@@ -1,5 +1,4 @@
 /* Generated and mutated programs: repeatable, valid, complete and of a limited load. */
-#include <string.h>
 
 #include "common/gen/builder.h"
 #include "common/gen/gen.h"

@@ -5,8 +5,6 @@
 #include "kernel/triage/trial.h"
 #include "support/test.h"
 
-#include <stdlib.h>
-
 /* It takes an inherited event with callchains, and a later read of it. */
 static bool has_bug(const prog *program)
 {

@@ -1,7 +1,6 @@
 /* What a kernel lets a campaign reach, and which bugs it can report. */
 #include "cli/setup/diagnosis.h"
 #include "common/gen/gen.h"
-#include "common/os/alloc.h"
 #include "common/os/errno_name.h"
 #include "kernel/triage/replay.h"
 

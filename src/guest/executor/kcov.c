@@ -4,7 +4,6 @@
 #include <linux/kcov.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 static uint64_t *buffers[PROG_TASKS];
 
