@@ -5,7 +5,7 @@
 #include "common/os/process.h"
 #include "common/target/facts.h"
 #include "kernel/triage/compile.h"
-#include "kernel/vm/images.h"
+#include "kernel/vm/launcher.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "common/profile/address_space.h"
+#include "common/profile/model.h"
 
 #include "common/os/alloc.h"
 

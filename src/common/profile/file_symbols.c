@@ -1,6 +1,6 @@
 #include "common/os/alloc.h"
 #include "common/os/file.h"
-#include "common/profile/sources.h"
+#include "common/profile/model.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>

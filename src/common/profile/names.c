@@ -1,6 +1,6 @@
 /* Gives each frame its function. One object is open at a time, which bounds the memory. */
 #include "common/os/alloc.h"
-#include "common/profile/sources.h"
+#include "common/profile/model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

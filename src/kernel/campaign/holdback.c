@@ -1,7 +1,7 @@
 #include "kernel/campaign/holdback.h"
 
 #include "common/os/alloc.h"
-#include "kernel/triage/likeness.h"
+#include "kernel/triage/shrink.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "kernel/compare/difference.h"
 
 #include "common/os/errno_name.h"
-#include "kernel/triage/likeness.h"
+#include "kernel/triage/shrink.h"
 #include "perfuzz/record.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "kernel/triage/likeness.h"
+#include "kernel/triage/shrink.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "kernel/vm/images.h"
+#include "kernel/vm/launcher.h"
 
 /* An empty path embeds nothing. */
 #define EMBED(name, path)                                                   \

@@ -1,4 +1,4 @@
-#include "kernel/vm/images.h"
+#include "kernel/vm/launcher.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "kernel/vm/images.h"
+#include "kernel/vm/launcher.h"
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
 

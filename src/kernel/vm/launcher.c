@@ -4,7 +4,6 @@
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/prog/queue.h"
-#include "kernel/vm/images.h"
 #include "lib/base/error.h"
 #include "lib/base/io.h"
 

@@ -1,6 +1,6 @@
 /* With all else in order, a parser gets as far as the one thing that is wrong. */
 #include "lib/data/format.h"
-#include "parser/mutator/state.h"
+#include "parser/mutator/editor.h"
 
 static uint8_t *make_writable(editor *ed, pfz_bytes *bytes)
 {

@@ -4,7 +4,7 @@
 #include "common/os/alloc.h"
 #include "common/target/target.h"
 #include "lib/data/format.h"
-#include "parser/mutator/state.h"
+#include "parser/mutator/editor.h"
 
 #include <stdlib.h>
 

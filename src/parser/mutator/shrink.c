@@ -1,6 +1,6 @@
 /* Shrinks a failing file: whole parts first, which keeps it well formed, then bytes. */
+#include "parser/mutator/editor.h"
 #include "parser/mutator/mutator.h"
-#include "parser/mutator/state.h"
 
 typedef struct shrinker {
     mutator *owner;
