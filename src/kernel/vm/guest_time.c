@@ -26,13 +26,12 @@ void guest_time_observe(machine *m)
 {
     guest_time *t = &m->time;
     uint64_t used = t->has_cpu_clock && !m->exited ? clock_ns(t->cpu_clock) : 0;
-    if (used <= t->used_ns)
-        return;
     uint64_t now = clock_ns(CLOCK_BOOTTIME), passed = now - t->ran_at_ns;
+    /* That clock lags by up to a tick, so the report may come before it moves again. */
     if (t->used_ns && passed / 1000000 > SHORTEST_PAUSE_MS && used - t->used_ns < passed / 20)
         t->pause_ends_at = m->watched_ms + AFTERMATH_MS;
-    t->used_ns = used;
-    t->ran_at_ns = now;
+    t->ran_at_ns = used > t->used_ns ? now : t->ran_at_ns;
+    t->used_ns = PFZ_MAX(used, t->used_ns);
 }
 
 bool guest_was_paused(const machine *m)
