@@ -48,7 +48,7 @@ static void run_rest(void);
 #define AS_SITE(id, text) CHOICE(id, (uintptr_t)site_##text)
 #define AS_POINTER(id, text) word == (id) ? pointer_##text(data, size) :
 #define NAMES(prefix, choices, other) \
-    static __typeof__(other) prefix##names(uint64_t word) { switch (word) { choices default: return (other); } }
+    static __typeof__(other) prefix##names(uint64_t word) { switch (word) { choices default: return (other); } } /* NOLINT: case labels */
 #define site_none 0
 NAMES(work_, WORK_WORDS(AS_WORK), &work_spin)
 NAMES(how_, HOW_WORDS(AS_HOW), &how_read)

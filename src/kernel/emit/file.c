@@ -6,15 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef enum stage {
+    AT_START,
+    BEFORE_EACH,
+    AFTER_EACH,
+    AT_END
+} stage;
+
 /* What the executor does around programs, for code that comes to mention a word. */
 static const struct set_up {
-    const char *word, *at_start, *before_each, *after_each, *at_end;
+    const char *word, *statements[AT_END + 1];
 } set_ups[] = {
-    {"open_copies", "allow_many_files();"},
-    {"set_setting", "save_system();", NULL, "restore_system();"},
-    {"set_cpu_online", "save_system();", NULL, "restore_system();"},
-    {"fail_nth", "save_system();", "prepare_fault_injection();", "restore_system();"},
-    {"cgroup_path", NULL, "create_cgroups();", NULL, "remove_cgroups();"},
+    {"open_copies", {"allow_many_files();"}},
+    {"set_setting", {"save_system();", NULL, "restore_system();"}},
+    {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},
+    {"fail_nth", {"save_system();", "prepare_fault_injection();", "restore_system();"}},
+    {"cgroup_path", {NULL, "create_cgroups();", NULL, "remove_cgroups();"}},
 };
 
 typedef struct layout {
@@ -24,12 +31,11 @@ typedef struct layout {
     bool seeks_leak;
 } layout;
 
-/* `stage` is the offset of one of a row's statements. */
-static void emit_set_ups(const layout *l, size_t stage, const char *indent, pfz_buf *out)
+static void emit_set_ups(const layout *l, stage when, const char *indent, pfz_buf *out)
 {
     const char *previous = "";
     for (const struct set_up *each = set_ups; each < set_ups + PFZ_COUNT(set_ups); each++) {
-        const char *statement = *(const char *const *)((const char *)each + stage);
+        const char *statement = each->statements[when];
         if (statement && strcmp(statement, previous) != 0 && code_mentions(&l->needed, each->word))
             pfz_buf_printf(out, "%s%s\n", indent, previous = statement);
     }
@@ -38,8 +44,8 @@ static void emit_set_ups(const layout *l, size_t stage, const char *indent, pfz_
 static bool needs_supervising(const layout *l)
 {
     pfz_buf undoing = {0};
-    emit_set_ups(l, offsetof(struct set_up, after_each), "", &undoing);
-    emit_set_ups(l, offsetof(struct set_up, at_end), "", &undoing);
+    emit_set_ups(l, AFTER_EACH, "", &undoing);
+    emit_set_ups(l, AT_END, "", &undoing);
     bool undoes = undoing.size != 0;
     pfz_buf_free(&undoing);
     return undoes || l->seeks_leak || l->e.request->count > 1 || l->e.request->rounds > 1 ||
@@ -87,15 +93,15 @@ static void emit_runs(layout *l, pfz_buf *out)
             request->rounds);
     for (size_t i = 0; i < request->count; i++) {
         l->e.number = request->count > 1 ? i + 1 : 0;
-        emit_set_ups(l, offsetof(struct set_up, before_each), indent, out);
+        emit_set_ups(l, BEFORE_EACH, indent, out);
         pfz_buf_printf(out, "%srun_program(\"", indent);
         for (size_t at = 0; at < request->programs[i]->count; at++)
             pfz_buf_decimal(out, request->programs[i]->ops[at].task);
         pfz_buf_printf(out, "\", %s);\n", emit_function_name(&l->e, 0, NO_OP).text);
-        emit_set_ups(l, offsetof(struct set_up, after_each), indent, out);
+        emit_set_ups(l, AFTER_EACH, indent, out);
     }
     pfz_buf_puts(out, request->rounds > 1 ? "    }\n" : "");
-    emit_set_ups(l, offsetof(struct set_up, at_end), "    ", out);
+    emit_set_ups(l, AT_END, "    ", out);
 }
 
 static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
@@ -130,7 +136,7 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     pfz_buf_printf(out, "int main(%s)\n{\n%s%s", runs_exec ? "int argc, char **argv" : "void",
                    pfz_buf_string(&l->e.set_up),
                    runs_exec ? "    resume_after_exec(argc, argv);\n" : "");
-    emit_set_ups(l, offsetof(struct set_up, at_start), "    ", out);
+    emit_set_ups(l, AT_START, "    ", out);
     if (l->is_supervised)
         emit_supervising(l, has_notes, out);
     else
