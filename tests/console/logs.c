@@ -83,6 +83,7 @@ static const example one_bug[] = {
         "BUG kmalloc-64 (Tainted: G W): Object corrupt\n" CUT
             "WARNING: mm/slub.c:1233 at object_err+0x1/0x2, CPU#0: init/80\n" RIP("object_err")
             FRAME("free_to_partial_list") FRAME("f")}},
+    {"uprobe leak", {"[   80.301097] uprobe: init:6085 failed to unregister, leaking uprobe\n"}},
     {"BUG: Bad rss-counter state", {
         "BUG: Bad rss-counter state mm:00000000a1b2c3d4 type:MM_FILEPAGES val:-1\n"
             "BUG: Bad rss-counter state mm:00000000a1b2c3d4 type:MM_ANONPAGES val:1\n" FRAME("f")}},

@@ -37,7 +37,7 @@ typedef struct entry {
     size_t stride;     /* and how many to remove at once */
     hint hints[MOST_HINTS];
     size_t hint_count;
-    uint32_t mutations;
+    uint64_t spent_ms;     /* on its mutants */
     uint32_t milliseconds; /* of its quickest run */
     bool in_focus;
     struct entry *next_waiting, *next_made;
@@ -155,8 +155,8 @@ static job job_for(const guide *g, entry *item)
                  item};
 }
 
-/* Lower for a program whose rarest feature few runs have shown, that is little mutated yet, and
- * quick. */
+/* Lower for a program whose rarest feature few runs have shown, that is quick, and whose
+ * mutants have had little time yet. */
 static uint64_t commonness(guide *g, const entry *item)
 {
     uint64_t least = UINT32_MAX;
@@ -167,7 +167,7 @@ static uint64_t commonness(guide *g, const entry *item)
         hits *= g->gen->kernel->has_kcov && !feature_is_edge(feature) ? 4 : 1;
         least = PFZ_MIN(least, hits);
     }
-    return (least + item->mutations) * (USUAL_PROGRAM_MS + item->milliseconds);
+    return least * (USUAL_PROGRAM_MS + item->milliseconds) + item->spent_ms;
 }
 
 static entry *pick_rare(guide *g, entry *const *entries, size_t count)
@@ -181,26 +181,30 @@ static entry *pick_rare(guide *g, entry *const *entries, size_t count)
     return best;
 }
 
-static prog *mutant(guide *g)
+static void mutate(guide *g, job *work)
 {
     bool narrow = g->focused_count != 0;
     entry *const *entries = narrow ? g->focused : g->corpus;
     size_t count = narrow ? g->focused_count : g->sizes.programs;
-    entry *base = pick_rare(g, entries, count);
-    base->mutations++;
+    entry *base = work->parent = pick_rare(g, entries, count);
+    base->spent_ms += USUAL_PROGRAM_MS;
     mutation_source source = {base->program, pick_rare(g, entries, count)->program, base->hints,
                               base->hint_count};
-    return gen_mutate(g->gen, &g->rng, &source);
+    work->program = gen_mutate(g->gen, &g->rng, &source);
 }
 
-static prog *invent(guide *g)
+static job invent(guide *g)
 {
+    job work = {.trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
     unsigned percent = g->gen->kernel->has_kcov ? MUTATE_PERCENT : BLIND_MUTATE_PERCENT;
     if (g->sizes.programs &&
-        pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : percent))
-        return mutant(g);
-    pfz_rng rng = pfz_rng_seeded(g->seed, g->totals->generated++);
-    return gen_program(g->gen, &rng);
+        pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : percent)) {
+        mutate(g, &work);
+    } else {
+        pfz_rng rng = pfz_rng_seeded(g->seed, g->totals->generated++);
+        work.program = gen_program(g->gen, &rng);
+    }
+    return work;
 }
 
 job guide_next(guide *g)
@@ -209,7 +213,7 @@ job guide_next(guide *g)
         return job_for(g, dequeue(&g->urgent));
     if (g->leisurely.first && pfz_rng_percent(&g->rng, SHRINK_PERCENT))
         return job_for(g, dequeue(&g->leisurely));
-    return (job){invent(g), .trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
+    return invent(g);
 }
 
 /* Counts the features, and claims those that no program has. */
@@ -322,7 +326,9 @@ static pfz_status advance(guide *g, entry *item, const job *work, const feature_
 
 pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pfz_error *error)
 {
-    entry *item = work->owner;
+    entry *item = work->owner, *parent = work->parent;
+    if (parent && answer)
+        parent->spent_ms += answer->milliseconds;
     if (item && item->stage == COMPARING) {
         item->stage = SETTLED;
         if (answer)

@@ -228,6 +228,7 @@ OP_TEST(is_hardware_member, step->kind == OP_OPEN && step->arg[ARG_GROUP] < PROG
                             pfz_type_is_of_core(ATTR(step, TYPE)))
 OP_TEST(is_clock_sampler, ATTR(step, TYPE) == PFZ_TYPE_SOFTWARE && ATTR(step, SAMPLE_PERIOD) &&
                           ATTR(step, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
+OP_TEST(probes_trap, step->kind == OP_OPEN && step->arg[ARG_SITE] == SITE_TRAP)
 OP_TEST(refreshes, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_REFRESH)
 /* clang-format on */
 
@@ -260,6 +261,11 @@ size_t aux_pause_event(const prog *program)
 size_t hardware_joins_breakpoint(const prog *program)
 {
     return find(program, find(program, 0, is_breakpoint), is_hardware_member);
+}
+
+size_t probe_on_trap(const prog *program)
+{
+    return find(program, 0, probes_trap);
 }
 
 size_t refresh_of_clock(const prog *program)

@@ -49,6 +49,7 @@ static const report_kind kinds[] = {
     {"kmemleak: unreferenced object", " (size ", "memory leak", FORM_LEAK, leak_count},
     {"unreferenced object", " (size ", "memory leak", FORM_LEAK, leak_count},
     {"kmemleak: ", " new suspected memory leaks", "memory leak", FORM_ALONE},
+    {"uprobe: ", " failed to unregister, leaking uprobe", "uprobe leak", FORM_ALONE},
 
     /* Memory */
     {"BUG: Bad page ", NULL, "bad page", FORM_WORD},

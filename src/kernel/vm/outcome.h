@@ -34,6 +34,7 @@ typedef struct job {
     bool holds_events; /* idle ones spare it the cost of first opens and last closes */
     pfz_span binary;   /* a static executable to run in the program's place, while nothing else is
                           pending */
+    void *parent;      /* the caller's */
 } job;
 
 /* Of a long run of programs, every tenth stretch goes without idle events. */
