@@ -130,6 +130,7 @@ static void inheritance(builder *b)
         "inherit inherit_thread",
         "inherit disabled enable_on_exec !sigtrap !remove_on_exec",
         "inherit remove_on_exec !enable_on_exec",
+        "inherit inherit_stat remove_on_exec !enable_on_exec",
         "inherit sigtrap remove_on_exec !enable_on_exec",
     };
     const char *fields = PFZ_RNG_PICK(b->rng, variants);
@@ -151,7 +152,8 @@ static void inheritance(builder *b)
     EMIT(b, AFFINITY, WITH(CPU, cpu));
     if (CHANCE(b, 25))
         emit_fork(b, any_child(b));
-    if (CHANCE(b, 25))
+    const pfz_attr *attr = builder_open_of(b, event)->attr;
+    if (CHANCE(b, GET(attr, REMOVE_ON_EXEC) || GET(attr, ENABLE_ON_EXEC) ? 70 : 15))
         EMIT_BARE(b, EXEC);
     emit_work(b, work_that_fires(builder_open_of(b, event)));
     for (size_t count = BELOW(b, 3); count; count--)
@@ -183,8 +185,14 @@ static void watch_another_task(builder *b)
     int event = start_event(b, request);
     add_members(b, event, BELOW(b, 2));
     exercise_event(b, event);
+    /* Opens that are under way while their task ends or runs exec. */
+    request = (open_request){GEN_COUNTING, NO_EVENT, KIND_CLOCK, true, (pid_word)child};
+    int late = b->task == watcher && CHANCE(b, 50) ? open_event(b, request) : NO_EVENT;
+    set_copies(b, late, BETWEEN(b, 20, 60));
+    if (late != NO_EVENT)
+        builder_open_of(b, late)->async = true;
     b->task = (unsigned)child;
-    if (CHANCE(b, 50))
+    if (CHANCE(b, late == NO_EVENT ? 50 : 20))
         EMIT_BARE(b, EXEC);
     if (CHANCE(b, 60) && (builder_live_tasks(b) >> watcher & 1))
         EMIT_BARE(b, EXIT);
