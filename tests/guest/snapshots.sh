@@ -7,7 +7,8 @@ cat >qemu <<'SCRIPT'
 #!/usr/bin/env bash
 [[ $* == *-incoming* ]] && start=restore || start=boot
 echo "$start" >>"${0%/*}/starts"
-[[ $start == restore && -e ${0%/*}/refuse ]] || exec qemu-system-x86_64 "$@"
+[[ $start == restore && -e ${0%/*}/refuse ]] ||
+    exec qemu-system-x86_64 "$@" -trace runstate_set -trace migrate_set_state -D "${0%/*}/$start.trace"
 SCRIPT
 chmod +x qemu
 program crash.prog <<<$'open event=e0 attr type=SOFTWARE\npanic'
@@ -16,6 +17,8 @@ repro=("$PERFUZZ" repro crash.prog --kernel "$KERNEL" --qemu "$PWD/qemu")
 expect_exit 1 "${repro[@]}" --runs 5
 expect_text stdout '(5 of 5)'
 expect_equal "$(xargs <starts)" 'boot boot restore restore restore'
+# QEMU itself says that the guest stood still before it was saved.
+expect_equal "$(grep -oE 'new_state .*paused|new state setup' boot.trace | awk '{print $NF}' | tr -d '(' | xargs)" 'paused setup'
 
 rm starts && touch refuse
 expect_exit 1 "${repro[@]}" --runs 3

@@ -68,8 +68,10 @@ void snapshot_save(machine *m)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return;
+    bool is_connected = ask_qemu(m, "{'execute': 'qmp_capabilities'}", -1);
+    /* Of a guest that runs meanwhile, the emulator can lose writes, which corrupts the kernel. */
     bool has_begun =
-        ask_qemu(m, "{'execute': 'qmp_capabilities'}", -1) &&
+        is_connected && ask_qemu(m, "{'execute': 'stop'}", -1) &&
         ask_qemu(
             m,
             "{'execute': 'migrate-set-parameters', 'arguments': {'max-bandwidth': 100000000000}}",
@@ -79,7 +81,7 @@ void snapshot_save(machine *m)
     close(ends[1]);
     bool is_whole = has_begun && read_stream(ends[0], &m->saved.stream);
     close(ends[0]);
-    if (has_begun)
+    if (is_connected)
         ask_qemu(m, "{'execute': 'cont'}", -1);
     process_observe(m, 0);
     m->saved.age_ms = clock_now_ms() - m->time.started_at;
@@ -105,7 +107,9 @@ bool snapshot_restore(machine *m)
     bool is_ready = has_started &&
                     send(ends[0], m->saved.stream.data, m->saved.stream.size, MSG_NOSIGNAL) ==
                         (ssize_t)m->saved.stream.size &&
-                    read_stream(ends[0], &nothing) && m->shared->state == EXECUTOR_READY;
+                    read_stream(ends[0], &nothing) && m->shared->state == EXECUTOR_READY &&
+                    ask_qemu(m, "{'execute': 'qmp_capabilities'}", -1) &&
+                    ask_qemu(m, "{'execute': 'cont'}", -1);
     close(ends[0]);
     pfz_buf_free(&nothing);
     if (!is_ready) {
