@@ -127,6 +127,8 @@ static const struct example {
     {"[known bug: moved-group]", OPEN "\nt0 sync ioctl event=e0 request=DISABLE\nt0 sync read event=e0\nt0 sync open event=e1 group=e0 attr type=HARDWARE" READ, WORDS(4)},
     {"[known bug: disabled-tracepoint]", "t0 sync open event=e0 cpu=1 tracepoint=\"sched:sched_waking\" attr type=TRACEPOINT disabled" READ, WORDS(1)},
     {"too few uprobe", UPROBE "\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {"[known bug: swapped-uprobe]", UPROBE "inherit\nt0 sync work kind=spawn\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {"too few uprobe", UPROBE "inherit\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"[known bug: uprobe-awaits-exec]", UPROBE "enable_on_exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {NULL, "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=64\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"too few uprobe", UPROBE "enable_on_exec\nt0 sync exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},

@@ -12,9 +12,9 @@ shows() {
         if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
 }
 shows "$KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
-    probed-trap stopped-pmu swapped-counts unscheduled-member uprobe-awaits-exec
+    probed-trap stopped-pmu swapped-counts swapped-uprobe unscheduled-member uprobe-awaits-exec
 shows "$PERFUZZ_NEW_KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
-    probed-trap second-mmap stopped-pmu swapped-counts unscheduled-member uprobe-awaits-exec
+    probed-trap second-mmap stopped-pmu swapped-counts swapped-uprobe unscheduled-member uprobe-awaits-exec
 
 # Without the list it is a finding, and its C file shows the bug too.
 expect_exit 1 "$PERFUZZ" minimize "$bugs/second-mmap.prog" --kernel "$PERFUZZ_NEW_KERNEL"

@@ -142,6 +142,12 @@ bool has_enable_on_exec(const checker *c, const violation *wrong)
     return FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
 }
 
+/* Each copy has a probe of its own, which goes on filtering by the task that it was made for. */
+bool has_been_inherited(const checker *c, const violation *wrong)
+{
+    return FIELD(subject_of(c, wrong), INHERIT) && c->m->has_forked;
+}
+
 /* One that is about another task goes to that task's events, whatever their state. */
 bool is_tracepoint_of_task_and_cpu(const checker *c, const violation *wrong)
 {
