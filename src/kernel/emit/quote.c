@@ -68,6 +68,9 @@ static bool is_same(pfz_span a, pfz_span b)
 
 bool code_mentions(const pfz_buf *code, const char *word)
 {
+    /* Most words are absent, and the code of a long log is slow to take apart. */
+    if (!strstr(pfz_buf_string(code), word))
+        return false;
     for (pfz_span rest = pfz_span_of_buf(code); rest.size;) {
         if (pfz_span_equals(take_token(&rest), word))
             return true;
