@@ -5,9 +5,9 @@ source "$(dirname "$0")/guest.sh"
 [[ -f ${PERFUZZ_NEW_KERNEL:-} ]] || skip "PERFUZZ_NEW_KERNEL names no image; scripts/test sets it"
 bugs=$SOURCE_DIR/tests/known-bugs
 
-# shows IMAGE NAME...
+# shows IMAGE NAME...: some need a certain context switch, which one run in a few misses.
 shows() {
-    expect_exit 0 "$PERFUZZ" repro "$bugs" --kernel "$1" --ignore "$KNOWN_BUGS" --json
+    expect_exit 0 "$PERFUZZ" repro "$bugs" --kernel "$1" --ignore "$KNOWN_BUGS" --runs 4 --json
     expect_equal "$(jq -r '(.path | sub(".*/"; "") | sub(".prog$"; "")) as $name | .ignored[]? |
         if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
 }
