@@ -16,6 +16,10 @@ shows "$KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-d
 shows "$PERFUZZ_NEW_KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
     probed-trap second-mmap stopped-pmu swapped-counts swapped-uprobe unscheduled-member uprobe-awaits-exec
 
+# The code that a uprobe on a trap has damaged does not run wild, which QEMU may turn into an oops.
+{ sed 's/ counter=yes//' "$bugs/probed-trap.prog" && echo 't0 sync work kind=trap'; } >damaged.prog
+expect_exit 0 "$PERFUZZ" repro damaged.prog --kernel "$KERNEL"
+
 # Without the list it is a finding, and its C file shows the bug too.
 expect_exit 1 "$PERFUZZ" minimize "$bugs/second-mmap.prog" --kernel "$PERFUZZ_NEW_KERNEL"
 # As root it shrinks to an attr that a user may not open.

@@ -58,8 +58,9 @@ __attribute__((used)) static long site_fork_body(void)
     return syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) * site_counters[1];
 }
 
+/* Removing a uprobe can leave a zero in place of the trap. With the next byte, that is harmless. */
 void site_trap(void);
-SITE(site_trap, "int3", "nop");
+SITE(site_trap, "int3; clc", "nop");
 __attribute__((used)) static void site_trap_body(void)
 {
 #if !defined(__x86_64__)
