@@ -18,7 +18,15 @@ shows "$PERFUZZ_NEW_KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump l
 
 # The code that a uprobe on a trap has damaged does not run wild, which QEMU may turn into an oops.
 { sed 's/ counter=yes//' "$bugs/probed-trap.prog" && echo 't0 sync work kind=trap'; } >damaged.prog
-expect_exit 0 "$PERFUZZ" repro damaged.prog --kernel "$KERNEL"
+# Nor is it a bug that a sample in a uretprobe's trampoline has the return address as its first frame.
+program trampoline.prog <<'PROGRAM'
+open event=e0 site=fork pmu="uprobe" attr type=RAW size=72 config=0x1
+open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 sample_type=IP|CALLCHAIN exclude_kernel=1
+mmap ring=r0 event=e1 pages=9
+work kind=call_fork
+consume ring=r0
+PROGRAM
+expect_exit 0 "$PERFUZZ" repro damaged.prog trampoline.prog --kernel "$KERNEL"
 
 # Without the list it is a finding, and its C file shows the bug too.
 expect_exit 1 "$PERFUZZ" minimize "$bugs/second-mmap.prog" --kernel "$PERFUZZ_NEW_KERNEL"

@@ -91,6 +91,16 @@ static bool has_wrong_entry(const subject *s, const chain *c)
     return false;
 }
 
+/* A uretprobe's trampoline starts a page, and a callchain shows the return address in its place. */
+static bool may_be_in_trampoline(const subject *s)
+{
+    FOR_EACH_EVENT (s->c->m, each) {
+        if (event_has_pmu(each, "uprobe") && (FIELD(each, CONFIG) & 1))
+            return s->sample->ip % 4096 == 0;
+    }
+    return false;
+}
+
 static bool disagrees_with_sample(const subject *s, const chain *c)
 {
     bool in_user = mode_of(s) == PFZ_RECORD_MISC_USER;
@@ -101,7 +111,7 @@ static bool disagrees_with_sample(const subject *s, const chain *c)
                      {MARKERS(c, KERNEL, in_user), EQUALS, NUMBER(!in_user)},
                      {MODE(s), EQUALS, NUMBER(mode_of(s))}, HAS_ENTRIES(c->offset, 1));
     return in_user && !c->is_deferred && c->count > 1 && (s->sample->fields & PFZ_SAMPLE_IP) &&
-           c->entries[1] != s->sample->ip &&
+           c->entries[1] != s->sample->ip && !may_be_in_trampoline(s) &&
            WRONG(s, CALLCHAIN, ("a user sample's first frame is not its ip"),
                  {ENTRY(c, "the first frame", 1), EQUALS,
                   SEEN_AT(U64_AT, "the ip", s->sample->ip, offset_of(s, PFZ_SAMPLE_IP))},
