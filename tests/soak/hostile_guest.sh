@@ -17,8 +17,9 @@ expect_exit 1 fuzz_until reports '.findings[0].count >= 3' --append fake.flood=r
 (($(du -sk reports | cut -f 1) < 20000)) || fail "the flood fills the disk"
 if grep -rq $'\033' reports stdout stderr; then fail "an escape character came through"; fi
 
-# Garbage is the loss of an executor, and says nothing of the kernel.
-expect_exit 0 fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules,privilege
+# Garbage is the loss of an executor, and says nothing of the kernel. One just at the end makes it no pass.
+fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules,privilege >stdout 2>stderr || expect_equal $? 125
+expect_json everything/summary.json '.findings == []'
 expect_text stderr 'the memory shared with the executor is corrupt'
 # This one shows only after the time is up.
 expect_exit 125 fuzz --append fake.garbage=heartbeat --stuck 1 --silence 2 --time 2 --out stalled
