@@ -121,7 +121,8 @@ done
 expect_exit 2 "$PERFUZZ" data export -o workload calls.data
 mkdir jit
 LC_ALL=C sed "s|$PWD/workload|//anon$(printf '%*s' $((${#PWD} + 3)) '' | sed 's/ /\\x00/g')|g" no-ids.data >jit.data
-map=jit/perf-$("$PERF" script -i no-ids.data -G -F pid | awk 'NR == 1 { print $1 }').map
+# The map is that of the process that made the mapping. The first sample may be its child's.
+map=jit/perf-$("$PERF" script -i no-ids.data -G -F pid --show-mmap-events | awk '/MMAP.*workload$/ { print $1 }').map
 echo '0 ffffffffffff generated' >"$map"
 ln "$map" alias
 expect_exit 2 "$PERFUZZ" data export --jit-dir jit -o alias jit.data
