@@ -20,3 +20,12 @@ start() {
     rm -rf "$1"
     "${@:2}" >"$1.log" 2>&1 </dev/null &
 }
+
+build_release() {
+    mkdir -p release
+    git -C "$ROOT" archive 363c021 | tar -x -C release
+    # It counts no operations, so they go into a counter that these runs do not use.
+    sed -i 's/totals->programs++;/& totals->in_focus += program->count;/' release/src/campaign/stats.c
+    { cmake -S release -B release/build -DPERFUZZ_TESTS=OFF && make -C release/build -j "$(nproc)" perfuzz; } >release.log 2>&1 ||
+        die "the release did not build: see $PWD/release.log"
+}

@@ -14,7 +14,7 @@ guest_add_program() {
 
 # guest_run FOLDER KERNEL SECONDS [PROGRAM...] <SCRIPT
 # The console goes to FOLDER/console. What the script leaves in /out is unpacked into FOLDER/out.
-# $GUEST_APPEND is more for the kernel's command line.
+# $GUEST_APPEND is more for the kernel's command line. GUEST_THREADS=multi runs its CPUs at the same time.
 guest_run() {
     local folder=$1 kernel=$2 seconds=$3 program
     local root=$folder/root
@@ -42,7 +42,7 @@ INIT
     chmod 755 "$root" "$root/init"
     (cd "$root" && find . | cpio -o -H newc -R 0:0 --quiet) >"$folder/initramfs"
     (cd "$folder" && exec timeout --foreground -s KILL "$seconds" qemu-system-x86_64 -nodefaults \
-        -no-user-config -no-reboot -nic none -display none -accel tcg,thread=single -smp 2 -m 1024 \
+        -no-user-config -no-reboot -nic none -display none -accel "tcg,thread=${GUEST_THREADS:-single}" -smp 2 -m 1024 \
         -cpu qemu64,+popcnt,+ssse3,+sse4.1,+sse4.2 -kernel /dev/fd/3 -initrd initramfs -serial file:console \
         -serial file:out.tar.gz -append "console=ttyS0 oops=panic panic=-1 nokaslr mitigations=off rcupdate.rcu_expedited=1 \
 clearcpuid=141 no_timer_check tsc=reliable init_on_alloc=0 cgroup_disable=memory audit=0 ${GUEST_APPEND:-}") 3<"$kernel" </dev/null &&

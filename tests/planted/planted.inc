@@ -8,7 +8,6 @@ extern u64 planted_faults;
 
 #ifdef PLANTED_NAMES
 u64 planted_faults;
-static void *planted_event;
 
 static int __init planted_setup(char *list)
 {
