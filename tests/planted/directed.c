@@ -31,7 +31,7 @@
 enum {
     PAGE = 4096,
     RCU_US = 300000, /* in which RCU's callbacks have run */
-    RACE_SECONDS = 60,
+    RACE_SECONDS = 30,
     HANG_SECONDS = 15
 };
 
@@ -75,6 +75,15 @@ static void put_number(const char *path, int number)
     int fd = (int)need(open(path, O_WRONLY), path);
     dprintf(fd, "%d", number);
     close(fd);
+}
+
+/* The file stays open, or opening it again could be what fails. */
+static void fail_allocation(int nth)
+{
+    static int fd;
+    char text[16];
+    fd = fd ? fd : (int)need(open("/proc/thread-self/fail-nth", O_WRONLY), "fail-nth");
+    need(write(fd, text, (size_t)snprintf(text, sizeof text, "%d", nth)), "fail-nth");
 }
 
 static int try_open(struct perf_event_attr attr, pid_t pid, int cpu, int group)
@@ -137,7 +146,9 @@ static void nap(void)
 /* A warning, or KASAN's report, taints the kernel. */
 static bool race_goes_on(time_t start)
 {
-    return time(NULL) - start < RACE_SECONDS && number_in("/proc/sys/kernel/tainted") == 0;
+    const uint64_t bad_page_or_warning = 1 << 5 | 1 << 9;
+    return time(NULL) - start < RACE_SECONDS &&
+           !(number_in("/proc/sys/kernel/tainted") & bad_page_or_warning);
 }
 
 /* Gives how many objects of the slab cache the body leaves behind. */
@@ -243,10 +254,10 @@ static void exited_leader(void)
 static void failed_inherit(void)
 {
     int event = must_open(SOFTWARE(DUMMY, .inherit = 1), 0, -1, -1);
-    for (int nth = 1; nth < 30; nth++) {
-        put_number("/proc/thread-self/fail-nth", nth);
+    for (int nth = 1; nth < 100; nth++) {
+        fail_allocation(nth);
         pid_t child = spawn(nothing);
-        put_number("/proc/thread-self/fail-nth", 0);
+        fail_allocation(0);
         if (child > 0)
             waitpid(child, NULL, 0);
     }
@@ -311,9 +322,12 @@ static void zero_sample_rate(void)
 static void signal_on_signal(void)
 {
     run_on(1);
-    int event = must_open(TRACEPOINT("signal/signal_generate"), 0, -1, -1);
-    fcntl(event, F_SETOWN, getpid());
-    fcntl(event, F_SETFL, O_ASYNC);
+    /* Each one's signal is the other's next overflow. */
+    for (int events = 0; events < 2; events++) {
+        int event = must_open(TRACEPOINT("signal/signal_generate"), 0, -1, -1);
+        fcntl(event, F_SETOWN, getpid());
+        fcntl(event, F_SETFL, O_ASYNC);
+    }
     raise(SIGIO);
 }
 
@@ -337,9 +351,9 @@ static void namespace_path(void)
 static void open_with_failures(void)
 {
     for (int nth = 1; nth < 10; nth++) {
-        put_number("/proc/thread-self/fail-nth", nth);
+        fail_allocation(nth);
         close(try_open(SOFTWARE(CPU_CLOCK), -1, 0, -1));
-        put_number("/proc/thread-self/fail-nth", 0);
+        fail_allocation(0);
     }
 }
 
@@ -348,6 +362,7 @@ static void unfiled_event(void)
     symptom_if(growth_of("perf_event", open_with_failures) >= 50, "events are never freed");
 }
 
+/* It is not inherited, which also keeps a switch from swapping contexts with a child. */
 static void open_on_self(void)
 {
     must_open(SOFTWARE(DUMMY), 0, -1, -1);
@@ -381,6 +396,7 @@ static void inherited_group(void)
     struct perf_event_attr attr = SOFTWARE(DUMMY, .inherit = 1, .read_format = PERF_FORMAT_GROUP);
     need(-pthread_create(&reader, NULL, read_for_ever, NULL), "pthread_create");
     run_on(0);
+    open_on_self();
     raced = must_open(attr, 0, -1, -1);
     for (time_t start = time(NULL); race_goes_on(start);) {
         int sibling = must_open(attr, 0, -1, raced), ends[2];
@@ -457,7 +473,6 @@ static void child_enabled(void)
     int event = must_open(
         SOFTWARE(TASK_CLOCK, .inherit = 1, .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED), 0, 0,
         -1);
-    /* One that is not inherited keeps the two contexts from being swapped. */
     open_on_self();
     waitpid(spawn(spin_a_while), NULL, 0);
     need(read(event, values, sizeof values), "read");

@@ -145,7 +145,7 @@ void emit_ioctl(builder *b, int event, ioctl_request request)
     builder_emit(b, step);
 }
 
-static int emit_mmap(builder *b, int event)
+int emit_mmap(builder *b, int event)
 {
     static const uint8_t sizes[] = {2, 2, 2, 3, 3, 5, 9, 17, 33, 1};
     int ring = builder_pick(b, ~b->m.named_rings & pfz_low_bits(PROG_RINGS));
@@ -162,7 +162,7 @@ static int emit_mmap(builder *b, int event)
         step.arg[ARG_OFFSET] = mapped_pages - CHANCE(b, 10);
         step.arg[ARG_PAGES] = PFZ_BIT(BELOW(b, 3)) + CHANCE(b, 10);
     } else if (CHANCE(b, 6)) {
-        step.arg[CHANCE(b, 75) ? ARG_PAGES : ARG_OFFSET] = PFZ_BIT(BELOW(b, 12)) + 1;
+        step.arg[CHANCE(b, 75) ? ARG_PAGES : ARG_OFFSET] = large_ring_pages(b);
     }
     bool backward = GET(builder_event(b, event)->call.attr, WRITE_BACKWARD);
     if (CHANCE(b, backward ? 70 : 15))
@@ -191,18 +191,18 @@ void emit_attach(builder *b, int event)
                    sampling && !GET(attr, INHERIT) && CHANCE(b, 25) ? IOC_REFRESH : IOC_ENABLE);
 }
 
-static void emit_side_band(builder *b, const pfz_attr *attr)
+void emit_side_band(builder *b, const pfz_attr *attr, bool surely)
 {
     work_kind work = work_for_side_band(attr, b->rng);
-    if (work != WORK_LIMIT && CHANCE(b, 70))
-        emit_work(b, work);
-    if (!builder_is_privileged(b))
-        return;
-    if ((GET(attr, KSYMBOL) || GET(attr, BPF_EVENT)) && CHANCE(b, 10))
+    /* Loading a BPF program and making a cgroup are slow. */
+    bool may_be_slow = builder_is_privileged(b) && CHANCE(b, surely ? 70 : 10);
+    if (may_be_slow && (GET(attr, KSYMBOL) || GET(attr, BPF_EVENT))) {
         EMIT(b, BPF, WITH(BPF, 0), WITH(HOOK, HOOK_PERF_EVENT), WITH(DOES, DOES_ACCEPT));
-    if (GET(attr, CGROUP) && b->kernel->has_cgroups && CHANCE(b, 10)) {
+    } else if (may_be_slow && GET(attr, CGROUP) && b->kernel->has_cgroups) {
         EMIT(b, CGROUP, WITH(ACTION, ACTION_REMOVE), WITH(CGROUP, PROG_CGROUPS - 1));
         EMIT(b, CGROUP, WITH(ACTION, ACTION_CREATE), WITH(CGROUP, PROG_CGROUPS - 1));
+    } else if (work != WORK_LIMIT && (surely || CHANCE(b, 70))) {
+        emit_work(b, work);
     }
 }
 
@@ -227,7 +227,7 @@ void emit_trigger(builder *b, int event)
                        CHANCE(b, GET(call->attr, SAMPLE_PERIOD) ? 15 : 70);
     EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)),
          WITH(EVENT, is_measured ? event : FD_NONE));
-    emit_side_band(b, call->attr);
+    emit_side_band(b, call->attr, false);
     b->task = before;
 }
 
@@ -307,6 +307,8 @@ static void act_close(builder *b, int event)
 static void act_notify(builder *b, int event)
 {
     EMIT(b, NOTIFY, WITH(EVENT, event), WITH(ON, CHANCE(b, 70)));
+    if (CHANCE(b, 25))
+        emit_reaction(b, pick_event(b));
 }
 
 static void act_link(builder *b, int event)
@@ -340,6 +342,8 @@ static void act_on_task(builder *b, int event)
         EMIT_BARE(b, EXEC);
     else if (what < 12 && pfz_popcount(builder_live_tasks(b)) > 1 && b->task != 0)
         EMIT_BARE(b, EXIT);
+    else if (what < 12 && builder_live_tasks(b) > 1)
+        EMIT(b, KILL, WITH(PID, builder_pick(b, builder_live_tasks(b) & ~1u)));
     else if (what < 16)
         EMIT(b, PRCTL, WITH(ON, CHANCE(b, 50)));
     else

@@ -7,7 +7,8 @@
 
 enum {
     NO_EVENT = -1,
-    NO_TASK = -1
+    NO_TASK = -1,
+    MOST_COPIES = 280 /* of one open, which must not look stuck */
 };
 
 typedef struct builder {
@@ -98,11 +99,19 @@ void fill_dynamic(builder *b, op *open, const pmu *unit);
 typedef struct trigger {
     const char *name;
     work_kind work;
+    unsigned moments; /* at which it fires too */
 } trigger;
 
 extern const trigger tracepoint_triggers[], kprobe_triggers[];
 extern const size_t tracepoint_trigger_count, kprobe_trigger_count;
 
+/* Times at which an event is in an unusual state. */
+typedef enum moment {
+    DURING_EXIT = 1,    /* or exec */
+    DURING_DELIVERY = 2 /* of a signal or a wake-up */
+} moment;
+
+const char *tracepoint_that_fires(moment when, pfz_rng *rng);
 work_kind work_that_fires(const op *open);
 /* A workload for one of the side-band records that the attr asks for, or WORK_LIMIT. */
 work_kind work_for_side_band(const pfz_attr *attr, pfz_rng *rng);
@@ -134,6 +143,7 @@ typedef struct open_request {
     const char *fields;  /* attr text: flags to set or clear, where the target has them */
     bool samples_slowly; /* in a long program, where a clock's interrupts would take most of the
                             time */
+    const char *tracepoint; /* in place of `kind`, where the target has it */
 } open_request;
 
 gen_mode choose_mode(builder *b);
@@ -157,6 +167,10 @@ void make_address_filters(builder *b, const pmu *unit, pfz_buf *text);
 
 void emit_work(builder *b, work_kind work);
 void emit_ioctl(builder *b, int event, ioctl_request request);
+/* Returns the ring, or NO_RING. */
+int emit_mmap(builder *b, int event);
+/* Causes one of the records beside samples that the attr asks for. */
+void emit_side_band(builder *b, const pfz_attr *attr, bool surely);
 /* Returns the child, or NO_TASK. */
 int emit_fork(builder *b, child_kind as);
 /* Gives the event what it needs to be of use: a ring, a signal, a filter, and enables it. */
@@ -184,5 +198,18 @@ void scenario_across_ticks(builder *b);
 void scenario_multiplexing(builder *b);
 void scenario_tracing(builder *b);
 void scenario_privileges(builder *b);
+
+/* scale.c, lifetimes.c, overflows.c and failures.c */
+
+uint64_t large_ring_pages(builder *b);
+void scenario_large_group(builder *b);
+void scenario_all_descriptors(builder *b);
+void scenario_deep_stack(builder *b);
+void emit_linger(builder *b);
+void scenario_lifetimes(builder *b);
+void emit_reaction(builder *b, int event);
+void scenario_own_overflow(builder *b);
+void scenario_failing_allocation(builder *b);
+void scenario_each_allocation_fails(builder *b);
 
 #endif

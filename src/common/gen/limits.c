@@ -7,8 +7,13 @@
 #include <string.h>
 
 enum {
-    MOST_RING_PAGES = 1025,
-    MOST_COPIES = 800,
+    MOST_RING_PAGES = 4097,
+    MOST_COPIES_IN_ALL = 4400,
+    MOST_DEPTH = 10000,
+    /* Past these, a sample takes so long that interrupts could bring them faster than they end. */
+    HEAVY_COPIES = 100,
+    HEAVY_STACK = 1024,
+    HEAVY_PERIOD_NS = 50000000,
     MOST_COSTLY_COPIES = 8,
     MOST_POLL_MS = 5,
     TRACEPOINT_ID_LIMIT = 1 << 16,
@@ -27,7 +32,6 @@ static const char *const reentrant_systems[] = {
     "preemptirq:",
     "printk:",
     "rcu:",
-    "signal:signal_generate",
     "timer:",
 };
 
@@ -35,7 +39,7 @@ static const struct {
     int64_t least, most;
 } setting_ranges[SETTING_LIMIT] = {
     [SETTING_PARANOID] = {-2, 5},
-    [SETTING_MAX_STACK] = {-1, 1024},
+    [SETTING_MAX_STACK] = {-1, MOST_DEPTH},
     [SETTING_MAX_CONTEXTS] = {-1, 1001},
     [SETTING_MLOCK_KB] = {0, 8192},
     /* 0 and 100 switch off throttling. */
@@ -100,8 +104,8 @@ static void clamp_value(op *step, int64_t least, int64_t most)
 
 static void limit_op(op *step, const target *kernel)
 {
-    /* The kernel refuses a ring this large before it allocates anything. */
-    const uint64_t absurd_pages = UINT64_C(1) << 32;
+    /* The kernel refuses a larger ring before it allocates anything: it cannot list its pages. */
+    const uint64_t absurd_pages = PFZ_BIT(kernel->page_size == 4096 ? 19 : 32);
     if (step->attr)
         limit_breakpoint(step);
     if (step->kind == OP_OPEN)
@@ -111,6 +115,7 @@ static void limit_op(op *step, const target *kernel)
     if (step->kind == OP_WORK)
         step->arg[ARG_COUNT] =
             PFZ_MIN(step->arg[ARG_COUNT], work_most((work_kind)step->arg[ARG_KIND]));
+    step->arg[ARG_DEPTH] = PFZ_MIN(step->arg[ARG_DEPTH], MOST_DEPTH);
     if (step->kind == OP_POLL)
         clamp_value(step, 0, MOST_POLL_MS);
     if (step->kind == OP_SYSCTL) {
@@ -119,12 +124,37 @@ static void limit_op(op *step, const target *kernel)
     }
 }
 
+/* Leaves samples to the events that only the program's own steps set off. */
+static void limit_interrupts(op *step)
+{
+    pfz_attr *attr = step->attr;
+    if (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_PERIOD)
+        step->arg[ARG_VALUE] = PFZ_MAX(step->arg[ARG_VALUE], HEAVY_PERIOD_NS);
+    if (step->kind != OP_OPEN || !GET(attr, SAMPLE_PERIOD) || step->arg[ARG_SITE] != SITE_NONE)
+        return;
+    if (is_clock(attr) && GET(attr, FREQ))
+        SET(attr, SAMPLE_FREQ, PFZ_MIN(GET(attr, SAMPLE_FREQ), 1000000000 / HEAVY_PERIOD_NS));
+    else if (is_clock(attr))
+        SET(attr, SAMPLE_PERIOD, PFZ_MAX(GET(attr, SAMPLE_PERIOD), HEAVY_PERIOD_NS));
+    else if (GET(attr, TYPE) != PFZ_TYPE_SOFTWARE || op_text(step, ARG_PMU))
+        SET(attr, SAMPLE_PERIOD, 0);
+}
+
 void gen_limit_load(prog *program, const target *kernel)
 {
-    for (size_t i = 0; i < program->count;) {
+    uint64_t copies = 0;
+    bool is_deep = false;
+    for (size_t i = program->count; i-- > 0;) {
         if (program->ops[i].kind == OP_PANIC)
             prog_remove(program, i);
-        else
-            limit_op(&program->ops[i++], kernel);
     }
+    for (op *step = program->ops; step < program->ops + program->count; step++) {
+        limit_op(step, kernel);
+        step->arg[ARG_COPIES] = PFZ_MIN(step->arg[ARG_COPIES], MOST_COPIES_IN_ALL - copies);
+        copies += step->arg[ARG_COPIES];
+        is_deep |= step->kind == OP_SYSCTL && step->arg[ARG_SETTING] == SETTING_MAX_STACK &&
+                   (int64_t)step->arg[ARG_VALUE] > HEAVY_STACK;
+    }
+    for (size_t i = 0; i < program->count && (is_deep || copies > HEAVY_COPIES); i++)
+        limit_interrupts(&program->ops[i]);
 }

@@ -173,7 +173,11 @@ static op make_open(builder *b, const open_request *request, uint64_t extra_abil
     open.origin = (uint8_t)request->mode;
     /* A cgroup event needs a PMU that can follow tasks. */
     uint64_t abilities = abilities_needed(b, request, pid != PID_ALL, sampling) | extra_abilities;
-    const pmu *unit = choose_event(b, &open, request->kind, abilities, leader);
+    bool is_named = request->tracepoint && target_find_tracepoint(b->kernel, request->tracepoint);
+    const pmu *unit =
+        choose_event(b, &open, is_named ? KIND_TRACEPOINT : request->kind, abilities, leader);
+    if (is_named && op_text(&open, ARG_TRACEPOINT))
+        op_set_text(&open, ARG_TRACEPOINT, request->tracepoint);
     unit = unit ? unit : &unknown_pmu;
     fill_fields(b, &open, unit, sampling);
     if (request->fields)

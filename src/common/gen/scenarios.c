@@ -106,20 +106,6 @@ static void set_copies(builder *b, int event, uint64_t copies)
         builder_open_of(b, event)->arg[ARG_COPIES] = copies;
 }
 
-/* Enough members to pass the limit on the size of a group's read. */
-static void huge_group(builder *b)
-{
-    open_request request = {GEN_COUNTING, NO_EVENT, KIND_CLOCK,
-                            true,         PID_SELF, "!inherit disabled"};
-    request.leader = open_event(b, request);
-    if (request.leader == NO_EVENT)
-        return;
-    SET(builder_open_of(b, request.leader)->attr, READ_FORMAT,
-        b->kernel->accepted[PFZ_ATTR_READ_FORMAT]);
-    set_copies(b, open_event(b, request), CHANCE(b, 15) ? 700 : BETWEEN(b, 8, 60));
-    emit_collect(b, request.leader);
-}
-
 static void inheritance(builder *b)
 {
     static const char *const variants[] = {
@@ -216,15 +202,16 @@ static void shared_ring(builder *b)
     exercise_event(b, CHANCE(b, 50) ? owner : writer);
 }
 
-/* The record that says how many were lost is written once there is room again. */
+/* The record that says how many were lost goes with the next one, of whatever kind that is. */
 static void lost_records(builder *b)
 {
     open_request request =
         of_self(b, KIND_SOFTWARE, "!inherit !inherit_thread !freq comm !exclude_user");
-    request.mode = GEN_SAMPLING;
     int event = start_event(b, request);
     if (event == NO_EVENT)
         return;
+    if (builder_event(b, event)->ring == NO_RING)
+        emit_mmap(b, event);
     bool pause = CHANCE(b, 40);
     if (pause)
         EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT), WITH(VALUE, 1));
@@ -232,6 +219,8 @@ static void lost_records(builder *b)
     if (pause)
         EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT));
     emit_collect(b, event);
+    if (CHANCE(b, 70))
+        emit_side_band(b, builder_event(b, event)->call.attr, true);
     exercise_event(b, event);
 }
 
@@ -427,21 +416,6 @@ static void without_privilege(builder *b)
     one_event(b);
 }
 
-/* Makes the Nth allocation fail in one operation. The model had best think that it did not. */
-static void failing_allocation(builder *b)
-{
-    one_event(b);
-    size_t at = b->program->count;
-    emit_action(b);
-    at = CHANCE(b, 60) ? BELOW(b, at + 1) : at;
-    if (at == b->program->count || b->program->count == PROG_MAX_OPS)
-        return;
-    op fail = op_make(OP_FAIL, b->program->ops[at].task);
-    fail.arg[ARG_COUNT] = BETWEEN(b, 1, CHANCE(b, 70) ? 6 : 60);
-    prog_insert(b->program, at, fail);
-    b->m.at = ++b->m.tasks.count;
-}
-
 /* Pairs of operations on the same events, from two tasks at once. */
 static void race(builder *b)
 {
@@ -487,11 +461,15 @@ void emit_scenario(builder *b)
         /* With no edges to follow, what an open answers is most of what can be seen. */
         {340, NEEDS_NO_KCOV, many_opens},
         {650, 0, many_calls},
-        {4, 0, huge_group},
+        {6, 0, scenario_large_group},
+        {1, 0, scenario_all_descriptors},
+        {15, 0, scenario_deep_stack},
+        {170, 0, scenario_lifetimes},
+        {60, 0, scenario_own_overflow},
         {70, 0, inheritance},
         {50, 0, watch_another_task},
         {50, 0, shared_ring},
-        {25, 0, lost_records},
+        {40, 0, lost_records},
         {25, 0, scenario_across_ticks},
         {50, 0, breakpoints},
         {40, 0, known_counts},
@@ -503,7 +481,8 @@ void emit_scenario(builder *b)
         {25, NEEDS_ROOT, without_privilege},
         {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},
         {4, NEEDS_ROOT | NEEDS_CPUS, hotplug},
-        {80, NEEDS_FAULTS, failing_allocation},
+        {50, NEEDS_FAULTS, scenario_failing_allocation},
+        {50, NEEDS_FAULTS, scenario_each_allocation_fails},
         {70, NEEDS_COUNTERS, scenario_multiplexing},
         {140, NEEDS_AUX_AREA, scenario_tracing},
     };

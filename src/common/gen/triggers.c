@@ -4,21 +4,24 @@
 #include <string.h>
 
 const trigger tracepoint_triggers[] = {
-    {"sched:sched_switch", WORK_SLEEP},
-    {"sched:sched_wakeup", WORK_SLEEP},
+    {"sched:sched_switch", WORK_SLEEP, DURING_EXIT},
+    {"sched:sched_wakeup", WORK_SLEEP, DURING_DELIVERY},
     {"sched:sched_stat_runtime", WORK_YIELD},
     {"sched:sched_migrate_task", WORK_MIGRATE},
     {"sched:sched_process_fork", WORK_SPAWN},
-    {"sched:sched_process_exit", WORK_SPAWN},
-    {"task:task_rename", WORK_RENAME},
+    {"sched:sched_process_exit", WORK_SPAWN, DURING_EXIT},
+    {"sched:sched_process_exec", WORK_SPAWN, DURING_EXIT},
+    {"task:task_rename", WORK_RENAME, DURING_EXIT},
     {"task:task_newtask", WORK_SPAWN},
     {"syscalls:sys_enter_getppid", WORK_SYSCALL},
     {"syscalls:sys_exit_getppid", WORK_SYSCALL},
     {"syscalls:sys_enter_openat", WORK_FILE},
-    {"raw_syscalls:sys_enter", WORK_SYSCALL},
+    {"raw_syscalls:sys_enter", WORK_SYSCALL, DURING_EXIT | DURING_DELIVERY},
     {"exceptions:page_fault_user", WORK_FAULT},
     {"kmem:mm_page_alloc", WORK_FAULT},
-    {"signal:signal_deliver", WORK_SIGNAL},
+    {"kmem:kmem_cache_free", WORK_FILE, DURING_EXIT | DURING_DELIVERY},
+    {"signal:signal_generate", WORK_SIGNAL, DURING_DELIVERY},
+    {"signal:signal_deliver", WORK_SIGNAL, DURING_EXIT | DURING_DELIVERY},
 };
 const size_t tracepoint_trigger_count = PFZ_COUNT(tracepoint_triggers);
 
@@ -75,8 +78,8 @@ static const struct {
     [WORK_UNWIND] = {3, 100},    [WORK_CALL_FORK] = {1, 2},  [WORK_BAD_LOAD] = {2, 8},
     [WORK_TRAP] = {2, 8},        [WORK_SIGNAL] = {3, 30},    [WORK_MAP_CODE] = {2, 30},
     [WORK_MAP_DATA] = {4, 30},   [WORK_RENAME] = {6, 300},   [WORK_SPAWN] = {1, 4},
-    [WORK_UNSHARE] = {1, 3},     [WORK_PATCH_TEXT] = {1, 2}, [WORK_BAD_SPAWN] = {1, 2},
-    [WORK_DEBUG] = {1, 2},
+    [WORK_UNSHARE] = {2, 3},     [WORK_PATCH_TEXT] = {1, 2}, [WORK_BAD_SPAWN] = {1, 2},
+    [WORK_DEBUG] = {1, 2},       [WORK_LINGER] = {2, 100},   [WORK_CONTAIN] = {1, 2},
 };
 
 static work_kind find_work(const trigger *triggers, size_t count, const char *name)
@@ -86,6 +89,15 @@ static work_kind find_work(const trigger *triggers, size_t count, const char *na
             return triggers[i].work;
     }
     return WORK_FILE;
+}
+
+const char *tracepoint_that_fires(moment when, pfz_rng *rng)
+{
+    for (;;) {
+        const trigger *each = &tracepoint_triggers[pfz_rng_below(rng, tracepoint_trigger_count)];
+        if (each->moments & when)
+            return each->name;
+    }
 }
 
 work_kind work_that_fires(const op *open)

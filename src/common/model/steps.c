@@ -97,16 +97,29 @@ static void step_prctl(model *m, const change *c)
     }
 }
 
+/* After a race, a REFRESH may have been of any event. */
+static void note_limit(model *m, const change *c)
+{
+    FOR_EACH_EVENT (m, each) {
+        if (c->succeeded && op_makes_ioctl(c->step, IOC_REFRESH) &&
+            each->call.scope == SCOPE_CGROUP && FIELD(each, TYPE) < 64 &&
+            (m->at >= m->unknown_from || each == c->named))
+            m->limited_pmus |= PFZ_BIT(FIELD(each, TYPE));
+    }
+}
+
+/* The handler's calls may come at any moment from here on. */
+static void step_on_signal(model *m, const change *c)
+{
+    m->unknown_from = PFZ_MIN(m->unknown_from, m->at);
+    note_limit(m, c);
+}
+
 static void step_ioctl(model *m, const change *c)
 {
     ioctl_request request = (ioctl_request)c->step->arg[ARG_REQUEST];
     event_state *named = c->named, *to = model_likely_event(m, ARG_TO);
-    /* After a race, a REFRESH may have been of any event. */
-    FOR_EACH_EVENT (m, each) {
-        if (c->succeeded && request == IOC_REFRESH && each->call.scope == SCOPE_CGROUP &&
-            FIELD(each, TYPE) < 64 && (m->at >= m->unknown_from || each == named))
-            m->limited_pmus |= PFZ_BIT(FIELD(each, TYPE));
-    }
+    note_limit(m, c);
     if (named && (request == IOC_MODIFY_ATTRIBUTES || (request == IOC_REFRESH && c->succeeded))) {
         named->state = IS_UNSURE;
         named->may_miss_counts = true;
@@ -211,7 +224,7 @@ static void step_scribble(model *m, const change *c)
 static void step_work(model *m, const change *c)
 {
     const uint64_t forking = PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_BAD_SPAWN) |
-                             PFZ_BIT(WORK_CALL_FORK) | PFZ_BIT(WORK_DEBUG);
+                             PFZ_BIT(WORK_CALL_FORK) | PFZ_BIT(WORK_DEBUG) | PFZ_BIT(WORK_CONTAIN);
     m->has_forked |= c->succeeded && (forking >> c->step->arg[ARG_KIND] & 1);
 }
 

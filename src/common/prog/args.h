@@ -17,6 +17,9 @@ enum {
     PROG_NOBODY = 65534      /* the user that `drop` becomes */
 };
 
+/* What `file` makes, as a uprobe names it. */
+#define PROG_PROBED_FILE "/proc/self/fd/900"
+
 /* In the order in which they print. */
 typedef enum arg_id {
     ARG_RING,
@@ -29,6 +32,8 @@ typedef enum arg_id {
     ARG_CGROUP,
     ARG_SETTING,
     ARG_HOW,
+    ARG_THEN,
+    ARG_USE,
     ARG_BPF,
     ARG_HOOK,
     ARG_DOES,
@@ -43,6 +48,7 @@ typedef enum arg_id {
     ARG_ACCESS,
     ARG_SIZE,
     ARG_COUNT,
+    ARG_DEPTH,
     ARG_VALUE,
     ARG_ON,
     ARG_POINTER,
@@ -101,7 +107,7 @@ extern const arg_info prog_args[ARG_LIMIT];
     X(WORK_TRAP, trap) X(WORK_SIGNAL, signal) X(WORK_MAP_CODE, map_code) \
     X(WORK_MAP_DATA, map_data) X(WORK_RENAME, rename) X(WORK_SPAWN, spawn) \
     X(WORK_UNSHARE, unshare) X(WORK_PATCH_TEXT, patch_text) X(WORK_BAD_SPAWN, bad_spawn) \
-    X(WORK_DEBUG, debug)
+    X(WORK_DEBUG, debug) X(WORK_LINGER, linger) X(WORK_CONTAIN, contain)
 #define SITE_WORDS(X) \
     X(SITE_NONE, none) X(SITE_DATA, data) X(SITE_CALL, call) X(SITE_RECURSE, recurse) \
     X(SITE_LOAD, load) X(SITE_FORK, fork) X(SITE_TRAP, trap)
@@ -114,6 +120,12 @@ extern const arg_info prog_args[ARG_LIMIT];
 #define HOW_WORDS(X) \
     X(HOW_READ, read) X(HOW_WRITE, write) X(HOW_PROTECT, protect) X(HOW_UNPROTECT, unprotect) \
     X(HOW_DISCARD, discard) X(HOW_KEEP_ON_FORK, keep_on_fork) X(HOW_MONITOR, monitor)
+#define THEN_WORDS(X) /* the ioctls first, in the order of their numbers */ \
+    X(THEN_ENABLE, enable) X(THEN_DISABLE, disable) X(THEN_REFRESH, refresh) X(THEN_RESET, reset) \
+    X(THEN_PERIOD, period) X(THEN_READ, read) X(THEN_CLOSE, close) X(THEN_UNMAP, unmap) \
+    X(THEN_JOIN, join) X(THEN_SPAWN, spawn)
+#define USE_WORDS(X) \
+    X(USE_CREATE, create) X(USE_CALL, call) X(USE_TRUNCATE, truncate) X(USE_REMOVE, remove)
 #define AS_WORDS(X) X(AS_PROCESS, process) X(AS_THREAD, thread)
 #define ACTION_WORDS(X) X(ACTION_ENTER, enter) X(ACTION_REMOVE, remove) X(ACTION_CREATE, create)
 #define SETTING_WORDS(X) /* each is kernel.perf_<word>, but for the last */ \
@@ -141,6 +153,8 @@ typedef enum site_id { SITE_WORDS(WORD_ID) SITE_LIMIT } site_id;
 typedef enum pointer_kind { POINTER_WORDS(WORD_ID) POINTER_LIMIT } pointer_kind;
 typedef enum ring_access { ACCESS_WORDS(WORD_ID) ACCESS_LIMIT } ring_access;
 typedef enum touch_kind { HOW_WORDS(WORD_ID) HOW_LIMIT } touch_kind;
+typedef enum reaction_kind { THEN_WORDS(WORD_ID) THEN_LIMIT } reaction_kind;
+typedef enum file_use { USE_WORDS(WORD_ID) } file_use;
 typedef enum child_kind { AS_WORDS(WORD_ID) } child_kind;
 typedef enum cgroup_action { ACTION_WORDS(WORD_ID) } cgroup_action;
 typedef enum setting_id { SETTING_WORDS(WORD_ID) SETTING_LIMIT } setting_id;

@@ -6,6 +6,7 @@
 #ifndef PFZ_PROG_EVIDENCE_H
 #define PFZ_PROG_EVIDENCE_H
 
+#include "common/prog/objects.h"
 #include "common/prog/wire.h"
 
 #include <stdatomic.h>
@@ -36,6 +37,7 @@ typedef enum leak_kind {
     LEAK_LOCKED_MEMORY,
     LEAK_BREAKPOINT_SLOTS,
     LEAK_PROBES,
+    LEAK_OBJECTS,
     LEAK_LIMIT
 } leak_kind;
 
@@ -50,6 +52,9 @@ typedef struct evidence {
     uint32_t leaks;           /* bit N: the leak N, by this program or one since the last audit */
     /* How much more locked memory is charged, if it leaked; -1 for less, or past telling. */
     int32_t leaked_pages;
+    uint32_t leaked_kind;         /* of the objects, if they leaked */
+    int32_t leaked_objects;       /* in LEAK_RUNS runs */
+    int32_t growth[OBJECT_KINDS]; /* with a census: since the one before */
     uint32_t mlock_kb; /* perf_event_mlock_kb as the program started */
     _Atomic uint32_t used;
     _Alignas(8) uint8_t bytes[EVIDENCE_BYTES];

@@ -134,6 +134,13 @@ const char *prog_check_next(prog_checker *checker, const op *step)
         end_other_threads(checker, step->task);
     if (step->kind == OP_EXIT)
         checker->ended |= 1u << step->task;
+    uint64_t victim = step->arg[ARG_PID];
+    if (step->kind == OP_KILL && victim < PROG_TASKS &&
+        prog_task_is_alive(checker, (unsigned)victim) &&
+        checker->process[victim] != checker->process[step->task]) {
+        end_other_threads(checker, (unsigned)victim);
+        checker->ended |= 1u << victim;
+    }
     return NULL;
 }
 

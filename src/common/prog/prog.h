@@ -62,6 +62,14 @@ static inline bool op_starts_task(const op *step)
     return op_takes(step->kind, ARG_CHILD);
 }
 
+/* Itself, or later from a signal's handler. */
+static inline bool op_makes_ioctl(const op *step, ioctl_request request)
+{
+    return step->kind == OP_IOCTL ? step->arg[ARG_REQUEST] == request
+                                  : step->kind == OP_ON_SIGNAL && request <= IOC_PERIOD &&
+                                        step->arg[ARG_THEN] == request;
+}
+
 /* NULL when it is not given. */
 static inline const char *op_text(const op *step, arg_id id)
 {

@@ -17,6 +17,8 @@
 #define EXECUTOR_CONSOLE_MARK "perfuzz: the console works"
 /* Logged with its sequence number after a program during which the kernel has logged anything. */
 #define EXECUTOR_PROGRAM_MARK "perfuzz: end of program "
+/* Begins its own report in the kernel's log. A stack follows. */
+#define EXECUTOR_UNKILLABLE_MARK "perfuzz: unkillable task"
 /* The first argument of an executor that serves this kernel. The second is the queue's fd. */
 #define EXECUTOR_THIS_KERNEL "this-kernel"
 
@@ -25,6 +27,7 @@ enum {
     QUEUE_DEPTH = 16,
     QUEUE_BULK_BYTES = 8 << 20,
     TRACE_WORDS = 1 << 17,
+    TRACE_CALLS = OP_LIMIT * IOC_LIMIT + 1,
     COMPARISON_WORDS = 4,     /* its type, its two operands and its address */
     BINARY_STUCK_FACTOR = 10, /* a binary gets so many times as long as an operation */
 };
@@ -35,10 +38,13 @@ typedef enum executor_state {
     EXECUTOR_FAILED
 } executor_state;
 
-/* The executor sends what KCOV wrote, and the host reduces that to the form given here. */
+/*
+ * The executor sends what KCOV wrote, and the host reduces that to the form given here. Among
+ * addresses, a word below TRACE_CALLS tells which call those that follow belong to.
+ */
 typedef enum trace_kind {
     TRACE_NOTHING,
-    TRACE_EDGES,       /* the low half of an address, under that of the one before it or 0 */
+    TRACE_EDGES,       /* the low half of an address, under that of the one before, its call or 0 */
     TRACE_COMPARISONS, /* pairs: a value, and what the kernel compared it with */
 } trace_kind;
 
@@ -60,6 +66,7 @@ typedef struct queue_slot {
     uint64_t sequence;
     uint64_t trace_kind;
     uint32_t audit;        /* look for leaks afterwards */
+    uint32_t census;       /* a census_kind */
     uint32_t holds_events; /* see executor/hold.c */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;
@@ -81,6 +88,7 @@ typedef struct queue {
     uint32_t uid;                /* programs run as this user */
     int32_t paranoid;            /* an executor that may not set it writes back what it is */
     uint32_t stuck_ms;           /* how long one operation may take */
+    uint32_t unkillable_ms;      /* and how long its tasks may take to end, once killed */
     char wanted_formats[2048];   /* tracepoints, one a line */
     char wanted_functions[1024]; /* kernel functions, one a line */
     _Atomic uint32_t submitted;

@@ -28,7 +28,7 @@ enum {
 
 typedef struct op_result {
     int32_t status;
-    uint32_t unused;
+    uint32_t trace_end; /* how far its task's KCOV trace had come by its end, or 0 */
     uint64_t value; /* an event's id, the size written back with E2BIG, the bytes read, and so on */
     uint32_t evidence_at, evidence_size; /* see prog/evidence.h */
 } op_result;

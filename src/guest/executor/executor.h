@@ -7,6 +7,8 @@
 
 #include "common/prog/queue.h"
 
+#include <sys/types.h>
+
 #define TRACEFS "/sys/kernel/tracing"
 #define DEBUGFS "/sys/kernel/debug"
 
@@ -34,6 +36,17 @@ void audit_check(holdings *baseline, uint64_t patience_ms, evidence *seen);
 /* What perf_event_mlock_kb has to gain for every user to have as much left as at the start. */
 int64_t audit_lost_allowance_kb(const holdings *start, const holdings *now);
 
+/* census.c: the kernel's objects. */
+
+void census_start(void);
+/* Notes what has grown since the last one. */
+void census_take(queue *shared, evidence *seen);
+/* Notes a leak if some kind grows again and again. `run_again` gives false to end that. */
+void census_confirm(queue *shared, bool (*run_again)(void *context), void *context, evidence *seen);
+
+/* unkillable.c: logs where a task of that process group is, unless the kernel is about to. */
+void unkillable_report(pid_t group);
+
 /* extent.c */
 void extent_add_facts(pfz_buf *facts, uint32_t release);
 
@@ -47,8 +60,10 @@ void gcov_collect(queue *shared);
 
 bool kcov_open(int fds[PROG_TASKS]);
 void kcov_enable(int fd, trace_kind kind);
-/* Empties the buffers into the answer. */
-void kcov_collect(trace_kind kind, queue_answer *answer);
+/* How many words the task's trace has. It is 0 after an exec. */
+uint32_t kcov_position(size_t task);
+/* Empties the buffers into the answer, which has the program's results. */
+void kcov_collect(trace_kind kind, const wire_prog *program, queue_answer *answer);
 
 /* server.c */
 _Noreturn void serve(queue *shared);

@@ -68,12 +68,27 @@ static bool has_children(pid_t first_task, int32_t *its_status)
     return reaped == 0;
 }
 
+/* Closing thousands of events is slow, but no hang while they become fewer. */
+static void watch_killed(server *s, pid_t group, uint64_t *waited_ms, int64_t *files)
+{
+    int64_t now = read_number("/proc/sys/fs/file-nr", "");
+    if (now < *files) {
+        *files = now;
+        *waited_ms = 0;
+        s->shared->heartbeat++;
+    } else if (*waited_ms > s->shared->unkillable_ms) {
+        unkillable_report(group);
+        *waited_ms = 0;
+    }
+}
+
 /* Waits until every task is gone. Tasks that even SIGKILL does not end stop the heartbeat. */
 static bool supervise(server *s, pid_t first_task, queue_slot *slot)
 {
     bool killed = false;
     uint32_t turn = 0;
     uint64_t waited_ms = 0;
+    int64_t files = INT64_MAX;
     uint64_t before = clock_now_ms();
     do {
         wait_for_signal(s, WATCH_NS);
@@ -94,6 +109,8 @@ static bool supervise(server *s, pid_t first_task, queue_slot *slot)
             kill(-first_task, SIGKILL);
             kill(first_task, SIGKILL);
         }
+        if (killed)
+            watch_killed(s, first_task, &waited_ms, &files);
     } while (has_children(first_task, &slot->answer.exit_status));
     return killed;
 }
@@ -122,7 +139,6 @@ static uint64_t prepare(server *s, const queue_slot *slot)
     run_state *run = s->run;
     uint64_t kinds = 0;
     wire_copy(&run->program, &slot->program);
-    run->trace_kind = s->has_kcov ? (trace_kind)slot->trace_kind : TRACE_NOTHING;
     run->latest = 0;
     memset(&run->seen, 0, offsetof(evidence, bytes));
     run->seen.mlock_kb = (uint32_t)s->mlock_kb;
@@ -134,7 +150,7 @@ static uint64_t prepare(server *s, const queue_slot *slot)
                        look_up(pmu_type, wire_text(&run->program, step, ARG_PMU)),
                        look_up(tracepoint_id, wire_text(&run->program, step, ARG_TRACEPOINT))};
     }
-    if (slot->holds_events)
+    if (slot->holds_events && !slot->census)
         hold_events_for(run);
     else
         hold_nothing();
@@ -227,24 +243,51 @@ static void audit(server *s, evidence *seen)
     save_system();
 }
 
+/* Gives whether it got stuck. */
+static bool run_once(server *s, queue_slot *slot, trace_kind trace)
+{
+    uint64_t kinds = prepare(s, slot) | (slot->binary_size ? UINT64_MAX : 0);
+    s->run->trace_kind = s->has_kcov ? trace : TRACE_NOTHING;
+    pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : tasks_start();
+    if (first_task < 0)
+        fail(s->shared, "fork");
+    bool is_stuck = supervise(s, first_task, slot);
+    undo(s, kinds);
+    /* A reference to a cgroup shows only once that has been removed. */
+    if (slot->census) {
+        remove_cgroups();
+        create_cgroups();
+    }
+    return is_stuck;
+}
+
+static bool run_again(void *context)
+{
+    server *s = context;
+    queue_slot *slot = &s->shared->slots[s->shared->finished % QUEUE_DEPTH];
+    return !s->stopping && !run_once(s, slot, TRACE_NOTHING);
+}
+
 static void run_slot(server *s, queue_slot *slot)
 {
     uint64_t started = clock_now_ms();
     s->shared->clock_ms = started;
-    uint64_t kinds = prepare(s, slot) | (slot->binary_size ? UINT64_MAX : 0);
-    pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : tasks_start();
-    if (first_task < 0)
-        fail(s->shared, "fork");
-    slot->answer.stuck = supervise(s, first_task, slot);
-    undo(s, kinds);
+    slot->answer.stuck = run_once(s, slot, (trace_kind)slot->trace_kind);
     tasks_note_signals();
     slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;
     evidence_copy(&slot->answer.seen, &s->run->seen);
-    kcov_collect(s->run->trace_kind, &slot->answer);
+    kcov_collect(s->run->trace_kind, &s->run->program, &slot->answer);
     if (slot->audit && !s->stopping)
         audit(s, &slot->answer.seen);
+    if (slot->census)
+        census_take(s->shared, &slot->answer.seen);
+    if (slot->census == CENSUS_REPEATING && !slot->answer.stuck) {
+        census_confirm(s->shared, run_again, s, &slot->answer.seen);
+        /* What the repeats have leaked is not the next program's. */
+        audit(s, &s->run->seen);
+    }
     slot->answer.sequence = slot->sequence;
     s->shared->turn = 0;
     mark_kernel_log(s, slot->sequence);
@@ -268,6 +311,8 @@ static void start(server *s)
     discover(s->shared, s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(s->kernel_log, 0, SEEK_END);
+    if (getppid() == 1)
+        census_start();
     s->shared->clock_ms = clock_now_ms();
     s->shared->state = EXECUTOR_READY;
 }

@@ -2,8 +2,10 @@
 #include "guest/executor/executor.h"
 #include "guest/executor/gather.h"
 #include "guest/runtime/bpf.h"
+#include "guest/runtime/handlers.h"
 #include "guest/runtime/identity.h"
 #include "guest/runtime/pointers.h"
+#include "guest/runtime/probed.h"
 #include "guest/runtime/system.h"
 #include "guest/runtime/work.h"
 
@@ -39,6 +41,8 @@ static void run_rest(void);
 #define CHOICE(id, name) case id: return (name);
 #define AS_WORK(id, text) CHOICE(id, work_##text)
 #define AS_HOW(id, text) CHOICE(id, how_##text)
+#define AS_THEN(id, text) CHOICE(id, then_##text)
+#define AS_USE(id, text) CHOICE(id, probed_##text)
 #define AS_START(id, text) CHOICE(id, start_##text)
 #define AS_ACTION(id, text) CHOICE(id, cgroup_##text)
 #define AS_BODY(id, text) CHOICE(id, bpf_##text)
@@ -52,6 +56,8 @@ static void run_rest(void);
 #define site_none 0
 NAMES(work_, WORK_WORDS(AS_WORK), &work_spin)
 NAMES(how_, HOW_WORDS(AS_HOW), &how_read)
+NAMES(then_, THEN_WORDS(AS_THEN), &then_read)
+NAMES(probed_, USE_WORDS(AS_USE), &probed_call)
 NAMES(start_, AS_WORDS(AS_START), &start_process)
 NAMES(cgroup_, ACTION_WORDS(AS_ACTION), &cgroup_enter)
 NAMES(bpf_, DOES_WORDS(AS_BODY), &bpf_accept)
@@ -135,6 +141,8 @@ static void run_op(unsigned index)
     gather_after(step, returned, values, passed, &state->result);
     if (step->plan.asks_for_id && returned >= 0)
         state->result.value = id_of((int)returned);
+    if (run->trace_kind == TRACE_EDGES)
+        state->result.trace_end = kcov_position(step->task);
 }
 
 static void run_from(unsigned index)

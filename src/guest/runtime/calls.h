@@ -43,6 +43,15 @@ static int open_copies(uint64_t copies, void *attr, pid_t pid, int cpu, int grou
     return first;
 }
 
+/* One that any user may have, on the calling task. */
+static int open_dummy(int group_fd)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1};
+
+    return perf_event_open(&attr, 0, -1, group_fd, 0);
+}
+
 static int close_event(int *event)
 {
     int fd = *event;

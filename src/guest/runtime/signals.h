@@ -11,12 +11,20 @@
 
 static _Atomic unsigned own_signal_count, *signal_count = &own_signal_count;
 
+static struct {
+    void (*volatile call)(int *event);
+    int *volatile event;
+    _Atomic int left;
+} reaction;
+
 /* Delivering an overflow's signal can cause the next overflow. */
 static void on_overflow(int number)
 {
     int saved_errno = errno;
 
     (void)number;
+    if (reaction.left > 0 && reaction.left-- > 0)
+        reaction.call(reaction.event);
     if (++*signal_count % SIGNALS_BEFORE_DISABLING == 0) {
         switch_own_events(0);
         for (size_t i = 0; i < sizeof events / sizeof *events; i++)

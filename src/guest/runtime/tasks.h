@@ -93,6 +93,12 @@ static int exists(pid_t tid)
     return syscall(SYS_tkill, tid, 0) == 0 || errno != ESRCH;
 }
 
+static void await_end(pid_t tid)
+{
+    for (int polls = 0; tid && polls < 500 && exists(tid); polls++)
+        usleep(200);
+}
+
 static void await_turn(unsigned index)
 {
     for (unsigned bell, turn; bell = self->bell, (turn = turns->turn) < index;) {
@@ -105,9 +111,7 @@ static void await_turn(unsigned index)
             pass_turn(turn);
         }
     }
-    pid_t ending = turns->ending && task_at(index) ? atomic_exchange(&turns->ending, 0) : 0;
-    for (int polls = 0; ending && polls < 500 && exists(ending); polls++)
-        usleep(200);
+    await_end(turns->ending && task_at(index) ? atomic_exchange(&turns->ending, 0) : 0);
 }
 
 static void *run_task(void *task)
@@ -186,7 +190,7 @@ static int start_thread(int child, task_body *body)
     pthread_t thread;
 
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, 256 << 10);
+    pthread_attr_setstacksize(&attributes, 1 << 20);
     int error = pthread_create(&thread, &attributes, run_task, task);
     return error ? fail_with(error) : await_start(task);
 }
@@ -204,6 +208,21 @@ static int end_task(unsigned index)
     }
     pass_turn(index);
     return (int)syscall(is_first ? SYS_exit_group : SYS_exit, 0);
+}
+
+/* The whole of another process, wherever its tasks are. */
+static int kill_task(int victim)
+{
+    pid_t pid = turns->tasks[victim].pid;
+
+    if (!turns->tasks[victim].is_alive || pid == self->pid)
+        return fail_with(ESRCH);
+    if (kill(pid, SIGKILL) != 0)
+        return -1;
+    for (struct task *task = turns->tasks; task < turns->tasks + 4; task++)
+        task->is_alive &= task->pid != pid;
+    await_end(pid);
+    return 0;
 }
 
 /* Runs this program again, whose main calls resume_after_exec. */

@@ -20,6 +20,19 @@ static int run_work(void (*work)(uint64_t count), uint64_t count)
     return 0;
 }
 
+/* Beneath that many frames. Taking a frame's address makes the compiler keep its pointer. */
+__attribute__((noinline)) static int run_deep(void (*work)(uint64_t count), uint64_t count,
+                                              uint64_t depth)
+{
+    void *volatile frame = __builtin_frame_address(0);
+
+    if (depth)
+        run_deep(work, count, (depth < 10000 ? depth : 10000) - 1);
+    else
+        work(count);
+    return !frame;
+}
+
 /* Reads the event before, between and after two rounds. A reading is its size and 31 words. */
 static int measure(int event, void (*work)(uint64_t count), uint64_t count, uint64_t *readings)
 {
@@ -72,6 +85,15 @@ static void work_sleep(uint64_t count)
 {
     while (count--)
         usleep(50);
+}
+
+/* A signal does not cut it short. */
+static void work_linger(uint64_t milliseconds)
+{
+    struct timespec left = {(time_t)(milliseconds / 1000), (long)(milliseconds % 1000) * 1000000};
+
+    for (int signals = 0; signals < 2 * SIGNALS_BEFORE_DISABLING && nanosleep(&left, &left);)
+        signals++;
 }
 
 static void work_yield(uint64_t count)
@@ -237,8 +259,24 @@ static void work_bad_spawn(uint64_t count)
 
 static void work_unshare(uint64_t count)
 {
-    while (count--)
-        unshare(CLONE_NEWUTS);
+    static const int kinds[] = {CLONE_NEWUTS, CLONE_NEWNS, CLONE_NEWCGROUP};
+
+    for (uint64_t round = 0; round < count; round++)
+        unshare(kinds[round % 3]);
+}
+
+/* A child in namespaces of its own leaves an event behind, which outlives both it and them. */
+static void work_contain(uint64_t count)
+{
+    const long flags = SIGCHLD | CLONE_FILES | CLONE_NEWPID | CLONE_NEWUTS | CLONE_NEWNS;
+
+    while (count--) {
+        long pid = syscall(SYS_clone, flags | (geteuid() ? CLONE_NEWUSER : 0), 0, 0, 0, 0);
+
+        if (pid == 0)
+            open_dummy(-1);
+        end_child(pid);
+    }
 }
 
 /* The first event of a software kind switches on its hook by patching the kernel's code. */

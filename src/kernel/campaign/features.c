@@ -23,7 +23,8 @@ typedef enum observation {
     SAW_RECORD,
     SAW_LAYOUT,
     SAW_READ,
-    SAW_SCOPE
+    SAW_SCOPE,
+    SAW_STATE
 } observation;
 
 typedef struct observer {
@@ -84,6 +85,45 @@ static void observe_open(observer *o, const op *open, const op_result *result)
     }
 }
 
+/* What the model knows to have happened to an event, and to what it depends on. */
+static uint64_t state_of(const model *m, const event_state *each)
+{
+    const open_call *call = &each->call;
+    bool of_task = call->scope == SCOPE_TASK && call->subject < PROG_TASKS;
+    const bool facts[] = {
+        each->state == IS_OFF,
+        each->leader != each,
+        each->leader != each && each->leader->may_be_closed,
+        each->leader->group_changed,
+        of_task && !prog_task_is_alive(&m->tasks, call->subject),
+        !prog_task_is_alive(&m->tasks, each->open.task),
+        each->has_seen_exec,
+        each->has_seen_exec && FIELD(each, REMOVE_ON_EXEC),
+        pfz_popcount(each->counted) > 1,
+        each->ring != NO_RING,
+        each->ring_was_diverted,
+        each->has_bpf,
+        FIELD(each, SIGTRAP),
+        !of_task,
+    };
+    uint64_t bits = 0;
+    for (size_t i = 0; i < PFZ_COUNT(facts); i++)
+        bits |= (uint64_t)facts[i] << i;
+    return bits;
+}
+
+/* Pairs the call with each fact about the event that it acts on. */
+static void observe_state(observer *o, const op *step)
+{
+    bool of_ring = op_takes(step->kind, ARG_RING) && !op_takes(step->kind, ARG_EVENT);
+    const event_state *named = model_likely_event(&o->m, step->kind == OP_OPEN ? ARG_GROUP
+                                                         : of_ring             ? ARG_RING
+                                                                               : ARG_EVENT);
+    for (uint64_t bits = named ? state_of(&o->m, named) : 0; bits; bits &= bits - 1)
+        observe(o, SAW_STATE, class_of(o, &named->open), step->kind | step->arg[ARG_REQUEST] << 8,
+                bits & (0 - bits));
+}
+
 static void observe_op(observer *o, const op *step, const op_result *result)
 {
     bool of_ring = op_takes(step->kind, ARG_RING) && !op_takes(step->kind, ARG_EVENT);
@@ -117,6 +157,8 @@ feature_list features_of(const target *kernel, const job *work, const queue_answ
         const op *step = &work->program->ops[i];
         if (answer->results[i].status >= 0)
             (step->kind == OP_OPEN ? observe_open : observe_op)(&o, step, &answer->results[i]);
+        if (answer->results[i].status == 0)
+            observe_state(&o, step);
     }
     model_finish(&o.m);
     for (size_t i = 0; work->trace == TRACE_EDGES && i < answer->trace_count; i++)

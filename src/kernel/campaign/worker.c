@@ -7,6 +7,7 @@
 #include "common/os/signals.h"
 #include "kernel/campaign/focus.h"
 #include "kernel/campaign/gcov.h"
+#include "kernel/campaign/leaks.h"
 #include "kernel/campaign/state.h"
 #include "lib/base/error.h"
 
@@ -33,6 +34,7 @@ typedef struct worker {
     bool is_recovering;                   /* from a finding, since then */
     bool is_audited;                      /* nothing has run since the last look for leaks */
     uint64_t gcov_due_at, history_due_at; /* in the campaign's time */
+    leak_search leaks;
 } worker;
 
 static bool is_stopping(const worker *w)
@@ -145,6 +147,7 @@ static bool boot(worker *w)
     pfz_error error = {0};
     pfz_status status = PFZ_ERR_IO;
     w->is_audited = true;
+    leaks_forget(&w->leaks);
     /* A kernel that has booted once deserves another try. */
     for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
          left--)
@@ -228,6 +231,8 @@ static bool prepare(worker *w, job *work)
     pfz_error error;
     work->sequence = ++c->totals.sequence;
     work->holds_events = job_may_hold_events(work->sequence);
+    if (c->options->machine.kernel)
+        leaks_note_job(&w->leaks, work, work->audit);
     work->audit |= ++w->submitted % AUDIT_EVERY == 0;
     if (c->options->machine.kernel || journal_add(&c->journal, work, &error) == PFZ_OK)
         return true;
@@ -289,7 +294,7 @@ static void count_answer(worker *w, const outcome *result)
     c->held.lost_ms += w->is_recovering ? now - PFZ_MAX(w->answered_at, c->started_at) : 0;
     w->answered_at = now;
     w->is_recovering = false;
-    w->is_audited = result->job->audit;
+    w->is_audited = result->job->audit && (result->job->census || !c->options->machine.kernel);
     stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
     if (result->answer->stuck)
         record_mishap(w, "stuck", c->totals.stuck, result->job,
@@ -307,8 +312,10 @@ static bool take(worker *w, const outcome *result)
 {
     campaign *c = w->c;
     pfz_error error;
-    if (result->kind == OUTCOME_DONE)
+    if (result->kind == OUTCOME_DONE) {
         count_answer(w, result);
+        leaks_note_answer(&w->leaks, result->job, &result->answer->seen);
+    }
     if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
         campaign_fail(c, &error);
     if (!record(w, result))
@@ -337,11 +344,19 @@ static job next_job(campaign *c)
     }
 }
 
+static void submit_leak_search(worker *w)
+{
+    for (job work; w->leaks.is_narrowing && machine_has_room(w->m) &&
+                   leaks_next_job(&w->leaks, &work) && prepare(w, &work);)
+        machine_submit(w->m, work);
+}
+
 static bool fuzz(worker *w)
 {
     campaign *c = w->c;
     while (!is_stopping(w)) {
-        while (machine_has_room(w->m)) {
+        submit_leak_search(w);
+        while (!w->leaks.is_narrowing && machine_has_room(w->m)) {
             job work = next_job(c);
             if (!prepare(w, &work))
                 return true;
@@ -378,6 +393,10 @@ static void finish(worker *w)
             account_note_gap(c->account, "the run was stopped while the kernel did not answer");
             return;
         }
+        /* With --first, the one finding is all that is asked for. */
+        if (c->options->first && c->account->found)
+            leaks_forget(&w->leaks);
+        submit_leak_search(w);
         if (!machine_pending(w->m) && !w->is_audited)
             submit_last_audit(w);
         UNLOCKED(w, result = machine_settle(w->m, MACHINE_SETTLE_MS));
@@ -406,6 +425,7 @@ void *worker_main(void *shared)
     }
     c->stopping = true;
     pthread_mutex_unlock(&c->lock);
+    leaks_forget(&w.leaks);
     machine_free(w.m);
     return NULL;
 }

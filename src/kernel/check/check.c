@@ -17,6 +17,10 @@ static void check_leaks(checker *c)
     if (c->seen->leaks >> LEAK_PROBES & 1)
         REPORT(c, LEAK_PROBES, NULL, ("a probe outlives its event"),
                {UNKNOWN(PROBES), EQUALS, NUMBER(0)});
+    const char *kind = object_kinds[c->seen->leaked_kind % OBJECT_KINDS];
+    if (c->seen->leaks >> LEAK_OBJECTS & 1)
+        REPORT(c, LEAK_OBJECTS, NULL, ("each run leaves more in %s", kind),
+               {SEEN_AT(OBJECTS, kind, c->seen->leaked_objects, 0), EQUALS, NUMBER(0)});
 }
 
 static void check_operation(checker *c)

@@ -223,7 +223,7 @@ static size_t find(const prog *program, size_t start, bool (*test)(const op *ste
 #define OP_TEST(name, condition) static bool name(const op *step) { return condition; }
 OP_TEST(is_removed_on_exec, ATTR(step, REMOVE_ON_EXEC))
 OP_TEST(is_exec, step->kind == OP_EXEC)
-OP_TEST(sets_period, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_PERIOD)
+OP_TEST(sets_period, op_makes_ioctl(step, IOC_PERIOD))
 OP_TEST(is_cgroup_event, step->kind == OP_OPEN && pid_is_cgroup(step->arg[ARG_PID]))
 OP_TEST(limits_contexts, step->kind == OP_SYSCTL && step->arg[ARG_SETTING] == SETTING_MAX_CONTEXTS &&
                          step->arg[ARG_VALUE] <= 2)
@@ -235,7 +235,8 @@ OP_TEST(is_hardware_member, step->kind == OP_OPEN && step->arg[ARG_GROUP] < PROG
 OP_TEST(is_clock_sampler, ATTR(step, TYPE) == PFZ_TYPE_SOFTWARE && ATTR(step, SAMPLE_PERIOD) &&
                           ATTR(step, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
 OP_TEST(probes_trap, step->kind == OP_OPEN && step->arg[ARG_SITE] == SITE_TRAP)
-OP_TEST(refreshes, step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_REFRESH)
+OP_TEST(truncates, step->kind == OP_FILE && step->arg[ARG_USE] == USE_TRUNCATE)
+OP_TEST(refreshes, op_makes_ioctl(step, IOC_REFRESH))
 /* clang-format on */
 
 size_t period_after_exec(const prog *program)
@@ -272,6 +273,11 @@ size_t hardware_joins_breakpoint(const prog *program)
 size_t probe_on_trap(const prog *program)
 {
     return find(program, 0, probes_trap);
+}
+
+size_t truncates_probed_file(const prog *program)
+{
+    return find(program, 0, truncates);
 }
 
 size_t refresh_of_clock(const prog *program)

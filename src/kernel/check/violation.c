@@ -49,7 +49,7 @@ bool title_is_of_check(const char *title)
 
 bool title_is_of_leak(const char *title)
 {
-    return CHECK_LEAKS >> check_of_title(title) & 1;
+    return (CHECK_LEAKS | 1 << CHECK_LEAK_OBJECTS) >> check_of_title(title) & 1;
 }
 
 #define QUANTITY_WORDS(id, words) words,

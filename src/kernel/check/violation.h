@@ -16,7 +16,7 @@
     X(READ_TIMES, "read-times") X(COUNT_ORDER, "count-order") X(COUNT_DISABLED, "count-disabled") \
     X(COUNT_EXACT, "count-exact") X(RULES, "rules") X(E2BIG_SIZE, "e2big-size") \
     X(LEAK_MEMORY, "leak-memory") X(LEAK_BREAKPOINTS, "leak-breakpoints") X(LEAK_PROBES, "leak-probes") \
-    X(PRIVILEGE, "privilege")
+    X(LEAK_OBJECTS, "leak-objects") X(PRIVILEGE, "privilege")
 /* clang-format on */
 
 typedef enum check_id {
@@ -62,7 +62,7 @@ bool title_is_of_leak(const char *title);
     X(FRAMES, "the number of frames") X(COOKIE, "the cookie that ends it") \
     /* Of the whole system, from before the program to after its last task has ended. */ \
     X(LOCKED_MEMORY, "the change in locked pages") X(BREAKPOINT_SLOTS, "the change in free slots") \
-    X(PROBES, "the change in the probes that are set")
+    X(PROBES, "the change in the probes that are set") X(OBJECTS, "the growth of %s over 32 runs")
 #define RELATIONS(X) /* with C for it, and for its opposite */ \
     X(EQUALS, "", "==", "!=") X(IS_NOT, "other than ", "!=", "==") X(IS_BELOW, "below ", "<", ">=") \
     X(IS_AT_MOST, "at most ", "<=", ">") X(IS_AT_LEAST, "at least ", ">=", "<")

@@ -1,5 +1,6 @@
 #include "kernel/console/kind.h"
 
+#include "common/prog/queue.h"
 #include "kernel/console/line.h"
 
 /* clang-format off */
@@ -91,6 +92,7 @@ static const report_kind kinds[] = {
     {"rcu: INFO: ", "detected ", "RCU stall", FORM_FUNCTION},
     {"INFO: rcu_", "detected ", "RCU stall", FORM_FUNCTION},
     {"INFO: task ", " for more than ", "hung task", FORM_HUNG_TASK},
+    {EXECUTOR_UNKILLABLE_MARK, NULL, "unkillable task", FORM_FUNCTION},
 
     /* x86's unwinders */
     {"WARNING: stack going in the wrong direction", NULL, "unwinder:", FORM_UNWINDER},

@@ -1,27 +1,28 @@
 /* Lays out the C file, and writes its main. */
 #include "common/os/alloc.h"
+#include "common/prog/objects.h"
 #include "kernel/emit/emitter.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef enum stage {
     AT_START,
     BEFORE_EACH,
-    AFTER_EACH,
-    AT_END
+    AFTER_EACH
 } stage;
 
 /* What the executor does around programs, for code that comes to mention a word. */
 static const struct set_up {
-    const char *word, *statements[AT_END + 1];
+    const char *word, *statements[AFTER_EACH + 1];
 } set_ups[] = {
     {"open_copies", {"allow_many_files();"}},
     {"set_setting", {"save_system();", NULL, "restore_system();"}},
     {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},
     {"fail_nth", {"save_system();", "prepare_fault_injection();", "restore_system();"}},
-    {"cgroup_path", {NULL, "create_cgroups();", NULL, "remove_cgroups();"}},
+    {"cgroup_path", {NULL, "create_cgroups();", "remove_cgroups();"}},
 };
 
 typedef struct layout {
@@ -45,7 +46,6 @@ static bool needs_supervising(const layout *l)
 {
     pfz_buf undoing = {0};
     emit_set_ups(l, AFTER_EACH, "", &undoing);
-    emit_set_ups(l, AT_END, "", &undoing);
     bool undoes = undoing.size != 0;
     pfz_buf_free(&undoing);
     return undoes || l->seeks_leak || l->e.request->count > 1 || l->e.request->rounds > 1 ||
@@ -101,7 +101,6 @@ static void emit_runs(layout *l, pfz_buf *out)
         emit_set_ups(l, AFTER_EACH, indent, out);
     }
     pfz_buf_puts(out, request->rounds > 1 ? "    }\n" : "");
-    emit_set_ups(l, AT_END, "    ", out);
 }
 
 static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
@@ -109,6 +108,15 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
     pfz_buf amount = {0};
     pfz_buf_printf(out, "    if (share_turns(%s) != 0)\n        return 125;\n",
                    has_notes ? "32768" : "0");
+    /* The first runs fill the kernel's caches. */
+    bool counts_objects = l->seeks_leak && test_measures(l->e.request->wrong, QUANTITY_OBJECTS);
+    char changed[48] = "!= before";
+    if (counts_objects) {
+        emit_runs(l, out);
+        pfz_buf_puts(out, "    sleep(1);\n");
+        snprintf(changed, sizeof changed, ">= before + %" PRIu64,
+                 PFZ_MAX(l->e.request->rounds / LEAK_RUNS_PER_OBJECT, 1));
+    }
     if (l->seeks_leak) {
         emit_amount(&l->e, &amount);
         pfz_buf_printf(out, "    int64_t before = %s;\n", amount.data);
@@ -117,9 +125,10 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
     if (l->seeks_leak)
         pfz_buf_printf(out,
                        "    /* Some things are released in the background. */\n"
-                       "    for (int waits = 0; %s != before; usleep(100000)) {\n"
+                       "    for (int waits = 0; %s %s; usleep(100000)) {\n"
                        "        if (++waits == %d)\n            bug();\n    }\n",
-                       amount.data, code_mentions(&l->needed, "load_bpf") ? 50 : 10);
+                       amount.data, changed,
+                       counts_objects || code_mentions(&l->needed, "load_bpf") ? 60 : 10);
     pfz_buf_free(&amount);
 }
 

@@ -54,6 +54,7 @@ static const struct {
     ROW(LOCKED_MEMORY, 0, "locked_memory($1)"),
     ROW(BREAKPOINT_SLOTS, 0, "free_breakpoint_slots()"),
     ROW(PROBES, 0, "probes_in_place()"),
+    ROW(OBJECTS, 0, "count_objects(\"#\")"),
 };
 /* clang-format on */
 

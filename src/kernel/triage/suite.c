@@ -107,6 +107,7 @@ static case_result *replay_one(guest *g, size_t index, bool is_last)
     t->on_answer = count_answer;
     t->context = g;
     t->ignored = &result->ignored;
+    t->repeats |= !item->found.title && g->s->cases->count == 1;
     uint64_t runs = item->programs.count || t->at_boot ? runs_for(g->s->options, &item->found) : 0;
     for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
         bool settles = item->found.title || (is_last && left == 1);

@@ -282,6 +282,8 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
     bool hits = false, confirmed = false, compiled = true;
+    if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
+        request.rounds = LEAK_RUNS;
     if (request.wrong && request.wrong->is_of_shared_ring) {
         snprintf(g->note, sizeof g->note, "it cannot test for the fault, as events share the ring");
         request.wrong = NULL;
@@ -362,7 +364,7 @@ static char *hasten(const char *title, machine_options *conditions)
         {"soft lockup", "watchdog_thresh=2"},
         {"RCU stall", "rcupdate.rcu_cpu_stall_timeout=4"},
     };
-    if (strcmp(title, MACHINE_SILENT_TITLE) == 0)
+    if (strcmp(title, MACHINE_SILENT_TITLE) == 0 || strstr(title, "unkillable task") == title)
         conditions->silence_ms =
             PFZ_MIN(conditions->silence_ms, PFZ_MAX(4 * conditions->stuck_ms, 15000));
     for (size_t i = 0; i < PFZ_COUNT(detectors); i++) {

@@ -38,6 +38,7 @@ void trial_start(trial *t, replayer *r, const replay_case *item)
     t->needs_every_open = item->found.repro.state == REPRO_MINIMIZED;
     t->at_boot = item->found.at_boot;
     t->audit = title_is_of_leak(t->title);
+    t->repeats = check_of_title(t->title) == CHECK_LEAK_OBJECTS;
 }
 
 void trial_clear(trial *t)
@@ -156,10 +157,10 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
 {
     for (size_t i = 0; i < programs->count; i++) {
         outcome result;
+        job how = {.audit = t->audit, .holds_events = t->holds_events};
+        how.census = t->repeats && i + 1 == programs->count ? CENSUS_REPEATING : CENSUS_NONE;
         if (t->status == PFZ_OK)
-            t->status = replayer_run(t->r, programs->items[i],
-                                     (job){.audit = t->audit, .holds_events = t->holds_events},
-                                     &result, &t->error);
+            t->status = replayer_run(t->r, programs->items[i], how, &result, &t->error);
         if (t->status != PFZ_OK)
             return TRIAL_VOID;
         if (t->on_answer && result.kind == OUTCOME_DONE)

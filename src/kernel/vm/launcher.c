@@ -34,12 +34,13 @@ const char *const accel_names[] = {"auto", "kvm", "tcg", "tcg-multi", NULL};
 /*
  * An oops ends the guest at once, while its state is intact. Addresses are the same on every boot.
  * Closing a tracepoint or a probe waits for RCU, which is many times faster when expedited.
+ * A slab cache that is merged with others would hide its leaks.
  */
 static const char boot_arguments[] =
     "loglevel=7 printk.devkmsg=on oops=panic panic=-1 nokaslr "
     "mitigations=off rcupdate.rcu_expedited=1 sysctl.kernel.hung_task_timeout_secs=25 "
     "sysctl.kernel.hung_task_check_interval_secs=10 init_on_alloc=0 "
-    "cgroup_disable=memory audit=0 rdinit=/init";
+    "slab_nomerge cgroup_disable=memory audit=0 rdinit=/init";
 
 static int memory_file(const char *name, pfz_span contents, pfz_error *error)
 {

@@ -51,6 +51,9 @@ static void send(machine *m, uint64_t number)
     slot->sequence = work->sequence;
     slot->trace_kind = work->trace;
     slot->audit = work->audit && (~m->from->options.skipped_checks & CHECK_LEAKS);
+    /* On this kernel, other programs make objects too. */
+    bool counts_objects = is_guest(m) && !(m->from->options.skipped_checks >> CHECK_LEAK_OBJECTS & 1);
+    slot->census = counts_objects ? work->census : CENSUS_NONE;
     slot->holds_events = work->holds_events;
     slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);
     if (slot->binary_size)
@@ -170,7 +173,8 @@ static bool fetch_answer(machine *m, const job *work)
            offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
     trace_reduce(work->trace, answer->trace, &m->answer);
     evidence_copy(&m->answer.seen, &answer->seen);
-    bool is_sound = m->answer.sequence == work->sequence && !(m->answer.seen.leaks >> LEAK_LIMIT);
+    bool is_sound = m->answer.sequence == work->sequence && !(m->answer.seen.leaks >> LEAK_LIMIT) &&
+                    m->answer.seen.leaked_kind < OBJECT_KINDS;
     for (size_t i = 0; i < work->program->count; i++) {
         int32_t status = m->answer.results[i].status;
         is_sound &= status >= STATUS_MISSING && status <= LAST_ERRNO;

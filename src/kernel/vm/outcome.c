@@ -24,7 +24,8 @@ bool outcome_has_lasting_damage(const outcome *result)
             return true;
     }
     const evidence *seen = &result->answer->seen;
-    return seen->leaks & ~((uint32_t)(seen->leaked_pages > 0) << LEAK_LOCKED_MEMORY);
+    return seen->leaks &
+           ~((uint32_t)(seen->leaked_pages > 0) << LEAK_LOCKED_MEMORY | 1u << LEAK_OBJECTS);
 }
 
 bool outcome_has_tested(const outcome *result)
@@ -67,7 +68,8 @@ const char *op_lacks(const op *step, int32_t status, const target *kernel, const
         return lacks_pmu ? "the PMU " : "the tracepoint ";
     }
     *name = op_text(step, ARG_SYMBOL);
-    if (*name && (status == ENOENT || status == EADDRNOTAVAIL))
+    if (*name && strcmp(*name, PROG_PROBED_FILE) != 0 &&
+        (status == ENOENT || status == EADDRNOTAVAIL))
         return "the symbol ";
     *name = "";
     return status == ENOENT && !unit && pfz_type_is_of_core(pfz_attr_get(step->attr, PFZ_ATTR_TYPE))

@@ -35,6 +35,7 @@ typedef struct job {
     pfz_span binary;   /* a static executable to run in the program's place, while nothing else is
                           pending */
     void *parent;      /* the caller's */
+    census_kind census;
 } job;
 
 /* Of a long run of programs, every tenth stretch goes without idle events. */

@@ -112,6 +112,7 @@ static pfz_status create_queue(machine *m, pfz_error *error)
     shared->uid = options->uid;
     shared->paranoid = options->paranoid;
     shared->stuck_ms = (uint32_t)options->stuck_ms;
+    shared->unkillable_ms = (uint32_t)PFZ_MAX(options->silence_ms / 4, options->stuck_ms);
     if (options->wanted_formats)
         snprintf(shared->wanted_formats, sizeof shared->wanted_formats, "%s",
                  options->wanted_formats);

@@ -29,13 +29,22 @@ void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer)
     size_t count = PFZ_MIN(answer->trace_count, TRACE_WORDS);
     uint64_t seen[1 << SEEN_BITS] = {0};
     uint32_t before = 0;
+    uint64_t call = 0;
     answer->trace_count = 0;
     for (size_t i = 0; kind == TRACE_EDGES && i < count; i++) {
-        uint32_t address = (uint32_t)words[i];
+        uint64_t word = words[i];
+        uint32_t address = (uint32_t)word;
+        if (word < TRACE_CALLS) {
+            call = word << 1;
+            continue;
+        }
         bool is_near = address - before + NEAR_BYTES < 2 * NEAR_BYTES;
         uint64_t edge = (uint64_t)(is_near ? before : 0) << 32 | address;
         if (is_new(seen, edge))
             answer->trace[answer->trace_count++] = edge;
+        /* Where a call enters a function, or comes back to one. */
+        if (!is_near && call && answer->trace_count < i && is_new(seen, call << 32 | address))
+            answer->trace[answer->trace_count++] = call << 32 | address;
         before = address;
     }
     for (; kind == TRACE_COMPARISONS && count >= COMPARISON_WORDS;

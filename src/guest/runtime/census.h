@@ -1,0 +1,37 @@
+/* Counts, as root, the kernel's objects of one kind. What it does not show counts as 0. */
+#ifndef PFZ_RUNTIME_CENSUS_H
+#define PFZ_RUNTIME_CENSUS_H
+
+#include "guest/runtime/files.h"
+
+/* Those that were removed count for as long as something refers to them. */
+static int64_t count_cgroups(void)
+{
+    char text[4096];
+    char *row = strstr(read_file("/proc/cgroups", text, sizeof text), "perf_event\t");
+
+    return row ? strtoll(strchr(row + strlen("perf_event\t"), '\t'), NULL, 10) : 0;
+}
+
+/* Freed objects count until the cache is shrunk: they lie with a CPU, or in KASAN's quarantine. */
+static int64_t count_in_cache(const char *cache)
+{
+    char path[96];
+
+    snprintf(path, sizeof path, "/sys/kernel/slab/%s/shrink", cache);
+    write_file(path, "1");
+    snprintf(path, sizeof path, "/sys/kernel/slab/%s/objects", cache);
+    int64_t count = read_number(path, "");
+    return count < 0 ? 0 : count;
+}
+
+static int64_t count_objects(const char *kind)
+{
+    /* The kernel's own threads come and go. Each live task has one of these. */
+    int is_of_task = strcmp(kind, "task_struct") == 0 || strcmp(kind, "pid") == 0;
+    int64_t count = strcmp(kind, "cgroups") == 0 ? count_cgroups() : count_in_cache(kind);
+
+    return count && is_of_task ? count - read_number("/proc/loadavg", "/") : count;
+}
+
+#endif

@@ -1,0 +1,119 @@
+#include "kernel/campaign/leaks.h"
+
+#include "common/os/alloc.h"
+
+#include <string.h>
+
+enum {
+    CENSUS_EVERY = 256, /* programs, and then as soon as no idle events are held */
+    VARYING_SLACK = 256
+};
+
+void leaks_forget(leak_search *s)
+{
+    prog_list_clear(&s->programs);
+    memset(s->growth, 0, sizeof s->growth);
+    s->awaited = 0;
+    s->is_narrowing = false;
+}
+
+bool leaks_next_job(leak_search *s, job *work)
+{
+    if (s->next == s->stop)
+        return false;
+    *work = (job){prog_clone(s->programs.items[s->next++])};
+    if (s->next == s->stop)
+        work->census = s->stage == REPEATING ? CENSUS_REPEATING : CENSUS_ONCE;
+    return true;
+}
+
+void leaks_note_job(leak_search *s, job *work, bool is_last)
+{
+    if (s->is_narrowing) {
+        work->holds_events = false;
+    } else {
+        *XPUSH(s->programs.items, s->programs.count) = prog_clone(work->program);
+        if (is_last || (!s->awaited && s->programs.count >= CENSUS_EVERY && !work->holds_events))
+            work->census = CENSUS_ONCE;
+    }
+    if (work->census) {
+        s->awaited = work->sequence;
+        s->counted = s->programs.count;
+    }
+}
+
+static void run_next(leak_search *s, size_t first, size_t end)
+{
+    s->next = first;
+    s->stop = end;
+}
+
+static void halve(leak_search *s)
+{
+    bool is_alone = s->end - s->first == 1;
+    s->stage = is_alone ? REPEATING : FIRST_HALF;
+    run_next(s, s->first, is_alone ? s->end : (s->first + s->end) / 2);
+}
+
+static void narrow(leak_search *s, int64_t growth)
+{
+    size_t middle = (s->first + s->end) / 2;
+    bool has_grown = growth > 0 && growth >= s->amount / 4;
+    if (s->stage == SETTLING) {
+        halve(s);
+    } else if (s->stage != REPEATING && has_grown) {
+        *(s->stage == FIRST_HALF ? &s->end : &s->first) = middle;
+        s->amount = growth;
+        halve(s);
+    } else if (s->stage == FIRST_HALF) {
+        s->stage = SECOND_HALF;
+        run_next(s, middle, s->end);
+    } else {
+        leaks_forget(s);
+    }
+}
+
+/* A kind that has been looked into must grow twice as much before it is again. */
+static void start_narrowing(leak_search *s, size_t kind, int64_t amount)
+{
+    for (size_t each = 0; each < OBJECT_KINDS; each++)
+        s->slack[each] = PFZ_MAX(s->slack[each], 2 * s->growth[each]);
+    s->is_narrowing = true;
+    s->kind = kind;
+    s->amount = amount;
+    s->first = 0;
+    s->end = s->programs.count;
+    /* What was on its way has run since that census, so one more comes first. */
+    s->stage = SETTLING;
+    run_next(s, s->end - 1, s->end);
+}
+
+static void drop_counted(leak_search *s)
+{
+    for (size_t i = 0; i < s->counted; i++)
+        prog_free(s->programs.items[i]);
+    s->programs.count -= s->counted;
+    memmove(s->programs.items, s->programs.items + s->counted, s->programs.count * sizeof(prog *));
+}
+
+void leaks_note_answer(leak_search *s, const job *work, const evidence *seen)
+{
+    if (work->sequence != s->awaited)
+        return;
+    s->awaited = 0;
+    if (s->is_narrowing) {
+        narrow(s, seen->growth[s->kind]);
+        return;
+    }
+    size_t suspect = OBJECT_KINDS;
+    for (size_t kind = OBJECT_KINDS; kind-- > 0;) {
+        s->growth[kind] = PFZ_MAX(s->growth[kind] + seen->growth[kind], 0);
+        s->slack[kind] = s->growth[kind] ? s->slack[kind] : s->slack[kind] * 3 / 4;
+        int64_t allowed = s->slack[kind] + (kind >= FIRST_VARYING_KIND ? VARYING_SLACK : 0);
+        suspect = seen->growth[kind] > 0 && s->growth[kind] > allowed ? kind : suspect;
+    }
+    if (suspect < OBJECT_KINDS)
+        start_narrowing(s, suspect, seen->growth[suspect]);
+    else
+        drop_counted(s);
+}
