@@ -223,9 +223,7 @@ static void step_scribble(model *m, const change *c)
 
 static void step_work(model *m, const change *c)
 {
-    const uint64_t forking = PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_BAD_SPAWN) |
-                             PFZ_BIT(WORK_CALL_FORK) | PFZ_BIT(WORK_DEBUG) | PFZ_BIT(WORK_CONTAIN);
-    m->has_forked |= c->succeeded && (forking >> c->step->arg[ARG_KIND] & 1);
+    m->has_forked |= c->succeeded && (WORKS_THAT_FORK >> c->step->arg[ARG_KIND] & 1);
 }
 
 /* A new process has its parent's descriptors, but no ring. */

@@ -6,6 +6,7 @@
 #include "kernel/emit/emit.h"
 #include "kernel/triage/compile.h"
 #include "kernel/triage/shrink.h"
+#include "kernel/triage/steady.h"
 #include "kernel/triage/trial.h"
 #include "kernel/triage/writeup.h"
 #include "lib/base/error.h"
@@ -36,6 +37,7 @@ typedef struct triage {
     uint64_t attempts;  /* before a candidate counts as a miss */
     uint64_t missed_ms; /* spent on candidates that never hit */
     uint64_t settle_ms;
+    size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
     bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     bool is_refuted;        /* the C file fails on the healthy kernel too */
@@ -69,6 +71,12 @@ static bool still_hits(void *context, const prog_list *candidate)
     uint64_t start = clock_now_ms();
     uint64_t run =
         runs_until_hit(g, candidate, PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS)));
+    size_t lingering = prog_count_lingering(candidate->items[candidate->count - 1]);
+    /* Without a wait that it needs, it would still hit now and then. */
+    if (run && lingering < g->lingering) {
+        run = run == 1 && runs_until_hit(g, candidate, 1) && runs_until_hit(g, candidate, 1);
+        g->lingering = run ? lingering : g->lingering;
+    }
     g->missed_ms += run ? 0 : clock_now_ms() - start;
     /* Shrinking can make a race rarer. */
     g->attempts = run > 1 ? PFZ_MIN(PFZ_MAX(g->attempts, 3 * run), PATIENT_RUNS) : g->attempts;
@@ -184,12 +192,30 @@ static void shrink_and_measure(triage *g, prog_list *programs, repro_facts *fact
     measure_rate(g, programs, SURE_RUNS, RATE_RUNS, facts);
 }
 
+static void make_steady(triage *g, prog_list *programs)
+{
+    prog *waiting = prog_with_lingering(programs->items[programs->count - 1]);
+    prog_list alone = {&waiting, 1};
+    unsigned hits = 0;
+    while (hits < 2 && runs_until_hit(g, &alone, 1))
+        hits++;
+    if (hits < 2) {
+        prog_free(waiting);
+        return;
+    }
+    prog_list_clear(programs);
+    *XPUSH(programs->items, programs->count) = waiting;
+    g->lingering = prog_count_lingering(waiting);
+}
+
 static void minimize(triage *g, prog_list *programs, repro_facts *facts)
 {
     bool is_silent = title_is_of_check(g->t.title);
     announce(g, "looking for the guilty program");
     g->settle_ms = is_silent ? 0 : LATE_SETTLE_MS;
-    g->is_guilty = find_guilty(g, programs);
+    if (strstr(g->t.title, "use-after-free"))
+        make_steady(g, programs);
+    g->is_guilty = g->lingering || find_guilty(g, programs);
     if (!g->is_guilty)
         return;
     bool is_late = g->t.was_late || programs->count > 1;
@@ -317,9 +343,9 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
     pfz_buf source = {0}, trace = {0};
     bool is_silent = title_is_of_check(g->t.title);
     pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
-    const char *needs = find_privilege(g, programs);
     announce(g, "trying the C file");
     facts->has_c = confirm_c(g, programs, facts, &source);
+    const char *needs = find_privilege(g, programs);
     facts->state = REPRO_MINIMIZED;
     facts->operations = prog_list_operations(programs);
     finding found = g->item->found;
@@ -395,6 +421,7 @@ static char *start(triage *g, replayer *r)
     char *append = hasten(g->item->title, &g->conditions);
     g->conditions.append = append ? append : g->conditions.append;
     replayer_set_conditions(r, &g->conditions);
+    r->from->options.expects_reboots = true;
     trial_start(&g->t, r, g->item);
     return append;
 }
