@@ -13,7 +13,7 @@ static int run(const cli_command *command, int argc, char **argv)
     campaign_options o = {
         .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
     unsigned mode = GEN_OTHER;
-    bool seeded = false;
+    bool seeded = false, guided = false, unguided = false;
     const char *healthy = NULL;
     const cli_option options[] = {
         {"time", "SECONDS", "how long, after the first boot (default: until Ctrl-C)",
@@ -30,7 +30,10 @@ static int run(const cli_command *command, int argc, char **argv)
          .text = &o.focus},
         {"mode", .help = "generate only this kind of open", .choice = &mode,
          .choices = gen_mode_names},
-        {"unguided", .help = "only generate: keep and mutate nothing", .flag = &o.unguided},
+        {"guided",
+         .help = "also mutate the corpus; the default with --corpus, --seed-corpus or --focus",
+         .flag = &guided},
+        {"unguided", .help = "only generate: keep and mutate nothing", .flag = &unguided},
         {"first", .help = "stop at the first finding, and end once it is minimized",
          .flag = &o.first},
         {"no-minimize", .help = "leave findings as they are, for 'perfuzz minimize'",
@@ -48,6 +51,11 @@ static int run(const cli_command *command, int argc, char **argv)
     o.machine = where.options;
     o.machine.expects_reboots = true;
     o.mode = (gen_mode)mode;
+    if (guided && unguided)
+        cli_usage_error(command, "give --guided or --unguided, not both");
+    o.guidance = unguided                                  ? GUIDANCE_NONE
+                 : guided || o.corpus || seeded || o.focus ? GUIDANCE_MUTATES
+                                                           : GUIDANCE_KEEPS;
     if (!o.machine.kernel && o.jobs > 1)
         cli_usage_error(command, "--this-kernel runs one program at a time, so --jobs must be 1");
     if (o.machine.kernel && o.journal_to_stdout)

@@ -1,1 +1,2 @@
 pfz_test(storing USES campaign)
+pfz_test(leaking USES campaign)

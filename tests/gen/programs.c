@@ -122,6 +122,26 @@ TEST(a_program_cannot_ask_the_kernel_to_starve)
     target_free(kernel);
 }
 
+TEST(a_large_program_goes_past_the_limits_but_is_not_interrupted)
+{
+    target *kernel = target_everything();
+    prog *program = parse("perfuzz-program 1\n"
+                          "t0 sync open event=e0 attr type=SOFTWARE sample_period=10000\n"
+                          "t0 sync open event=e1 group=e0 copies=200 attr type=SOFTWARE\n"
+                          "t0 sync ioctl event=e0 request=PERIOD value=1\n"
+                          "t0 sync mmap ring=r0 event=e0 pages=262145\n"
+                          "t0 sync mmap ring=r1 event=e0 pages=1048577\n");
+    gen_limit_load(program, kernel);
+    CHECK(pfz_attr_get(program->ops[0].attr, PFZ_ATTR_SAMPLE_PERIOD) >= 10000000);
+    CHECK_EQ(program->ops[1].arg[ARG_COPIES], 200);
+    CHECK(program->ops[2].arg[ARG_VALUE] >= 10000000);
+    /* The first would take a gigabyte, and the second is refused at once. */
+    CHECK(program->ops[3].arg[ARG_PAGES] < 10000);
+    CHECK_EQ(program->ops[4].arg[ARG_PAGES], 1048577);
+    prog_free(program);
+    target_free(kernel);
+}
+
 TEST(an_event_is_adjusted_or_throttled_across_a_whole_tick_wherever_that_is_inserted)
 {
     target *kernel = target_everything();

@@ -30,6 +30,25 @@ t2 sync exit
 bpf bpf=b0 hook=kprobe does=read event=e1
 link event=e0 bpf=b0
 P
+program programs/ends.prog <<'P'
+file use=call
+file use=create
+open event=e0 pmu="uprobe" symbol="/proc/self/fd/900" attr type=RAW sample_period=1
+notify event=e0
+on_signal event=e0 then=close
+file use=call
+work kind=linger count=20 depth=5000
+read event=e0
+file use=truncate
+file use=call
+file use=remove
+work kind=contain
+fork child=t1 as=process
+t1 sync fork child=t2 as=thread
+kill pid=t2
+open event=e1 pid=t1 attr type=SOFTWARE
+kill pid=t1
+P
 # Who wins a race is no result. Nor is POLLIN, which depends on the clock, so revents count from POLLERR up.
 sed -i -E 's/^(t[0-9]) async/\1 sync/' programs/*.prog
 
@@ -59,6 +78,8 @@ for results in executor/*.1; do
 done
 ((${#binaries[@]} >= 40)) || fail "only ${#binaries[@]} programs can run here"
 [[ -f c/c-rare ]] || fail "the rare operations cannot run here"
+# EBADF with no file and once the handler has closed the event, EFAULT past the file's end, and ESRCH once killed.
+expect_equal "$(xargs <executor/ends.1)" '9 0 0 0 0 0 0 9 0 14 0 0 0 0 0 3 3'
 
 guest_run guest "$KERNEL" 500 "${binaries[@]}" <<'SCRIPT' || fail "the guest failed: $(tail -n 30 guest/console)"
 mount -t cgroup -o perf_event cgroup /sys/fs/cgroup || mount -t cgroup2 cgroup2 /sys/fs/cgroup

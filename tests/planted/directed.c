@@ -1,10 +1,9 @@
 /*
  * Usage: directed BUG
  *
- * Brings about one bug of bugs.txt, with no help from perfuzz. Either the kernel reports it, or this
- * prints "symptom: ...". It runs only in the guest that scripts/bench-bugs starts for it.
+ * Brings about one bug of bugs.txt, with no help from perfuzz. Either the kernel reports it, or
+ * this prints "symptom: ...". It runs only in the guest that scripts/bench-bugs starts for it.
  */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/bpf.h>
@@ -37,7 +36,7 @@ enum {
 
 /* clang-format off */
 #define ATTR(...) ((struct perf_event_attr){.size = sizeof(struct perf_event_attr), __VA_ARGS__})
-#define SOFTWARE(id, ...) ATTR(.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id, __VA_ARGS__)
+#define SOFTWARE(...) ATTR(.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##__VA_ARGS__)
 #define TRACEPOINT(name, ...) ATTR(.type = PERF_TYPE_TRACEPOINT, \
     .config = number_in("/sys/kernel/tracing/events/" name "/id"), .sample_period = 1, __VA_ARGS__)
 #define BREAKPOINT(...) ATTR(.type = PERF_TYPE_BREAKPOINT, .bp_type = HW_BREAKPOINT_W, .bp_addr = (uintptr_t)values, __VA_ARGS__)
@@ -214,7 +213,8 @@ static void pending_task(void)
 {
     pid_t sleeper = spawn(nap);
     usleep(RCU_US / 3);
-    int event = must_open(SOFTWARE(CONTEXT_SWITCHES, .sample_period = 1, SIGTRAPS), sleeper, -1, -1);
+    int event =
+        must_open(SOFTWARE(CONTEXT_SWITCHES, .sample_period = 1, SIGTRAPS), sleeper, -1, -1);
     /* It runs, and overflows as it stops, short of its way back to user space. */
     kill(sleeper, SIGSTOP);
     usleep(RCU_US / 3);
@@ -324,7 +324,7 @@ static void signal_on_signal(void)
     run_on(1);
     /* Each one's signal is the other's next overflow. */
     for (int events = 0; events < 2; events++) {
-        int event = must_open(TRACEPOINT("signal/signal_generate"), 0, -1, -1);
+        int event = must_open(TRACEPOINT("signal/signal_generate", .disabled = 0), 0, -1, -1);
         fcntl(event, F_SETOWN, getpid());
         fcntl(event, F_SETFL, O_ASYNC);
     }
@@ -470,9 +470,9 @@ static void spin_a_while(void)
 static void child_enabled(void)
 {
     run_on(1);
-    int event = must_open(
-        SOFTWARE(TASK_CLOCK, .inherit = 1, .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED), 0, 0,
-        -1);
+    int event =
+        must_open(SOFTWARE(TASK_CLOCK, .inherit = 1, .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED),
+                  0, 0, -1);
     open_on_self();
     waitpid(spawn(spin_a_while), NULL, 0);
     need(read(event, values, sizeof values), "read");

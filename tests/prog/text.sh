@@ -27,6 +27,7 @@ refused "${head}t0 sync clsoe event=e0\n" "line 2: unknown operation 'clsoe' (di
 refused "${head}t0 sync close\n" 'line 2: close needs event='
 refused "${head}t1 sync exit\n" 'line 2: no earlier fork makes this task'
 refused "${head}t0 sync exit\nt0 sync exec\n" 'line 3: this task has ended already'
+refused "${head}t0 sync fork child=t1 as=process\nt0 sync kill pid=t1\nt1 sync exec\n" 'line 4: this task has ended already'
 refused "${head}t0 sync open event=e0 attr typ=1\n" 'line 2: attr: typ: unknown field'
 refused "${head}t0 sync \033[2J\n" "line 2: unknown operation '\\x1b[2J'"
 refused "$head$(printf 't0 sync exec\\n%.0s' {1..257})" 'line 258: past the limit of 256 operations'

@@ -2,6 +2,7 @@
 #include "common/gen/gen.h"
 #include "common/os/alloc.h"
 #include "kernel/triage/shrink.h"
+#include "kernel/triage/steady.h"
 #include "kernel/triage/trial.h"
 #include "support/test.h"
 
@@ -121,4 +122,23 @@ TEST(a_rarer_hit_gets_more_runs)
     CHECK_EQ(runs_to_be_sure(5, 5), 1);
     CHECK_EQ(runs_to_be_sure(10, 20), 5);
     CHECK_EQ(runs_to_be_sure(2, 20), 29);
+}
+
+TEST(a_task_that_lives_on_waits_after_each_release)
+{
+    prog *program = prog_parse(pfz_span_of("perfuzz-program 1\n"
+                                           "t0 sync fork child=t1 as=process\n"
+                                           "t1 sync exit\n"
+                                           "t0 sync close event=e0\n"
+                                           "t0 sync read event=e1\n"),
+                               NULL);
+    prog *waiting = prog_with_lingering(program);
+    pfz_buf text = {0};
+    prog_print(waiting, &text);
+    CHECK(strstr(text.data, "t1 sync exit\nt0 sync work kind=linger count=60\n"
+                            "t0 sync close event=e0\nt0 sync work kind=linger count=60\n"));
+    CHECK_EQ(prog_count_lingering(waiting), 2);
+    pfz_buf_free(&text);
+    prog_free(waiting);
+    prog_free(program);
 }

@@ -33,6 +33,7 @@ static const feature features[] = {
     {"ubsan", "reports of undefined behaviour", "set CONFIG_UBSAN" AS_DEBUG, .function = "__ubsan_handle_out_of_bounds"},
     {"lockdep", "reports of wrong locking", "set CONFIG_PROVE_LOCKING" AS_DEBUG, .function = "lock_acquire"},
     {"hung-tasks", "stack traces of deadlocks", "set CONFIG_DETECT_HUNG_TASK", .function = "reset_hung_task_detector"},
+    {"slab-counts", "leaks of tasks, files and other objects", "set CONFIG_SLUB_DEBUG" AS_DEBUG, .function = "get_slabinfo"},
     {"fault-injection", "failing allocations", "as root, with CONFIG_FAULT_INJECTION, CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_DEBUG_FS" AS_DEBUG,
      .flag = offsetof(target, has_fault_injection)},
     {"tracepoints", "tracepoint events and filters", "as root, with CONFIG_EVENT_TRACING", .pmu = "tracepoint"},

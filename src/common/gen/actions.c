@@ -196,7 +196,8 @@ void emit_side_band(builder *b, const pfz_attr *attr, bool surely)
     work_kind work = work_for_side_band(attr, b->rng);
     /* Loading a BPF program and making a cgroup are slow. */
     bool may_be_slow = builder_is_privileged(b) && CHANCE(b, surely ? 70 : 10);
-    if (may_be_slow && (GET(attr, KSYMBOL) || GET(attr, BPF_EVENT))) {
+    if (may_be_slow && (GET(attr, KSYMBOL) || GET(attr, BPF_EVENT)) &&
+        (!GET(attr, CGROUP) || CHANCE(b, 60))) {
         EMIT(b, BPF, WITH(BPF, 0), WITH(HOOK, HOOK_PERF_EVENT), WITH(DOES, DOES_ACCEPT));
     } else if (may_be_slow && GET(attr, CGROUP) && b->kernel->has_cgroups) {
         EMIT(b, CGROUP, WITH(ACTION, ACTION_REMOVE), WITH(CGROUP, PROG_CGROUPS - 1));

@@ -107,8 +107,9 @@ extern const size_t tracepoint_trigger_count, kprobe_trigger_count;
 
 /* Times at which an event is in an unusual state. */
 typedef enum moment {
-    DURING_EXIT = 1,    /* or exec */
-    DURING_DELIVERY = 2 /* of a signal or a wake-up */
+    DURING_EXIT = 1,     /* or exec */
+    DURING_DELIVERY = 2, /* of a signal or a wake-up */
+    BEFORE_SLEEP = 4
 } moment;
 
 const char *tracepoint_that_fires(moment when, pfz_rng *rng);
@@ -140,9 +141,9 @@ typedef struct open_request {
     event_kind kind;
     bool has_pid;
     pid_word pid;
-    const char *fields;  /* attr text: flags to set or clear, where the target has them */
-    bool samples_slowly; /* in a long program, where a clock's interrupts would take most of the
-                            time */
+    const char *fields;     /* attr text: flags to set or clear, where the target has them */
+    bool samples_slowly;    /* in a long program, where a clock's interrupts would take most of the
+                               time */
     const char *tracepoint; /* in place of `kind`, where the target has it */
 } open_request;
 
@@ -206,9 +207,12 @@ void scenario_large_group(builder *b);
 void scenario_all_descriptors(builder *b);
 void scenario_deep_stack(builder *b);
 void emit_linger(builder *b);
+/* The rings and events that the current task holds. */
+void emit_release_all(builder *b);
 void scenario_lifetimes(builder *b);
 void emit_reaction(builder *b, int event);
 void scenario_own_overflow(builder *b);
+void scenario_pending_overflow(builder *b);
 void scenario_failing_allocation(builder *b);
 void scenario_each_allocation_fails(builder *b);
 

@@ -1,4 +1,5 @@
-/* What events depend on goes away first, in every order and by every means. The rest is then used. */
+/* What events depend on goes away first, in every order and by every means. The rest is then used.
+ */
 #include "common/gen/builder.h"
 
 typedef enum subject {
@@ -20,7 +21,20 @@ typedef struct cast {
 void emit_linger(builder *b)
 {
     /* Until then, a use of what RCU is to free goes unnoticed. */
-    EMIT(b, WORK, WITH(KIND, WORK_LINGER), WITH(COUNT, BETWEEN(b, 4, 10) * b->kernel->tick_us / 1000));
+    EMIT(b, WORK, WITH(KIND, WORK_LINGER),
+         WITH(COUNT, BETWEEN(b, 4, 10) * b->kernel->tick_us / 1000));
+}
+
+void emit_release_all(builder *b)
+{
+    for (unsigned held; (held = builder_held_rings(b));) {
+        if (!EMIT(b, MUNMAP, WITH(RING, builder_pick(b, held))))
+            return;
+    }
+    for (unsigned held; (held = builder_held_events(b));) {
+        if (!EMIT(b, CLOSE, WITH(EVENT, builder_pick(b, held))))
+            return;
+    }
 }
 
 static bool lives(const builder *b, int task)
@@ -41,13 +55,12 @@ static void open_dependent(builder *b, const cast *c)
         "sigtrap remove_on_exec !enable_on_exec !disabled !exclude_kernel",
     };
     bool of_task = c->what != OF_CGROUP && c->what != OF_CPU;
-    open_request request = {CHANCE(b, 75) ? GEN_SAMPLING : GEN_COUNTING, NO_EVENT,
-                            .has_pid = true};
+    open_request request = {CHANCE(b, 75) ? GEN_SAMPLING : GEN_COUNTING, NO_EVENT, .has_pid = true};
     request.kind = c->what == OF_FILE ? KIND_UPROBE : PFZ_RNG_PICK(b->rng, kinds);
-    request.pid = c->what == OF_CGROUP  ? c->cgroup
-                  : !of_task            ? PID_ALL
+    request.pid = c->what == OF_CGROUP ? c->cgroup
+                  : !of_task           ? PID_ALL
                   : lives(b, c->child) ? (pid_word)c->child
-                                        : (pid_word)c->watcher;
+                                       : (pid_word)c->watcher;
     request.fields = variants[BELOW(b, !of_task ? 1 : builder_is_privileged(b) ? 4 : 3)];
     request.samples_slowly = CHANCE(b, 50);
     if (request.kind == KIND_TRACEPOINT && of_task)

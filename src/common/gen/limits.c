@@ -21,18 +21,8 @@ enum {
 
 /* These fire while a sample's wake-up is delivered, so each sample could cause the next. */
 static const char *const reentrant_systems[] = {
-    "context_tracking:",
-    "csd:",
-    "ipi:",
-    "irq:",
-    "irq_vectors:",
-    "lock:",
-    "msr:",
-    "nmi:",
-    "preemptirq:",
-    "printk:",
-    "rcu:",
-    "timer:",
+    "context_tracking:", "csd:",    "ipi:", "irq:",   "irq_vectors:", "lock:", "msr:", "nmi:",
+    "preemptirq:",       "printk:", "rcu:", "timer:",
 };
 
 static const struct {

@@ -13,19 +13,6 @@ static void disorder(prog *program, pfz_rng *rng)
     prog_repair(program);
 }
 
-/* KCOV is off by the time that a task's exit releases its events. */
-static void release_all(builder *b)
-{
-    for (unsigned held; (held = builder_held_rings(b));) {
-        if (!EMIT(b, MUNMAP, WITH(RING, builder_pick(b, held))))
-            return;
-    }
-    for (unsigned held; (held = builder_held_events(b));) {
-        if (!EMIT(b, CLOSE, WITH(EVENT, builder_pick(b, held))))
-            return;
-    }
-}
-
 prog *gen_program(const generator *gen, pfz_rng *rng)
 {
     for (;;) {
@@ -33,8 +20,9 @@ prog *gen_program(const generator *gen, pfz_rng *rng)
         emit_scenario(&b);
         for (size_t count = pfz_rng_below(rng, CHANCE(&b, 85) ? 10 : 30); count; count--)
             emit_action(&b);
+        /* KCOV is off by the time that a task's exit releases its events. */
         if (CHANCE(&b, 40))
-            release_all(&b);
+            emit_release_all(&b);
         builder_finish(&b);
         if (b.program->count && CHANCE(&b, 8))
             disorder(b.program, rng);

@@ -205,8 +205,15 @@ static void shared_ring(builder *b)
 /* The record that says how many were lost goes with the next one, of whatever kind that is. */
 static void lost_records(builder *b)
 {
-    open_request request =
-        of_self(b, KIND_SOFTWARE, "!inherit !inherit_thread !freq comm !exclude_user");
+#define LOSING "!inherit !inherit_thread !freq comm !exclude_user !disabled "
+    static const char *const variants[] = {
+        LOSING,
+        LOSING "mmap mmap2 mmap_data",
+        LOSING "task context_switch",
+        LOSING "ksymbol bpf_event cgroup",
+    };
+    open_request request = of_self(b, KIND_SOFTWARE, NULL);
+    request.fields = PFZ_RNG_PICK(b->rng, variants);
     int event = start_event(b, request);
     if (event == NO_EVENT)
         return;
@@ -219,7 +226,7 @@ static void lost_records(builder *b)
     if (pause)
         EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT));
     emit_collect(b, event);
-    if (CHANCE(b, 70))
+    if (CHANCE(b, 80))
         emit_side_band(b, builder_event(b, event)->call.attr, true);
     exercise_event(b, event);
 }
@@ -393,9 +400,12 @@ static void settings(builder *b)
 {
     if (CHANCE(b, 50))
         one_event(b);
-    op step = MAKE(b, SYSCTL, WITH(SETTING, BELOW(b, SETTING_LIMIT)));
-    step.arg[ARG_VALUE] = CHANCE(b, 60) ? BELOW(b, 6) - 1 : pfz_rng_boundary(b->rng, 17);
-    builder_emit(b, step);
+    /* A write is cheap, so a setting goes through several values before one is put to use. */
+    uint64_t setting = BELOW(b, SETTING_LIMIT);
+    for (size_t count = BETWEEN(b, 1, 12); count; count--) {
+        EMIT(b, SYSCTL, WITH(SETTING, setting),
+             WITH(VALUE, CHANCE(b, 60) ? BELOW(b, 6) - 1 : pfz_rng_boundary(b->rng, 17)));
+    }
     one_event(b);
 }
 
@@ -445,7 +455,9 @@ enum need {
     NEEDS_FAULTS = 8,
     NEEDS_NO_KCOV = 16,
     NEEDS_COUNTERS = 32,
-    NEEDS_AUX_AREA = 64
+    NEEDS_AUX_AREA = 64,
+    NEEDS_KASAN = 128,
+    NEEDS_NO_KASAN = 256
 };
 
 void emit_scenario(builder *b)
@@ -457,15 +469,20 @@ void emit_scenario(builder *b)
     } scenarios[] = {
         {300, 0, one_event},
         {160, 0, group},
-        {160, 0, many_opens},
+        {60, 0, many_opens},
         /* With no edges to follow, what an open answers is most of what can be seen. */
         {340, NEEDS_NO_KCOV, many_opens},
-        {650, 0, many_calls},
-        {6, 0, scenario_large_group},
+        {150, 0, many_calls},
+        /* Without KASAN a use after free mostly goes unseen, so the time goes to checked calls. */
+        {100, NEEDS_NO_KASAN, many_opens},
+        {600, NEEDS_NO_KASAN, many_calls},
+        {130, NEEDS_KASAN, scenario_lifetimes},
+        {5, 0, scenario_large_group},
         {1, 0, scenario_all_descriptors},
         {15, 0, scenario_deep_stack},
-        {170, 0, scenario_lifetimes},
-        {60, 0, scenario_own_overflow},
+        {50, 0, scenario_lifetimes},
+        {100, 0, scenario_own_overflow},
+        {30, 0, scenario_pending_overflow},
         {70, 0, inheritance},
         {50, 0, watch_another_task},
         {50, 0, shared_ring},
@@ -477,7 +494,7 @@ void emit_scenario(builder *b)
         {25, 0, scenario_privileges},
         {26, NEEDS_ROOT, uprobes},
         {26, NEEDS_ROOT, with_bpf},
-        {20, NEEDS_ROOT, settings},
+        {25, NEEDS_ROOT, settings},
         {25, NEEDS_ROOT, without_privilege},
         {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},
         {4, NEEDS_ROOT | NEEDS_CPUS, hotplug},
@@ -491,6 +508,7 @@ void emit_scenario(builder *b)
                    (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
                    (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
                    (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) |
+                   (kernel->has_kasan ? NEEDS_KASAN : NEEDS_NO_KASAN) |
                    (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
                    (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
     for (size_t i = 0; i < kernel->pmu_count; i++)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 const trigger tracepoint_triggers[] = {
-    {"sched:sched_switch", WORK_SLEEP, DURING_EXIT},
+    {"sched:sched_switch", WORK_SLEEP, DURING_EXIT | BEFORE_SLEEP},
     {"sched:sched_wakeup", WORK_SLEEP, DURING_DELIVERY},
     {"sched:sched_stat_runtime", WORK_YIELD},
     {"sched:sched_migrate_task", WORK_MIGRATE},
@@ -16,7 +16,7 @@ const trigger tracepoint_triggers[] = {
     {"syscalls:sys_enter_getppid", WORK_SYSCALL},
     {"syscalls:sys_exit_getppid", WORK_SYSCALL},
     {"syscalls:sys_enter_openat", WORK_FILE},
-    {"raw_syscalls:sys_enter", WORK_SYSCALL, DURING_EXIT | DURING_DELIVERY},
+    {"raw_syscalls:sys_enter", WORK_SYSCALL, DURING_EXIT | DURING_DELIVERY | BEFORE_SLEEP},
     {"exceptions:page_fault_user", WORK_FAULT},
     {"kmem:mm_page_alloc", WORK_FAULT},
     {"kmem:kmem_cache_free", WORK_FILE, DURING_EXIT | DURING_DELIVERY},

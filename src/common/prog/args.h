@@ -165,8 +165,9 @@ typedef enum kept_capability { KEEP_WORDS(WORD_ID) KEEP_LIMIT } kept_capability;
 /* clang-format on */
 
 /* These make children, which end at once. */
-#define WORKS_THAT_FORK \
-    (PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_BAD_SPAWN) | PFZ_BIT(WORK_CALL_FORK) | PFZ_BIT(WORK_DEBUG) | PFZ_BIT(WORK_CONTAIN))
+#define WORKS_THAT_FORK                                                        \
+    (PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_BAD_SPAWN) | PFZ_BIT(WORK_CALL_FORK) | \
+     PFZ_BIT(WORK_DEBUG) | PFZ_BIT(WORK_CONTAIN))
 
 /* Each as a mask, in which bit N is the capability N. */
 extern const uint64_t kept_capabilities[KEEP_LIMIT];

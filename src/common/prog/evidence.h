@@ -55,7 +55,7 @@ typedef struct evidence {
     uint32_t leaked_kind;         /* of the objects, if they leaked */
     int32_t leaked_objects;       /* in LEAK_RUNS runs */
     int32_t growth[OBJECT_KINDS]; /* with a census: since the one before */
-    uint32_t mlock_kb; /* perf_event_mlock_kb as the program started */
+    uint32_t mlock_kb;            /* perf_event_mlock_kb as the program started */
     _Atomic uint32_t used;
     _Alignas(8) uint8_t bytes[EVIDENCE_BYTES];
 } evidence;

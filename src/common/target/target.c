@@ -30,6 +30,7 @@ static const struct number_fact {
     {"guest", offsetof(target, is_guest), 0, 1},
     {"kcov", offsetof(target, has_kcov), 0, 1},
     {"gcov", offsetof(target, has_gcov), 0, 1},
+    {"kasan", offsetof(target, has_kasan), 0, 1},
     {"fault_injection", offsetof(target, has_fault_injection), 0, 1},
 };
 

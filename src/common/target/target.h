@@ -69,6 +69,7 @@ typedef struct target {
     uint64_t has_cgroups;
     uint64_t has_kcov;
     uint64_t has_gcov;
+    uint64_t has_kasan;
     uint64_t has_fault_injection;
     pmu *pmus;
     size_t pmu_count;

@@ -6,6 +6,7 @@
 #include "guest/executor/executor.h"
 #include "guest/runtime/system.h"
 
+#include <sys/klog.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -38,6 +39,18 @@ static uint64_t number_in(const char *path, const char *label, int base, uint64_
     return number;
 }
 
+static bool has_logged(const char *text)
+{
+    enum {
+        READ_ALL = 3,
+        MOST_BYTES = 1 << 20
+    };
+    char *log = xcalloc(MOST_BYTES + 1, 1);
+    bool has = klogctl(READ_ALL, log, MOST_BYTES) > 0 && strstr(log, text);
+    free(log);
+    return has;
+}
+
 void discover(queue *shared, bool has_kcov)
 {
     pfz_buf facts = {0};
@@ -60,6 +73,7 @@ void discover(queue *shared, bool has_kcov)
     facts_add_number(&facts, "cgroups", access(cgroup_path(0, "/cgroup.procs").text, F_OK) == 0);
     facts_add_number(&facts, "kcov", has_kcov);
     facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);
+    facts_add_number(&facts, "kasan", has_logged("KernelAddressSanitizer initialized"));
     facts_add_number(&facts, "fault_injection", root && access("/proc/self/fail-nth", F_OK) == 0);
     add_setting(&facts, "max_sample_rate", SETTING_SAMPLE_RATE);
     struct timespec tick;

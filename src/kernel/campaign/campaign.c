@@ -103,7 +103,7 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
         campaign_say(c, "skipped: %s", error->message);
     if (status != PFZ_OK)
         return status;
-    c->guide = guide_new(&c->gen, options->seed, !options->unguided, &c->saved, &c->totals);
+    c->guide = guide_new(&c->gen, options->seed, options->guidance, &c->saved, &c->totals);
     import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
 }
@@ -176,7 +176,7 @@ static void settle_account(campaign *c)
     if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
         account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
                          c->options->focus);
-    if (c->kernel && c->kernel->has_kcov && !c->options->unguided &&
+    if (c->kernel && c->kernel->has_kcov && c->options->guidance != GUIDANCE_NONE &&
         !guide_get_sizes(c->guide).edges)
         account_note_gap(c->account, "KCOV recorded nothing; have it instrument kernel/events, or "
                                      "give --unguided");

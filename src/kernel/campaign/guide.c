@@ -50,7 +50,7 @@ typedef struct entry_queue {
 struct guide {
     const generator *gen;
     uint64_t seed;
-    bool guided;
+    guidance how;
     store *saved;
     stats *totals;
     pfz_rng rng;
@@ -84,10 +84,10 @@ static entry *dequeue(entry_queue *waiting)
     return item;
 }
 
-guide *guide_new(const generator *gen, uint64_t seed, bool guided, store *saved, stats *totals)
+guide *guide_new(const generator *gen, uint64_t seed, guidance how, store *saved, stats *totals)
 {
     guide *g = xcalloc(1, sizeof *g);
-    *g = (guide){gen, seed, guided, saved, totals, pfz_rng_seeded(~seed, totals->sequence)};
+    *g = (guide){gen, seed, how, saved, totals, pfz_rng_seeded(~seed, totals->sequence)};
     return g;
 }
 
@@ -118,7 +118,8 @@ static entry *add_entry(guide *g, prog *program, stage first_stage)
     entry *item = xcalloc(1, sizeof *item);
     *item = (entry){program, .stage = first_stage, .next_made = g->made};
     g->made = item;
-    enqueue(&g->urgent, item);
+    enqueue(first_stage == IMPORTING || g->how == GUIDANCE_MUTATES ? &g->urgent : &g->leisurely,
+            item);
     return item;
 }
 
@@ -145,14 +146,15 @@ static prog *shrink_candidate(const entry *item)
     return prog_clone(item->program);
 }
 
+static trace_kind usual_trace(const guide *g)
+{
+    return g->how == GUIDANCE_NONE ? TRACE_NOTHING : TRACE_EDGES;
+}
+
 static job job_for(const guide *g, entry *item)
 {
     prog *program = item->stage == SHRINKING ? shrink_candidate(item) : prog_clone(item->program);
-    return (job){program, 0,
-                 item->stage == COMPARING ? TRACE_COMPARISONS
-                 : g->guided              ? TRACE_EDGES
-                                          : TRACE_NOTHING,
-                 item};
+    return (job){program, 0, item->stage == COMPARING ? TRACE_COMPARISONS : usual_trace(g), item};
 }
 
 /* Lower for a program whose rarest feature few runs have shown, that is quick, and whose
@@ -195,9 +197,9 @@ static void mutate(guide *g, job *work)
 
 static job invent(guide *g)
 {
-    job work = {.trace = g->guided ? TRACE_EDGES : TRACE_NOTHING};
+    job work = {.trace = usual_trace(g)};
     unsigned percent = g->gen->kernel->has_kcov ? MUTATE_PERCENT : BLIND_MUTATE_PERCENT;
-    if (g->sizes.programs &&
+    if (g->how == GUIDANCE_MUTATES && g->sizes.programs &&
         pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : percent)) {
         mutate(g, &work);
     } else {
@@ -267,7 +269,7 @@ static void admit(guide *g, entry *item, bool in_focus)
 
 static void finish_shrinking(guide *g, entry *item)
 {
-    item->stage = g->gen->kernel->has_kcov ? COMPARING : SETTLED;
+    item->stage = g->how == GUIDANCE_MUTATES && g->gen->kernel->has_kcov ? COMPARING : SETTLED;
     if (item->stage == COMPARING)
         enqueue(&g->leisurely, item);
 }
@@ -342,7 +344,7 @@ pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pf
     bool in_focus = usable && focus_is_set(g->gen) &&
                     focus_is_met(g->gen, work->program, answer->results, &seen);
     g->totals->in_focus += in_focus;
-    feature_list claimed = g->guided ? claim_new(g, &seen) : (feature_list){0};
+    feature_list claimed = g->how != GUIDANCE_NONE ? claim_new(g, &seen) : (feature_list){0};
     if (item && usable && (!item->milliseconds || answer->milliseconds < item->milliseconds))
         item->milliseconds = answer->milliseconds;
     if (item && item->stage == IMPORTING)

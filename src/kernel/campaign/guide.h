@@ -15,8 +15,14 @@ typedef struct guide_sizes {
     size_t programs, edges, observations;
 } guide_sizes;
 
-/* An unguided one only generates, after it has replayed the corpus. */
-guide *guide_new(const generator *gen, uint64_t seed, bool guided, store *saved, stats *totals);
+/* Each replays the corpus first. */
+typedef enum guidance {
+    GUIDANCE_KEEPS, /* it generates, and keeps a corpus in a small share of its time */
+    GUIDANCE_NONE,
+    GUIDANCE_MUTATES
+} guidance;
+
+guide *guide_new(const generator *gen, uint64_t seed, guidance how, store *saved, stats *totals);
 void guide_free(guide *g);
 
 /* Queues the programs in the corpus folder that it has not seen. It stops at a malformed one. */

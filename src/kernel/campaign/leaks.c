@@ -48,26 +48,37 @@ static void run_next(leak_search *s, size_t first, size_t end)
     s->stop = end;
 }
 
-static void halve(leak_search *s)
+static bool varies(const leak_search *s)
 {
-    bool is_alone = s->end - s->first == 1;
-    s->stage = is_alone ? REPEATING : FIRST_HALF;
-    run_next(s, s->first, is_alone ? s->end : (s->first + s->end) / 2);
+    return s->kind >= FIRST_VARYING_KIND;
+}
+
+/* Where many have leaked, a few will do. */
+static void split(leak_search *s)
+{
+    size_t count = s->end - s->first, parts = varies(s) ? 2 : (size_t)PFZ_MAX(s->amount / 8, 2);
+    s->stage = count == 1 ? REPEATING : FIRST_PART;
+    run_next(s, s->first, s->first + PFZ_MAX(count / parts, 1));
 }
 
 static void narrow(leak_search *s, int64_t growth)
 {
-    size_t middle = (s->first + s->end) / 2;
-    bool has_grown = growth > 0 && growth >= s->amount / 4;
+    bool has_grown = growth > (varies(s) ? s->amount / 4 : 0);
     if (s->stage == SETTLING) {
-        halve(s);
+        split(s);
     } else if (s->stage != REPEATING && has_grown) {
-        *(s->stage == FIRST_HALF ? &s->end : &s->first) = middle;
+        s->end = s->stop;
         s->amount = growth;
-        halve(s);
-    } else if (s->stage == FIRST_HALF) {
-        s->stage = SECOND_HALF;
-        run_next(s, middle, s->end);
+        split(s);
+    } else if (s->stage == FIRST_PART) {
+        s->first = s->stop;
+        /* A count that varies may have grown by chance, so the rest has to show it again. */
+        s->stage = REST;
+        s->amount /= varies(s) ? 1 : 2;
+        if (varies(s))
+            run_next(s, s->first, s->end);
+        else
+            split(s);
     } else {
         leaks_forget(s);
     }

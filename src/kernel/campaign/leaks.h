@@ -1,6 +1,6 @@
 /*
  * Looks for programs that leak kernel objects. A census after every few hundred programs tells
- * whether any kind has grown. Those programs then run again by halves, and the one that is left is
+ * whether any kind has grown. Those programs then run again in parts, and the one that is left is
  * repeated. Only growth with each of its runs is a finding.
  */
 #ifndef PFZ_CAMPAIGN_LEAKS_H
@@ -22,8 +22,8 @@ typedef struct leak_search {
     size_t next, stop; /* these are still to run before the next census */
     enum {
         SETTLING,
-        FIRST_HALF,
-        SECOND_HALF,
+        FIRST_PART,
+        REST,
         REPEATING
     } stage;
 } leak_search;

@@ -29,7 +29,7 @@ typedef struct campaign_options {
     uint64_t seed;
     uint64_t jobs;
     gen_mode mode;
-    bool unguided;
+    guidance guidance;
     bool gcov;
     bool no_minimize;
     bool first;          /* stop fuzzing at the first finding, and end once that is minimized */

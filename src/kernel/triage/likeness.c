@@ -21,7 +21,8 @@ static bool has_fields_of(const pfz_attr *attr, const pfz_attr *least)
 
 static bool resembles(const op *step, const op *least)
 {
-    static const arg_id choices[] = {ARG_REQUEST, ARG_KIND, ARG_ACTION, ARG_SETTING, ARG_HOW, ARG_THEN, ARG_USE};
+    static const arg_id choices[] = {ARG_REQUEST, ARG_KIND, ARG_ACTION, ARG_SETTING,
+                                     ARG_HOW,     ARG_THEN, ARG_USE};
     const char *pmu = op_text(step, ARG_PMU), *wanted_pmu = op_text(least, ARG_PMU);
     if (step->kind != least->kind || (wanted_pmu && (!pmu || strcmp(pmu, wanted_pmu) != 0)))
         return false;

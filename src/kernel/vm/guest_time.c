@@ -48,8 +48,8 @@ bool guest_clock_runs_fast(const machine *m)
 
 bool title_is_of_stall(const char *title)
 {
-    static const char *const kinds[] = {"RCU stall", "soft lockup", "hard lockup", "hung task",
-                                        "workqueue lockup", "unkillable task"};
+    static const char *const kinds[] = {"RCU stall", "soft lockup",      "hard lockup",
+                                        "hung task", "workqueue lockup", "unkillable task"};
     for (size_t i = 0; i < PFZ_COUNT(kinds); i++) {
         if (strncmp(title, kinds[i], strlen(kinds[i])) == 0)
             return true;

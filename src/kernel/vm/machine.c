@@ -52,7 +52,8 @@ static void send(machine *m, uint64_t number)
     slot->trace_kind = work->trace;
     slot->audit = work->audit && (~m->from->options.skipped_checks & CHECK_LEAKS);
     /* On this kernel, other programs make objects too. */
-    bool counts_objects = is_guest(m) && !(m->from->options.skipped_checks >> CHECK_LEAK_OBJECTS & 1);
+    bool counts_objects =
+        is_guest(m) && !(m->from->options.skipped_checks >> CHECK_LEAK_OBJECTS & 1);
     slot->census = counts_objects ? work->census : CENSUS_NONE;
     slot->holds_events = work->holds_events;
     slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# What the kernel does not report by itself: a task that SIGKILL does not end, and leaked objects.
+# shellcheck source=tests/guest/guest.sh
+source "$(dirname "$0")/guest.sh"
+# shellcheck source=scripts/lib/guest.sh
+source "$SOURCE_DIR/scripts/lib/guest.sh"
+need cc busybox cpio
+[[ -f ${PERFUZZ_PLANTED_KERNEL:-} ]] || skip "PERFUZZ_PLANTED_KERNEL names no image; scripts/test --all sets it"
+planted=(--kernel "$PERFUZZ_PLANTED_KERNEL")
+
+program spins.prog <<'P'
+open event=e0 attr type=SOFTWARE config=DUMMY inherit=1
+fork child=t1 as=process
+ioctl event=e0 request=RESET
+P
+expect_exit 1 "$PERFUZZ" repro spins.prog "${planted[@]}" --append planted=endless-retry --stuck 2 --silence 12
+expect_text stdout 'unkillable task in _perf_ioctl'
+
+program leaks.prog <<'P'
+work kind=spawn
+open event=e0 pid=c3 cpu=0 flags=PID_CGROUP attr type=SOFTWARE config=DUMMY disabled=1 pinned=1
+P
+expect_exit 1 "$PERFUZZ" minimize leaks.prog "${planted[@]}" --append planted=leak-cgroup --healthy-kernel "$PERFUZZ_PLANTED_KERNEL"
+expect_text stdout 'ABI leak-objects: each run leaves more in cgroups: 1 operation'
+expect_text stdout 'repro.c confirmed'
+expect_exit 0 "$PERFUZZ" repro perfuzz-out/findings "${planted[@]}" --append quiet
+
+# A stock kernel's slab caches count what is held, to the object.
+cat >census.c <<'C'
+#include "guest/runtime/census.h"
+int main(void)
+{
+    static const char *const kinds[] = {"perf_event", "filp", "task_struct"};
+    int64_t before[3];
+    for (int i = 0; i < 3; i++)
+        before[i] = count_objects(kinds[i]);
+    for (int i = 0; i < 100; i++)
+        open_dummy(-1);
+    for (int i = 0; i < 3; i++)
+        printf("%lld ", (long long)(count_objects(kinds[i]) - before[i]));
+}
+C
+expect_exit 0 cc -D_GNU_SOURCE -I "$SOURCE_DIR/src" census.c -o census
+GUEST_APPEND=slab_nomerge guest_run guest "$KERNEL" 200 ./census <<<'sleep 2; census >/out/growth' || fail "$(tail guest/console)"
+read -r events files tasks <guest/out/growth || true
+((events == 100 && files >= 95 && files <= 105 && tasks <= 0)) || fail "grown by $events events, $files files and $tasks tasks"
