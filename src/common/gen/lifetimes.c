@@ -153,7 +153,8 @@ static cast choose_cast(builder *b)
     if (share >= 76 && share < 86 && b->kernel->has_cgroups) {
         c.what = OF_CGROUP;
         c.cgroup = (pid_word)BETWEEN(b, PID_C1, PID_C3);
-    } else if (share >= 86 && share < 92 && online->count > 1) {
+    } else if (share >= 86 && share < 92 && online->count > 1 && b->kernel->has_kasan) {
+        /* Hotplug is slow, and has a scenario of its own for what shows without KASAN. */
         c.what = OF_CPU;
         c.cpu = online->cpus[BETWEEN(b, 1, online->count - 1)];
     } else if (share >= 92) {

@@ -236,6 +236,10 @@ OP_TEST(is_clock_sampler, ATTR(step, TYPE) == PFZ_TYPE_SOFTWARE && ATTR(step, SA
                           ATTR(step, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK)
 OP_TEST(probes_trap, step->kind == OP_OPEN && step->arg[ARG_SITE] == SITE_TRAP)
 OP_TEST(truncates, step->kind == OP_FILE && step->arg[ARG_USE] == USE_TRUNCATE)
+OP_TEST(unplugs, step->kind == OP_HOTPLUG && !step->arg[ARG_ON])
+OP_TEST(plugs_in, step->kind == OP_HOTPLUG && step->arg[ARG_ON])
+OP_TEST(is_member_on_cpu, step->kind == OP_OPEN && step->arg[ARG_GROUP] < PROG_EVENTS &&
+                          (step->arg[ARG_PID] == PID_ALL || pid_is_cgroup(step->arg[ARG_PID])))
 OP_TEST(refreshes, op_makes_ioctl(step, IOC_REFRESH))
 /* clang-format on */
 
@@ -278,6 +282,11 @@ size_t probe_on_trap(const prog *program)
 size_t truncates_probed_file(const prog *program)
 {
     return find(program, 0, truncates);
+}
+
+size_t joins_after_replug(const prog *program)
+{
+    return find(program, find(program, find(program, 0, unplugs), plugs_in), is_member_on_cpu);
 }
 
 size_t refresh_of_clock(const prog *program)
