@@ -69,8 +69,11 @@ static bool still_hits(void *context, const prog_list *candidate)
     /* A rare bug would take hours. Less patience only leaves in what could have gone. */
     uint64_t patience = g->attempts >> PFZ_MIN(g->missed_ms / PATIENCE_HALF_LIFE_MS, 32);
     uint64_t start = clock_now_ms();
-    uint64_t run =
-        runs_until_hit(g, candidate, PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS)));
+    patience = PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS));
+    uint64_t run = runs_until_hit(g, candidate, patience);
+    /* With many runs, luck would let in a candidate that is far rarer. It has to hit again. */
+    if (run > QUICK_RUNS && !runs_until_hit(g, candidate, 2 * patience))
+        run = 0;
     size_t lingering = prog_count_lingering(candidate->items[candidate->count - 1]);
     /* Without a wait that it needs, it would still hit now and then. */
     if (run && lingering < g->lingering) {
