@@ -46,6 +46,14 @@ void trial_clear(trial *t)
     pfz_buf_free(&t->trace);
 }
 
+/* Such a title names whichever function of the loop the detector came upon. */
+static bool is_of_spinning(const char *title)
+{
+    pfz_span text = pfz_span_of(title);
+    return pfz_span_consume(&text, "RCU stall in ") || pfz_span_consume(&text, "soft lockup in ") ||
+           pfz_span_consume(&text, "hard lockup in ");
+}
+
 static bool is_wanted(const trial *t, const symptom *seen)
 {
     if (strncmp(t->title, FINDING_OLD_KNOWN_TITLE, strlen(FINDING_OLD_KNOWN_TITLE)) == 0)
@@ -55,14 +63,17 @@ static bool is_wanted(const trial *t, const symptom *seen)
         t->known
             ? !seen->known && !known_bug_is_in(t->known, machine_target(t->r->m)->release_number)
             : seen->known && !known_bug_is_in(seen->known, t->found_on);
-    return strcmp(t->title, seen->title) == 0 &&
+    bool is_same_loop =
+        is_of_spinning(t->title) && is_of_spinning(seen->title) && !seen->known && !t->known;
+    return (is_same_loop || strcmp(t->title, seen->title) == 0) &&
            (seen->known == t->known || t->takes_any_bug || is_unexpected);
 }
 
 static void take_hit(trial *t, const symptom *seen, size_t report_offset)
 {
     bool is_first = !t->title[0] || t->takes_any_bug;
-    snprintf(t->title, sizeof t->title, "%s", seen->title);
+    if (!is_of_spinning(t->title))
+        snprintf(t->title, sizeof t->title, "%s", seen->title);
     t->known = is_first ? seen->known : t->known;
     t->takes_any_bug = false;
     pfz_buf_truncate(&t->trace, 0);
