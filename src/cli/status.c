@@ -110,7 +110,8 @@ static void append_introduction(const status_display *display, const progress *n
         pfz_buf_printf(text, " in %" PRIu64 " guest%s (%s)", options->jobs,
                        options->jobs == 1 ? "" : "s", accel_names[now->accel]);
     pfz_buf_printf(text, ", %s, seed %" PRIu64 "%s\n",
-                   options->guidance != GUIDANCE_MUTATES ? "unguided"
+                   options->guidance == GUIDANCE_NONE    ? "unguided"
+                   : options->guidance == GUIDANCE_KEEPS ? "unguided, keeping a corpus"
                    : now->kernel->has_kcov               ? "guided by KCOV"
                                                          : "guided by results",
                    options->seed, options->seconds ? "" : "; Ctrl-C ends it");

@@ -46,7 +46,7 @@ SCRIPT
 
 cd guest/out
 expect_equal "$(<warned.code)" 1
-expect_json warned/summary.json '.opens_ok > 0 and [.findings[].title] == ["kernel BUG"]'
+expect_json warned/summary.json '.opens_ok > 0 and [.findings[] | select(.known | not).title] == ["kernel BUG"]'
 expect_text journal .prog
 [[ ! -e warned/journal ]] || fail "a clean end left its journal"
 expect_text printed 'perfuzz-program 1'

@@ -311,7 +311,8 @@ static void start(server *s)
     discover(s->shared, s->has_kcov);
     s->kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(s->kernel_log, 0, SEEK_END);
-    if (getppid() == 1)
+    bool is_guest = getppid() == 1;
+    if (is_guest)
         census_start();
     s->shared->clock_ms = clock_now_ms();
     s->shared->state = EXECUTOR_READY;

@@ -26,6 +26,7 @@ static task_file read_of(pid_t tid, const char *name)
     return file;
 }
 
+/* Below 0 once the task is gone. */
 static int64_t switches_of(pid_t tid)
 {
     char path[32];
@@ -92,7 +93,8 @@ static bool report_task(pid_t tid)
     }
     /* One that sleeps on is left to the kernel, which tells more. */
     bool is_watched = read_number("/proc/sys/kernel/hung_task_timeout_secs", "") > 0;
-    if (switches_of(tid) == switches && (is_watched || !frames.size))
+    int64_t later = switches_of(tid);
+    if (later < 0 || (later == switches && (is_watched || !frames.size)))
         return false;
     log_line(pfz_span_of(EXECUTOR_UNKILLABLE_MARK ", which SIGKILL does not end"));
     pfz_lines lines = {frames};

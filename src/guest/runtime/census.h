@@ -25,6 +25,15 @@ static int64_t count_in_cache(const char *cache)
     return count < 0 ? 0 : count;
 }
 
+static int can_count(const char *kind)
+{
+    char path[96];
+
+    snprintf(path, sizeof path, "/sys/kernel/slab/%s/objects", kind);
+    return strcmp(kind, "cgroups") == 0 ? count_cgroups() > 0
+                                        : geteuid() == 0 && read_number(path, "") >= 0;
+}
+
 static int64_t count_objects(const char *kind)
 {
     /* The kernel's own threads come and go. Each live task has one of these. */

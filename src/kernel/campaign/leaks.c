@@ -24,6 +24,8 @@ bool leaks_next_job(leak_search *s, job *work)
     *work = (job){prog_clone(s->programs.items[s->next++])};
     if (s->next == s->stop)
         work->census = s->stage == REPEATING ? CENSUS_REPEATING : CENSUS_ONCE;
+    /* What the repeats leak is passed over, and must not take anything earlier with it. */
+    work->audit = work->census == CENSUS_REPEATING;
     return true;
 }
 
@@ -61,8 +63,22 @@ static void split(leak_search *s)
     run_next(s, s->first, s->first + PFZ_MAX(count / parts, 1));
 }
 
-static void narrow(leak_search *s, int64_t growth)
+/* What has been looked into must grow twice as much before it is again. A leak explains all. */
+static void end_search(leak_search *s, bool has_found)
 {
+    for (size_t kind = 0; kind < OBJECT_KINDS; kind++) {
+        if (has_found || kind == s->kind) {
+            s->slack[kind] = PFZ_MAX(s->slack[kind], 2 * s->growth[kind]);
+            s->growth[kind] = 0;
+        }
+    }
+    prog_list_clear(&s->programs);
+    s->is_narrowing = false;
+}
+
+static void narrow(leak_search *s, const evidence *seen)
+{
+    int64_t growth = seen->growth[s->kind];
     bool has_grown = growth > (varies(s) ? s->amount / 4 : 0);
     if (s->stage == SETTLING) {
         split(s);
@@ -80,15 +96,12 @@ static void narrow(leak_search *s, int64_t growth)
         else
             split(s);
     } else {
-        leaks_forget(s);
+        end_search(s, seen->leaks >> LEAK_OBJECTS & 1);
     }
 }
 
-/* A kind that has been looked into must grow twice as much before it is again. */
 static void start_narrowing(leak_search *s, size_t kind, int64_t amount)
 {
-    for (size_t each = 0; each < OBJECT_KINDS; each++)
-        s->slack[each] = PFZ_MAX(s->slack[each], 2 * s->growth[each]);
     s->is_narrowing = true;
     s->kind = kind;
     s->amount = amount;
@@ -113,7 +126,7 @@ void leaks_note_answer(leak_search *s, const job *work, const evidence *seen)
         return;
     s->awaited = 0;
     if (s->is_narrowing) {
-        narrow(s, seen->growth[s->kind]);
+        narrow(s, seen);
         return;
     }
     size_t suspect = OBJECT_KINDS;

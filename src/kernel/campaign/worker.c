@@ -393,8 +393,13 @@ static void finish(worker *w)
             account_note_gap(c->account, "the run was stopped while the kernel did not answer");
             return;
         }
+        if (signals_stop_requested() && w->leaks.is_narrowing && w->leaks.kind < FIRST_VARYING_KIND)
+            account_note_gap(c->account,
+                             "the run was stopped before the growth of %s was explained",
+                             object_kinds[w->leaks.kind]);
         /* With --first, the one finding is all that is asked for. */
-        if (c->options->first && c->account->found)
+        if ((c->options->first && c->account->found) ||
+            (signals_stop_requested() && w->leaks.is_narrowing))
             leaks_forget(&w->leaks);
         submit_leak_search(w);
         if (!machine_pending(w->m) && !w->is_audited)

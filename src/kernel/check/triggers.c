@@ -286,7 +286,16 @@ size_t truncates_probed_file(const prog *program)
 
 size_t joins_after_replug(const prog *program)
 {
-    return find(program, find(program, find(program, 0, unplugs), plugs_in), is_member_on_cpu);
+    size_t unplugged = find(program, 0, unplugs);
+    for (size_t at = find(program, unplugged, plugs_in);
+         (at = find(program, at, is_member_on_cpu)) != NO_OP; at++) {
+        for (const op *leader = program->ops; leader < program->ops + unplugged; leader++) {
+            if (leader->kind == OP_OPEN && leader->arg[ARG_CPU] == program->ops[at].arg[ARG_CPU] &&
+                leader->arg[ARG_EVENT] == program->ops[at].arg[ARG_GROUP])
+                return at;
+        }
+    }
+    return NO_OP;
 }
 
 size_t refresh_of_clock(const prog *program)

@@ -112,6 +112,10 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
     bool counts_objects = l->seeks_leak && test_measures(l->e.request->wrong, QUANTITY_OBJECTS);
     char changed[48] = "!= before";
     if (counts_objects) {
+        pfz_buf_printf(out,
+                       "    /* It takes root, CONFIG_SLUB_DEBUG and slab_nomerge. */\n"
+                       "    if (!can_count(\"%s\"))\n        return 125;\n",
+                       l->e.request->wrong->conditions->left.name);
         emit_runs(l, out);
         pfz_buf_puts(out, "    sleep(1);\n");
         snprintf(changed, sizeof changed, ">= before + %" PRIu64,

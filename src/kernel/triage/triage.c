@@ -38,6 +38,7 @@ typedef struct triage {
     uint64_t missed_ms; /* spent on candidates that never hit */
     uint64_t settle_ms;
     size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
+    bool is_flaky;          /* a candidate has needed more than one run */
     bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     bool is_refuted;        /* the C file fails on the healthy kernel too */
@@ -71,8 +72,9 @@ static bool still_hits(void *context, const prog_list *candidate)
     uint64_t start = clock_now_ms();
     patience = PFZ_MAX(patience, PFZ_MIN(g->attempts, QUICK_RUNS));
     uint64_t run = runs_until_hit(g, candidate, patience);
-    /* With many runs, luck would let in a candidate that is far rarer. It has to hit again. */
-    if (run > QUICK_RUNS && !runs_until_hit(g, candidate, 2 * patience))
+    /* One lucky hit after another would shrink a race until it hardly ever comes. */
+    g->is_flaky |= run > 1;
+    if (run && g->is_flaky && !runs_until_hit(g, candidate, patience))
         run = 0;
     size_t lingering = prog_count_lingering(candidate->items[candidate->count - 1]);
     /* Without a wait that it needs, it would still hit now and then. */
@@ -81,8 +83,6 @@ static bool still_hits(void *context, const prog_list *candidate)
         g->lingering = run ? lingering : g->lingering;
     }
     g->missed_ms += run ? 0 : clock_now_ms() - start;
-    /* Shrinking can make a race rarer. */
-    g->attempts = run > 1 ? PFZ_MIN(PFZ_MAX(g->attempts, 3 * run), PATIENT_RUNS) : g->attempts;
     return run && (g->t.hit_at + 1 == candidate->count || !title_is_of_check(g->t.title));
 }
 

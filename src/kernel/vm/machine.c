@@ -15,6 +15,7 @@ enum {
     GCOV_MS = 20000,
     LAST_ERRNO = 4095,
     LOSSES_IN_A_ROW = 5,
+    REPEATING_FACTOR = 4, /* of the time that a program may take, when it runs dozens of times */
     LATE_REPORT_PROGRAMS = 4, /* how far back the trigger of a report may lie */
 };
 
@@ -289,7 +290,7 @@ static bool has_stalled(machine *m)
         m->advanced_at = m->watched_ms;
     }
     return m->watched_ms - m->advanced_at >
-           2 * options->silence_ms +
+           2 * options->silence_ms * (work->census == CENSUS_REPEATING ? REPEATING_FACTOR : 1) +
                (work->binary.size ? BINARY_STUCK_FACTOR * options->stuck_ms : 0);
 }
 
