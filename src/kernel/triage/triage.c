@@ -22,7 +22,8 @@ enum {
     RATE_RUNS = 20,
     MOST_SHRUNK_PROGRAMS = 4,
     PATIENT_RUNS = 300,
-    PATIENCE_HALF_LIFE_MS = 60000,
+    PATIENCE_HALF_LIFE_MS = 30000,
+    SHRINKING_MS = 120000, /* for the sequence, and again for its operations */
     PROMPT_SETTLE_MS = 20,
     LATE_SETTLE_MS = 1500,
 };
@@ -36,6 +37,7 @@ typedef struct triage {
     machine_options conditions;
     uint64_t attempts;  /* before a candidate counts as a miss */
     uint64_t missed_ms; /* spent on candidates that never hit */
+    uint64_t shrinking_ends_at;
     uint64_t settle_ms;
     size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
     bool is_flaky;          /* a candidate has needed more than one run */
@@ -66,6 +68,8 @@ static uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t mo
 static bool still_hits(void *context, const prog_list *candidate)
 {
     triage *g = context;
+    if (clock_now_ms() > g->shrinking_ends_at)
+        return false;
     g->t.r->is_up &= !g->needs_fresh_boots;
     /* A rare bug would take hours. Less patience only leaves in what could have gone. */
     uint64_t patience = g->attempts >> PFZ_MIN(g->missed_ms / PATIENCE_HALF_LIFE_MS, 32);
@@ -180,6 +184,7 @@ static void shrink_and_measure(triage *g, prog_list *programs, repro_facts *fact
 {
     for (bool last_try = false; !last_try; g->needs_fresh_boots |= !last_try) {
         announce(g, "shrinking");
+        g->shrinking_ends_at = clock_now_ms() + SHRINKING_MS;
         prog_list shrunk = prog_list_clone(programs);
         shrink_programs(&shrunk, still_hits, g);
         announce(g, "measuring the hit rate");
@@ -225,6 +230,7 @@ static void minimize(triage *g, prog_list *programs, repro_facts *facts)
     g->settle_ms = is_silent ? 0 : is_late ? LATE_SETTLE_MS : PROMPT_SETTLE_MS;
     g->attempts = 1;
     g->needs_fresh_boots = true;
+    g->shrinking_ends_at = clock_now_ms() + SHRINKING_MS;
     shrink_sequence(programs, still_hits, g);
     if (programs->count <= MOST_SHRUNK_PROGRAMS)
         try_each_alone(g, programs);
@@ -432,7 +438,7 @@ static char *start(triage *g, replayer *r)
 bool triage_shrink(replayer *r, const triage_options *options, replay_case *item)
 {
     triage g = {options, item, .conditions = options->conditions, .attempts = 1,
-                .settle_ms = PROMPT_SETTLE_MS};
+                .shrinking_ends_at = clock_now_ms() + SHRINKING_MS, .settle_ms = PROMPT_SETTLE_MS};
     char *append = start(&g, r);
     bool hits = runs_until_hit(&g, &item->programs, QUICK_RUNS);
     if (hits)

@@ -175,8 +175,7 @@ static bool fetch_answer(machine *m, const job *work)
            offsetof(queue_answer, results) + work->program->count * sizeof(op_result));
     trace_reduce(work->trace, answer->trace, &m->answer);
     evidence_copy(&m->answer.seen, &answer->seen);
-    bool is_sound = m->answer.sequence == work->sequence && !(m->answer.seen.leaks >> LEAK_LIMIT) &&
-                    m->answer.seen.leaked_kind < OBJECT_KINDS;
+    bool is_sound = m->answer.sequence == work->sequence && !(m->answer.seen.leaks >> LEAK_LIMIT);
     for (size_t i = 0; i < work->program->count; i++) {
         int32_t status = m->answer.results[i].status;
         is_sound &= status >= STATUS_MISSING && status <= LAST_ERRNO;
