@@ -34,6 +34,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .help = "also mutate the corpus; the default with --corpus, --seed-corpus or --focus",
          .flag = &guided},
         {"unguided", .help = "only generate: keep and mutate nothing", .flag = &unguided},
+        {"no-schedules", .help = "spend no time on holding one side of a race",
+         .flag = &o.no_schedules},
         {"first", .help = "stop at the first finding, and end once it is minimized",
          .flag = &o.first},
         {"no-minimize", .help = "leave findings as they are, for 'perfuzz minimize'",

@@ -20,7 +20,7 @@ typedef struct kernel {
 static void run(leak_search *s, kernel *k, job work, bool is_last)
 {
     work.sequence = ++k->sequence;
-    work.holds_events = job_may_hold_events(work.sequence);
+    work.idle_events = job_may_have_idle_events(work.sequence);
     leaks_note_job(s, &work, is_last);
     int64_t number = (int64_t)work.program->ops[0].arg[ARG_COUNT];
     k->growth += (number == k->guilty) + (s->is_narrowing ? 0 : k->first_time);

@@ -181,9 +181,9 @@ static void keep_accounts(queue_slot *slot)
     uint64_t open_ids = 0;
     for (const wire_op *step = slot->program.ops; step < slot->program.ops + slot->program.count;
          step++) {
-        uint64_t id = PFZ_BIT(step->plan.held_software_id) & ~UINT64_C(1);
-        if (id && shared->finished >= HONEST_PROGRAMS * slot->holds_events &&
-            (slot->holds_events || (open_ids & id)) && is_asked("fake.needs-held")) {
+        uint64_t id = PFZ_BIT(step->plan.idle_software_id) & ~UINT64_C(1);
+        if (id && shared->finished >= HONEST_PROGRAMS * slot->idle_events &&
+            (slot->idle_events || (open_ids & id)) && is_asked("fake.needs-held")) {
             say("\nKernel panic - not syncing: a second event\n");
             _exit(EXIT_SUCCESS);
         }

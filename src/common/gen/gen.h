@@ -49,6 +49,9 @@ prog *gen_program(const generator *gen, pfz_rng *rng);
 /* A program that opens an event with an attr that was recorded elsewhere, and makes it fire. */
 prog *gen_program_around(const generator *gen, pfz_rng *rng, op open);
 
+/* One with a schedule that has no place yet. Those of one `variety` race alike. */
+prog *gen_race(const generator *gen, pfz_rng *rng, uint64_t *variety);
+
 /* A sampling program for each flag of the attr and each other field, known or reserved. */
 prog_list gen_sweep(const generator *gen);
 

@@ -65,4 +65,6 @@ const arg_info prog_args[ARG_LIMIT] = {
     [ARG_TRACEPOINT] = {"tracepoint", ARG_IS_TEXT},
     [ARG_SYMBOL] = {"symbol", ARG_IS_TEXT},
     [ARG_FILTER] = {"filter", ARG_IS_TEXT},
+    [ARG_AT] = {"at", ARG_IS_TEXT},
+    [ARG_IN] = {"in", ARG_IS_TEXT},
 };

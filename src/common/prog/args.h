@@ -60,6 +60,8 @@ typedef enum arg_id {
     ARG_TRACEPOINT,
     ARG_SYMBOL,
     ARG_FILTER,
+    ARG_AT,
+    ARG_IN,
     ARG_LIMIT,
     ARG_FIRST_TEXT = ARG_PMU,
 } arg_id;

@@ -1,10 +1,16 @@
 #include "common/prog/plan.h"
 
+#include "common/prog/places.h"
+
 #include <string.h>
 
 enum {
     UPROBE_COUNTER_SHIFT = 32
 };
+
+const watched_function watched_functions[WATCHED_LIMIT] = {
+#define WATCHED_ROW(name, use) {#name, use},
+    WATCHED_FUNCTIONS(WATCHED_ROW)};
 
 op_plan op_plan_attr(const op *step)
 {
@@ -33,7 +39,7 @@ op_plan op_plan_attr(const op *step)
     if (pfz_attr_get(step->attr, PFZ_ATTR_TYPE) == PFZ_TYPE_SOFTWARE &&
         config > PFZ_COUNT_SW_TASK_CLOCK && config <= PFZ_COUNT_SW_CGROUP_SWITCHES &&
         config != PFZ_COUNT_SW_PAGE_FAULTS_MAJ)
-        plan.held_software_id = (uint8_t)config;
+        plan.idle_software_id = (uint8_t)config;
     for (size_t i = 0; i < PFZ_COUNT(rows); i++) {
         const pfz_field_info *field = &pfz_fields[rows[i].how.field];
         if (rows[i].applies && (size_t)field->offset + field->bytes <= step->attr->length)
@@ -46,6 +52,40 @@ void binding_apply(const binding *how, uint64_t number, pfz_attr *attr)
 {
     pfz_attr_field field = (pfz_attr_field)how->field;
     pfz_attr_set(attr, field, (how->adds ? pfz_attr_get(attr, field) : 0) + (number << how->shift));
+}
+
+/* The last operation of that one's task before it, if that is a `hold`. */
+static size_t hold_of(const prog *program, size_t index)
+{
+    for (size_t i = index; i-- > 0;) {
+        if (program->ops[i].task == program->ops[index].task)
+            return program->ops[i].kind == OP_HOLD ? i : NO_OP;
+    }
+    return NO_OP;
+}
+
+schedule prog_schedule(const prog *program)
+{
+    for (size_t i = 0; i + 1 < program->count; i++) {
+        const op *step = &program->ops[i];
+        if (step->async && !op_starts_task(step) && step->task != step[1].task &&
+            step->kind != OP_HOLD && step[1].kind != OP_HOLD && hold_of(program, i) != NO_OP)
+            return (schedule){i, {hold_of(program, i), hold_of(program, i + 1)}};
+    }
+    return (schedule){NO_OP, {NO_OP, NO_OP}};
+}
+
+static void plan_race(const prog *program, op_plan *plans)
+{
+    schedule found = prog_schedule(program);
+    if (found.first == NO_OP)
+        return;
+    const size_t places[] = {found.holds[0], found.holds[1], found.first, found.first + 1,
+                             found.first + 2};
+    for (size_t i = 0; i < PFZ_COUNT(places); i++) {
+        if (places[i] < program->count)
+            plans[places[i]].role = (uint8_t)(HOLDS_FIRST + i);
+    }
 }
 
 void prog_plan(const prog *program, op_plan *plans)
@@ -68,4 +108,5 @@ void prog_plan(const prog *program, op_plan *plans)
     }
     for (size_t i = 0; shows_ids && i < program->count; i++)
         plans[i].asks_for_id = program->ops[i].kind == OP_OPEN;
+    plan_race(program, plans);
 }

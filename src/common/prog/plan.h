@@ -30,13 +30,31 @@ typedef struct binding {
     bool adds; /* to the field's own value, which it otherwise replaces */
 } binding;
 
+/* A program's schedule: an async operation with a `hold`, and the next one, of another task. */
+typedef struct schedule {
+    size_t first;    /* NO_OP if there is none */
+    size_t holds[2]; /* of each side; NO_OP for none */
+} schedule;
+
+schedule prog_schedule(const prog *program);
+
+typedef enum race_role {
+    NOT_IN_RACE,
+    HOLDS_FIRST,
+    HOLDS_SECOND,
+    RACE_FIRST,
+    RACE_SECOND,
+    AFTER_RACE /* it waits for both */
+} race_role;
+
 typedef struct op_plan {
     binding bindings[6];
     uint8_t binding_count;
     bool fences_attr;         /* its size is not its length, so nothing readable may follow it */
     bool passes_early;        /* the next operation starts before it, and not after it */
     bool asks_for_id;         /* with the ID ioctl, since what the program reads will show ids */
-    uint8_t held_software_id; /* of an idle event that would make it quicker, or 0 */
+    uint8_t idle_software_id; /* of an idle event that would make it quicker, or 0 */
+    uint8_t role;             /* a race_role */
     uint32_t failing_nth;     /* the allocation that fails in it, or 0 */
 } op_plan;
 

@@ -121,8 +121,11 @@ const char *prog_check_next(prog_checker *checker, const op *step)
         return "no earlier fork makes this task";
     if (op_starts_task(step) && (checker->forked | 1) >> child & 1)
         return "that child exists already";
+    if (step->kind == OP_HOLD && checker->holds == 2)
+        return "past the limit of two holds, one for each side of a race";
 
     checker->count++;
+    checker->holds += step->kind == OP_HOLD;
     checker->payload = payload;
     if (op_starts_task(step)) {
         checker->forked |= 1u << child;

@@ -104,7 +104,7 @@ size_t prog_list_operations(const prog_list *list);
 typedef struct prog_checker {
     unsigned forked, ended; /* bit N: task N */
     uint8_t process[PROG_TASKS];
-    size_t count, payload;
+    size_t count, payload, holds;
 } prog_checker;
 
 bool prog_task_is_alive(const prog_checker *checker, unsigned task);

@@ -46,6 +46,7 @@ typedef enum trace_kind {
     TRACE_NOTHING,
     TRACE_EDGES,       /* the low half of an address, under that of the one before, its call or 0 */
     TRACE_COMPARISONS, /* pairs: a value, and what the kernel compared it with */
+    TRACE_PLACES,      /* not KCOV's: see prog/places.h */
 } trace_kind;
 
 /* What the two sides write never shares a cache line: see process_sync_queue. */
@@ -67,7 +68,7 @@ typedef struct queue_slot {
     uint64_t trace_kind;
     uint32_t audit;        /* look for leaks afterwards */
     uint32_t census;       /* a census_kind */
-    uint32_t holds_events; /* see executor/hold.c */
+    uint32_t idle_events; /* see executor/idle.c */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;
     OWN_CACHE_LINE queue_answer answer;

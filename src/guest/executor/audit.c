@@ -7,9 +7,14 @@ enum {
     RETRY_US = 10000
 };
 
+static int64_t probes_of_programs(void)
+{
+    return probes_in_place() - (access(DEBUGFS "/kprobes/list", R_OK) == 0 ? schedule_probes() : 0);
+}
+
 int64_t audit_traps(void)
 {
-    return geteuid() == 0 ? probes_in_place() * 31 + free_breakpoint_slots() : 0;
+    return geteuid() == 0 ? probes_of_programs() * 31 + free_breakpoint_slots() : 0;
 }
 
 static void measure(holdings *now, uint32_t kinds)
@@ -21,7 +26,7 @@ static void measure(holdings *now, uint32_t kinds)
     if (kinds >> LEAK_BREAKPOINT_SLOTS & 1)
         now->breakpoint_slots = free_breakpoint_slots();
     if (kinds >> LEAK_PROBES & 1)
-        now->probes = probes_in_place();
+        now->probes = probes_of_programs();
 }
 
 holdings audit_start(uint32_t uid)

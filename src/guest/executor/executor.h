@@ -44,6 +44,9 @@ void census_take(queue *shared, evidence *seen);
 /* Notes a leak if some kind grows again and again. `run_again` gives false to end that. */
 void census_confirm(queue *shared, bool (*run_again)(void *context), void *context, evidence *seen);
 
+/* schedule.c: how many kprobes are set for holds. */
+int64_t schedule_probes(void);
+
 /* unkillable.c: logs where a task of that process group is, unless the kernel is about to. */
 void unkillable_report(pid_t group);
 

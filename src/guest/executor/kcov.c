@@ -24,9 +24,14 @@ bool kcov_open(int fds[PROG_TASKS])
     return true;
 }
 
+static bool is_kcovs(trace_kind kind)
+{
+    return kind == TRACE_EDGES || kind == TRACE_COMPARISONS;
+}
+
 void kcov_enable(int fd, trace_kind kind)
 {
-    if (kind != TRACE_NOTHING)
+    if (is_kcovs(kind))
         ioctl(fd, KCOV_ENABLE, kind == TRACE_EDGES ? KCOV_TRACE_PC : KCOV_TRACE_CMP);
 }
 
@@ -53,7 +58,7 @@ void kcov_collect(trace_kind kind, const wire_prog *program, queue_answer *answe
 {
     size_t count = 0, words = kind == TRACE_EDGES ? 1 : COMPARISON_WORDS;
     /* The first task comes last, and no other takes more than half of what is left. */
-    for (size_t task = PROG_TASKS; kind != TRACE_NOTHING && task-- > 0;) {
+    for (size_t task = PROG_TASKS; is_kcovs(kind) && task-- > 0;) {
         size_t room = (TRACE_WORDS - 1 - count) / (task ? 2 : 1);
         size_t taken = words * PFZ_MIN(buffers[task][0], room / words);
         memcpy(answer->trace + count, buffers[task] + 1, taken * sizeof(uint64_t));

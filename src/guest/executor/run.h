@@ -8,7 +8,8 @@
 
 typedef struct op_state {
     op_result result;
-    int32_t pmu_type, tracepoint_id; /* on this boot; -1 if the kernel lacks what it names */
+    int32_t pmu_type, tracepoint_id; /* on this boot */
+    bool is_missing;                 /* the kernel lacks what it names */
 } op_state;
 
 typedef struct run_state {
@@ -16,6 +17,7 @@ typedef struct run_state {
     int kcov_fds[PROG_TASKS];
     int map_watch; /* see runtime/bpf.h */
     trace_kind trace_kind;
+    size_t race; /* its first operation, or NO_OP if there is none or the kernel cannot hold */
     _Atomic uint32_t latest;      /* the operation that started last */
     uint32_t exec_at[PROG_TASKS]; /* the exec that each task is in */
     op_state ops[PROG_MAX_OPS];
@@ -23,10 +25,22 @@ typedef struct run_state {
     evidence seen;
 } run_state;
 
-/* hold.c */
+/* idle.c */
 
-void hold_events_for(const run_state *run);
-void hold_nothing(void);
+void idle_events_open(const run_state *run);
+void idle_events_close(void);
+
+/* schedule.c */
+
+struct turns;
+
+/* Setting a probe is slow, so those of one race may stay for the next. */
+bool schedule_keeps_probes(const wire_prog *program);
+/* Gives whether there were any. */
+bool schedule_remove_probes(void);
+void schedule_prepare(run_state *run, struct turns *shared);
+/* Into an answer that has the results and no trace. */
+void schedule_collect(const run_state *run, queue_answer *answer);
 
 /* tasks.c */
 

@@ -149,11 +149,15 @@ static uint64_t prepare(server *s, const queue_slot *slot)
             (op_state){{STATUS_NOT_RUN},
                        look_up(pmu_type, wire_text(&run->program, step, ARG_PMU)),
                        look_up(tracepoint_id, wire_text(&run->program, step, ARG_TRACEPOINT))};
+        run->ops[i].is_missing = run->ops[i].pmu_type < 0 || run->ops[i].tracepoint_id < 0;
     }
-    if (slot->holds_events && !slot->census)
-        hold_events_for(run);
+    run->race = NO_OP;
+    if (slot->binary_size || !schedule_keeps_probes(&run->program))
+        s->used_bpf |= schedule_remove_probes();
+    if (slot->idle_events && !slot->census)
+        idle_events_open(run);
     else
-        hold_nothing();
+        idle_events_close();
     return kinds;
 }
 
@@ -247,7 +251,7 @@ static void audit(server *s, evidence *seen)
 static bool run_once(server *s, queue_slot *slot, trace_kind trace)
 {
     uint64_t kinds = prepare(s, slot) | (slot->binary_size ? UINT64_MAX : 0);
-    s->run->trace_kind = s->has_kcov ? trace : TRACE_NOTHING;
+    s->run->trace_kind = s->has_kcov || trace == TRACE_PLACES ? trace : TRACE_NOTHING;
     pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : tasks_start();
     if (first_task < 0)
         fail(s->shared, "fork");
@@ -255,6 +259,7 @@ static bool run_once(server *s, queue_slot *slot, trace_kind trace)
     undo(s, kinds);
     /* A reference to a cgroup shows only once that has been removed. */
     if (slot->census) {
+        s->used_bpf |= slot->census != CENSUS_REPEATING && schedule_remove_probes();
         remove_cgroups();
         create_cgroups();
     }
@@ -279,6 +284,7 @@ static void run_slot(server *s, queue_slot *slot)
         slot->answer.results[i] = s->run->ops[i].result;
     evidence_copy(&slot->answer.seen, &s->run->seen);
     kcov_collect(s->run->trace_kind, &s->run->program, &slot->answer);
+    schedule_collect(s->run, &slot->answer);
     if (slot->audit && !s->stopping)
         audit(s, &slot->answer.seen);
     if (slot->census)

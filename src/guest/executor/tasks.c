@@ -3,6 +3,7 @@
 #include "guest/executor/gather.h"
 #include "guest/runtime/bpf.h"
 #include "guest/runtime/handlers.h"
+#include "guest/runtime/holds.h"
 #include "guest/runtime/identity.h"
 #include "guest/runtime/pointers.h"
 #include "guest/runtime/probed.h"
@@ -108,9 +109,16 @@ static long make_call(const wire_op *step, unsigned index, uint64_t *values, voi
     return fail_with(ENOSYS);
 }
 
+static race_role role_of(unsigned index)
+{
+    return run->race == NO_OP ? NOT_IN_RACE : run->program.ops[index].plan.role;
+}
+
 static void finish_op(unsigned index)
 {
     const op_plan *plan = &run->program.ops[index].plan;
+    if (role_of(index) == RACE_FIRST || role_of(index) == RACE_SECOND)
+        end_side(role_of(index) == RACE_SECOND);
     if (plan->failing_nth)
         fail_nth(0);
     if (!plan->passes_early)
@@ -127,13 +135,17 @@ static void run_op(unsigned index)
     /* The others have taken this task for dead, and gone on. */
     if (turns->turn > index)
         return;
+    if (role_of(index) == AFTER_RACE)
+        await_sides((unsigned)run->race);
     run->latest = index + 1;
     if (step->plan.passes_early)
         pass_turn(index);
-    if (state->pmu_type < 0 || state->tracepoint_id < 0) {
+    if (state->is_missing) {
         state->result.status = STATUS_MISSING;
         return;
     }
+    if (role_of(index) == RACE_FIRST || role_of(index) == RACE_SECOND)
+        start_side(role_of(index) == RACE_SECOND, (unsigned)run->race);
     gather_before(step, &state->result);
     if (step->plan.failing_nth)
         fail_nth(step->plan.failing_nth);
@@ -193,6 +205,8 @@ pid_t tasks_start(void)
     for (size_t i = 0; i < run->program.count; i++)
         task_of[i] = (char)('0' + run->program.ops[i].task);
     task_of[run->program.count] = '\0';
+    schedule_prepare(run, turns);
+    find_board();
     return start_program(task_of, run_first_body);
 }
 

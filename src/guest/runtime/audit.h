@@ -90,13 +90,13 @@ static int64_t probes_in_place(void)
     char text[1024];
     int64_t sum = 0;
 
+    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++)
+        sum = (sum + *(const volatile uint8_t *)sites[i]) * 1031;
     for (ssize_t size; (size = read(fd, text, sizeof text)) > 0;) {
         while (size)
             sum += text[--size] == '\n';
     }
     close(fd);
-    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++)
-        sum = sum * 257 + *(const volatile uint8_t *)sites[i];
     return sum;
 }
 

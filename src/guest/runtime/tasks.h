@@ -24,8 +24,9 @@ struct task {
 };
 
 static struct turns {
-    int fd, exit_code, has_tested;
+    int fd, board_fd, exit_code, has_tested;
     _Atomic unsigned turn, signals; /* the operations up to `turn` may start */
+    _Atomic uint32_t progress;      /* of a race that has no hold */
     _Atomic int ending;             /* a task that the next operation waits for */
     struct task tasks[4];
     char task_of[264]; /* a digit for each operation */
@@ -90,7 +91,13 @@ static void pass_turn(unsigned index)
 
 static int exists(pid_t tid)
 {
-    return syscall(SYS_tkill, tid, 0) == 0 || errno != ESRCH;
+    return syscall(SYS_tkill, tid, 0) == 0 || errno == EPERM;
+}
+
+/* A task can die unplanned. A thread that runs exec takes over its process's id. */
+static int is_running(const struct task *task)
+{
+    return (task->body && exists(task->pid)) || exists(task->tid);
 }
 
 static void await_end(pid_t tid)
@@ -104,9 +111,7 @@ static void await_turn(unsigned index)
     for (unsigned bell, turn; bell = self->bell, (turn = turns->turn) < index;) {
         struct task *holder = task_at(turn);
 
-        /* A task can die unplanned. A thread that runs exec takes over its process's id. */
-        if (!await_bell(self, bell) && !(holder->body && exists(holder->pid)) &&
-            !exists(holder->tid)) {
+        if (!await_bell(self, bell) && !is_running(holder)) {
             holder->is_alive = 0;
             pass_turn(turn);
         }
@@ -149,7 +154,8 @@ static void run_process(struct task *task)
 /* Gives the pid of its first task. */
 static pid_t start_program(const char *task_of, task_body *body)
 {
-    *turns = (struct turns){turns->fd, turns->exit_code, .has_tested = turns->has_tested};
+    *turns = (struct turns){turns->fd, turns->board_fd, turns->exit_code,
+                            .has_tested = turns->has_tested};
     memcpy(turns->task_of, task_of, strlen(task_of));
     pid_t pid = fork();
     if (pid == 0)

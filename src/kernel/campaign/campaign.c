@@ -104,6 +104,7 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     if (status != PFZ_OK)
         return status;
     c->guide = guide_new(&c->gen, options->seed, options->guidance, &c->saved, &c->totals);
+    c->racer = (racer){&c->gen, &c->totals, pfz_rng_seeded(options->seed + 1, ~c->totals.sequence)};
     import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
 }
@@ -251,6 +252,7 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
 
     journal_close(&c->journal);
     guide_free(c->guide);
+    racer_clear(&c->racer);
     store_close(&c->saved);
     findings_close(&c->found);
     findings_close(&c->ignored);

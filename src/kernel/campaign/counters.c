@@ -69,6 +69,9 @@ static void visit_all(walk *w, stats *totals)
         {"lost", &totals->lost},
         {"in_focus", &totals->in_focus},
         {"held_back", &totals->held_back},
+        {"racing_ms", &totals->racing_ms},
+        {"holds", &totals->holds},
+        {"holds_ran_out", &totals->holds_ran_out},
     };
     for (size_t i = 0; i < PFZ_COUNT(plain); i++)
         visit(w, plain[i].counter, "", plain[i].name, "");

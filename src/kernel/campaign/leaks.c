@@ -32,10 +32,10 @@ bool leaks_next_job(leak_search *s, job *work)
 void leaks_note_job(leak_search *s, job *work, bool is_last)
 {
     if (s->is_narrowing) {
-        work->holds_events = false;
+        work->idle_events = false;
     } else {
         *XPUSH(s->programs.items, s->programs.count) = prog_clone(work->program);
-        if (is_last || (!s->awaited && s->programs.count >= CENSUS_EVERY && !work->holds_events))
+        if (is_last || (!s->awaited && s->programs.count >= CENSUS_EVERY && !work->idle_events))
             work->census = CENSUS_ONCE;
     }
     if (work->census) {

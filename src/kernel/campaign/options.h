@@ -31,6 +31,7 @@ typedef struct campaign_options {
     gen_mode mode;
     guidance guidance;
     bool gcov;
+    bool no_schedules;
     bool no_minimize;
     bool first;          /* stop fuzzing at the first finding, and end once that is minimized */
     const char *vmlinux; /* may be NULL */

@@ -5,6 +5,7 @@
 #include "kernel/campaign/holdback.h"
 #include "kernel/campaign/journal.h"
 #include "kernel/campaign/options.h"
+#include "kernel/campaign/racer.h"
 #include "perfuzz/common.h"
 
 #include <pthread.h>
@@ -22,6 +23,7 @@ typedef struct campaign {
     generator gen;
     store saved;
     guide *guide;
+    racer racer;
     stats totals;
     findings found, ignored;
     holdback held;

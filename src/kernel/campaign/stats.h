@@ -27,6 +27,7 @@ typedef struct stats {
     uint64_t generated; /* programs made from nothing, each from its own stream of the seed */
     uint64_t programs, operations, stuck, lost, in_focus;
     uint64_t held_back; /* programs that ran without what sets off a frequent finding */
+    uint64_t racing_ms, holds, holds_ran_out;
     tally opens;
     tally modes[GEN_MODE_LIMIT];
     uint64_t errnos[STATS_ERRNOS];

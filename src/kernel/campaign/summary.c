@@ -91,6 +91,7 @@ pfz_status summary_save(const campaign_options *options, const progress *now, pf
         {"lost", totals->lost},
         {"in_focus", totals->in_focus},
         {"held_back", totals->held_back},
+        {"holds", totals->holds},
         {"corpus", now->sizes.programs},
         {"edges", now->sizes.edges},
         {"observations", now->sizes.observations},

@@ -29,6 +29,7 @@ typedef struct worker {
     uint64_t boot; /* its number in the campaign */
     unsigned losses;
     unsigned untraced; /* programs in a row that have opened an event, and left KCOV empty */
+    unsigned races_left; /* of its stretch */
     uint64_t submitted;
     uint64_t answered_at;
     bool is_recovering;                   /* from a finding, since then */
@@ -230,7 +231,7 @@ static bool prepare(worker *w, job *work)
     campaign *c = w->c;
     pfz_error error;
     work->sequence = ++c->totals.sequence;
-    work->holds_events = job_may_hold_events(work->sequence);
+    work->idle_events = job_may_have_idle_events(work->sequence);
     if (c->options->machine.kernel)
         leaks_note_job(&w->leaks, work, work->audit);
     work->audit |= ++w->submitted % AUDIT_EVERY == 0;
@@ -307,6 +308,16 @@ static void count_answer(worker *w, const outcome *result)
     w->losses = w->untraced ? w->losses : 0;
 }
 
+static void learn_from_race(worker *w, const outcome *result)
+{
+    racer *r = &w->c->racer;
+    bool could_hold = !r->cannot_hold;
+    if (result->kind == OUTCOME_DONE)
+        racer_learn(r, result->job, result->answer);
+    if (could_hold && r->cannot_hold)
+        campaign_say(w->c, "races get no schedules: that takes KPROBE_EVENTS and BPF_EVENTS");
+}
+
 /* False when the machine cannot go on. */
 static bool take(worker *w, const outcome *result)
 {
@@ -316,7 +327,9 @@ static bool take(worker *w, const outcome *result)
         count_answer(w, result);
         leaks_note_answer(&w->leaks, result->job, &result->answer->seen);
     }
-    if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
+    if (result->job && result->job->trace == TRACE_PLACES)
+        learn_from_race(w, result);
+    else if (result->job && guide_learn(c->guide, result->job, result->answer, &error) != PFZ_OK)
         campaign_fail(c, &error);
     if (!record(w, result))
         return false;
@@ -326,8 +339,26 @@ static bool take(worker *w, const outcome *result)
     return record(w, &(outcome){OUTCOME_LOST, .title = "KCOV has switched itself off"});
 }
 
-static job next_job(campaign *c)
+/* On this kernel, a probe on each lock would slow everything else down as well. */
+static bool is_racing(worker *w)
 {
+    campaign *c = w->c;
+    const campaign_options *options = c->options;
+    if (!w->races_left && options->machine.kernel && !options->no_schedules && !options->mode)
+        w->races_left = racer_stretch(&c->racer, campaign_ms(c) * options->jobs);
+    return w->races_left && w->races_left-- && !c->racer.cannot_hold;
+}
+
+static job next_job(worker *w)
+{
+    campaign *c = w->c;
+    while (is_racing(w)) {
+        job work = racer_next(&c->racer);
+        if (!is_over_budget(c) || !holdback_would_hit(&c->held, work.program))
+            return work;
+        c->totals.held_back++;
+        prog_free(work.program);
+    }
     for (pfz_error error;;) {
         job work = guide_next(c->guide);
         if (!is_over_budget(c))
@@ -357,7 +388,7 @@ static bool fuzz(worker *w)
     while (!is_stopping(w)) {
         submit_leak_search(w);
         while (!w->leaks.is_narrowing && machine_has_room(w->m)) {
-            job work = next_job(c);
+            job work = next_job(w);
             if (!prepare(w, &work))
                 return true;
             machine_submit(w->m, work);

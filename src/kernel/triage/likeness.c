@@ -26,6 +26,9 @@ static bool resembles(const op *step, const op *least)
     const char *pmu = op_text(step, ARG_PMU), *wanted_pmu = op_text(least, ARG_PMU);
     if (step->kind != least->kind || (wanted_pmu && (!pmu || strcmp(pmu, wanted_pmu) != 0)))
         return false;
+    const char *in = op_text(step, ARG_IN), *wanted_in = op_text(least, ARG_IN);
+    if (wanted_in && (!in || strcmp(in, wanted_in) != 0))
+        return false;
     for (size_t i = 0; i < PFZ_COUNT(choices); i++) {
         if (step->arg[choices[i]] != least->arg[choices[i]])
             return false;

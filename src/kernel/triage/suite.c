@@ -112,7 +112,7 @@ static case_result *replay_one(guest *g, size_t index, bool is_last)
     for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
         bool settles = item->found.title || (is_last && left == 1);
         /* Until it is minimized, a finding may need the idle events that its campaign held. */
-        t->holds_events =
+        t->idle_events =
             item->found.title && item->found.repro.state != REPRO_MINIMIZED && (runs - left) % 2;
         trial_result one = trial_run(t, &item->programs, settles ? MACHINE_SETTLE_MS : 0);
         result->runs += one != TRIAL_VOID;
@@ -164,9 +164,9 @@ static void report_batch(suite *s, batch done, case_result **results)
     pthread_mutex_unlock(&s->lock);
 }
 
-static bool holds_events(suite *s, size_t index)
+static bool idle_events(suite *s, size_t index)
 {
-    bool holds = s->cases->count >= LEAST_TO_HOLD && job_may_hold_events(index);
+    bool holds = s->cases->count >= LEAST_TO_HOLD && job_may_have_idle_events(index);
     s->has_held |= holds;
     return holds;
 }
@@ -183,7 +183,7 @@ static size_t run_batch(guest *g, batch now, batch *next, case_result **results)
              sent++)
             replayer_submit(g->r, items[sent].programs.items[0],
                             (job){.audit = g->audits_each || sent + 1 == now.end,
-                                  .holds_events = holds_events(g->s, sent)},
+                                  .idle_events = idle_events(g->s, sent)},
                             NULL);
         sent = PFZ_MAX(sent, i + 1);
         if (i + 1 == now.end && next)

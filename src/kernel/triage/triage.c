@@ -111,12 +111,12 @@ static op idle_open(const char *name, uint64_t type, uint64_t config)
 }
 
 /* A campaign mostly holds an idle event of each kind. If that matters, the program must do it. */
-static void add_held_events(prog *program)
+static void add_idle_events(prog *program)
 {
     for (size_t i = program->count, added = 0; i-- > added && program->count < PROG_MAX_OPS;) {
         const op *open = &program->ops[i];
         if (open->kind != OP_OPEN ||
-            !(op_text(open, ARG_TRACEPOINT) || op_plan_attr(open).held_software_id))
+            !(op_text(open, ARG_TRACEPOINT) || op_plan_attr(open).idle_software_id))
             continue;
         prog_insert(program, 0,
                     idle_open(op_text(open, ARG_TRACEPOINT),
@@ -148,7 +148,7 @@ static bool find_guilty(triage *g, prog_list *programs)
         }
     }
     keep_range(programs, programs->count - 1, programs->count);
-    add_held_events(programs->items[0]);
+    add_idle_events(programs->items[0]);
     return runs_until_hit(g, programs, PATIENT_RUNS / 3);
 }
 

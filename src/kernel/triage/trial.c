@@ -168,7 +168,7 @@ static trial_result run_all(trial *t, const prog_list *programs, uint64_t settle
 {
     for (size_t i = 0; i < programs->count; i++) {
         outcome result;
-        job how = {.audit = t->audit, .holds_events = t->holds_events};
+        job how = {.audit = t->audit, .idle_events = t->idle_events};
         how.census = t->repeats && i + 1 == programs->count ? CENSUS_REPEATING : CENSUS_NONE;
         if (t->status == PFZ_OK)
             t->status = replayer_run(t->r, programs->items[i], how, &result, &t->error);

@@ -56,7 +56,7 @@ static void send(machine *m, uint64_t number)
     bool counts_objects =
         is_guest(m) && !(m->from->options.skipped_checks >> CHECK_LEAK_OBJECTS & 1);
     slot->census = counts_objects ? work->census : CENSUS_NONE;
-    slot->holds_events = work->holds_events;
+    slot->idle_events = work->idle_events;
     slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);
     if (slot->binary_size)
         memcpy(m->shared->bulk, work->binary.data, slot->binary_size);

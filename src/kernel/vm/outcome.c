@@ -1,5 +1,7 @@
 #include "kernel/vm/outcome.h"
 
+#include "common/prog/places.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -50,6 +52,10 @@ const char *outcome_cut_short(const outcome *result)
         if (result->answer->results[i].status == STATUS_NOT_RUN &&
             !result->job->program->ops[i].async)
             return "a task died before its last operation";
+        if (op_text(&result->job->program->ops[i], ARG_AT) &&
+            result->answer->results[i].status != STATUS_MISSING &&
+            result->answer->results[i].value == HOLD_NOT_REACHED)
+            return "an operation never came to the place of its hold";
     }
     return NULL;
 }
@@ -57,6 +63,11 @@ const char *outcome_cut_short(const outcome *result)
 const char *op_lacks(const op *step, int32_t status, const target *kernel, const char **name)
 {
     *name = "";
+    if (step->kind == OP_HOLD && status == STATUS_MISSING) {
+        const char *at = op_text(step, ARG_AT), *in = op_text(step, ARG_IN);
+        *name = in ? in : at ? at : "any place";
+        return "kprobes, BPF or a symbol for a hold in ";
+    }
     if (step->kind != OP_OPEN)
         return step->kind == OP_FAIL && status == ENOENT  ? "fault injection"
                : step->kind == OP_BPF && status == ENOSYS ? "BPF"

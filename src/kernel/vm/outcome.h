@@ -31,7 +31,7 @@ typedef struct job {
     trace_kind trace;
     void *owner;       /* the caller's */
     bool audit;        /* afterwards, look for what it and those since the last audit have leaked */
-    bool holds_events; /* idle ones spare it the cost of first opens and last closes */
+    bool idle_events; /* idle ones spare it the cost of first opens and last closes */
     pfz_span binary;   /* a static executable to run in the program's place, while nothing else is
                           pending */
     void *parent;      /* the caller's */
@@ -39,7 +39,7 @@ typedef struct job {
 } job;
 
 /* Of a long run of programs, every tenth stretch goes without idle events. */
-static inline bool job_may_hold_events(uint64_t number)
+static inline bool job_may_have_idle_events(uint64_t number)
 {
     return number / 32 % 10 != 5;
 }

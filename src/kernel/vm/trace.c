@@ -1,5 +1,8 @@
 /* Reduces what KCOV wrote. That is far quicker here than on an emulated CPU. */
+#include "common/prog/places.h"
 #include "kernel/vm/state.h"
+
+#include <string.h>
 
 enum {
     SEEN_BITS = 14,
@@ -7,6 +10,12 @@ enum {
     NEAR_BYTES = 1024,
     COMPARED_WITH_CONSTANT = 1, /* KCOV_CMP_CONST */
 };
+
+static bool is_symbol(const char *name)
+{
+    return *name &&
+           !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")];
+}
 
 static bool is_new(uint64_t *seen, uint64_t key)
 {
@@ -22,6 +31,18 @@ static void add_pair(uint64_t *seen, uint64_t value, uint64_t other, queue_answe
         answer->trace[answer->trace_count++] = value;
         answer->trace[answer->trace_count++] = other;
     }
+}
+
+/* A caller's name ends up in programs and in commands, so it has to be a symbol's. */
+static void add_place(const uint64_t *words, queue_answer *answer)
+{
+    seen_place place;
+    memcpy(&place, words, sizeof place);
+    place.caller[sizeof place.caller - 1] = '\0';
+    if (place.side > 1 || place.function >= WATCHED_LIMIT || !is_symbol(place.caller))
+        return;
+    memcpy(answer->trace + answer->trace_count, &place, sizeof place);
+    answer->trace_count += PLACE_WORDS;
 }
 
 void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer)
@@ -47,6 +68,8 @@ void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer)
             answer->trace[answer->trace_count++] = call << 32 | address;
         before = address;
     }
+    for (size_t i = 0; kind == TRACE_PLACES && i < PFZ_MIN(count / PLACE_WORDS, MOST_PLACES); i++)
+        add_place(words + i * PLACE_WORDS, answer);
     for (; kind == TRACE_COMPARISONS && count >= COMPARISON_WORDS;
          count -= COMPARISON_WORDS, words += COMPARISON_WORDS) {
         add_pair(seen, words[2], words[1], answer);
