@@ -49,12 +49,13 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
     uint64_t rounds = 0;
-    bool verbose = false;
+    bool verbose = false, holds = false;
     const cli_option options[] = {
         {"output", "FILE", "write it there, not to standard output", .text = &output,
          .letter = 'o'},
         {"rounds", "N", "make it repeat the program, for a race", .number = &rounds, .min = 1,
          .max = INT32_MAX},
+        {"hold", .help = "make it keep a schedule with a kprobe, not sweep a delay", .flag = &holds},
         {"verbose", .help = "make it print what each operation returns", .flag = &verbose,
          .letter = 'v'},
     };
@@ -73,12 +74,15 @@ static int run(const cli_command *command, int argc, char **argv)
                     cases.count > 1 ? "holds several programs or findings; name one"
                                     : "holds no program");
         done = false;
-    } else if (!print_confirmed(cases.items, rounds || verbose, &out)) {
+    } else if (!print_confirmed(cases.items, rounds || verbose || holds, &out)) {
         const finding *found = &cases.items->found;
-        emit_c(&(emit_request){cases.items->programs.items, cases.items->programs.count,
+        const prog_list *programs = &cases.items->programs;
+        if (!rounds && !holds && prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
+            rounds = SWEEP_ROUNDS;
+        emit_c(&(emit_request){programs->items, programs->count,
                                found->title, found->kernel, (uint32_t)found->uid,
                                found->title ? (int32_t)found->paranoid : 2, rounds,
-                               .shows_results = verbose},
+                               .shows_results = verbose, .holds = holds},
                &out);
     }
     int code = CLI_INVALID;

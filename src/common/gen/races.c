@@ -8,6 +8,7 @@ typedef struct stage {
     unsigned tasks[2];
     int leader, member; /* the member may be NO_EVENT */
     pid_word subject;   /* of the leader */
+    unsigned variant;   /* of the state, among those of its kind of sharing */
 } stage;
 
 typedef enum move {
@@ -80,6 +81,7 @@ static void share_ring(builder *b, stage *s)
     open_group(b, s, PLAIN "!inherit !write_backward !use_clockid", 100);
     EMIT(b, MMAP, WITH(RING, 0), WITH(EVENT, s->leader), WITH(PAGES, 2));
     bool is_redirected = CHANCE(b, 50);
+    s->variant = is_redirected;
     if (is_redirected)
         EMIT(b, IOCTL, WITH(EVENT, s->member), WITH(REQUEST, IOC_SET_OUTPUT), WITH(TO, s->leader));
     add_second_task(b, s, 20);
@@ -93,7 +95,8 @@ static void share_task(builder *b, stage *s)
 {
     add_second_task(b, s, 70);
     s->subject = (pid_word)s->tasks[1];
-    if (CHANCE(b, 65))
+    s->variant = CHANCE(b, 65);
+    if (s->variant)
         open_group(b, s, CHANCE(b, 70) ? PLAIN "inherit" : PLAIN "!inherit", 30);
 }
 
@@ -101,12 +104,13 @@ static void share_cpu(builder *b, stage *s)
 {
     add_second_task(b, s, 100);
     s->subject = b->kernel->has_cgroups && CHANCE(b, 70) ? PID_C1 : PID_ALL;
-    bool enters = s->subject == PID_C1 && CHANCE(b, 75), enters_first = CHANCE(b, 50);
+    /* A task is in the cgroup from before the open, from after it, or not at all. */
+    s->variant = s->subject == PID_C1 ? 1 + (unsigned)BELOW(b, 3) : 0;
     op enter = MAKE(b, CGROUP, WITH(ACTION, ACTION_ENTER), WITH(CGROUP, 1));
-    if (enters && enters_first)
+    if (s->variant == 1)
         builder_emit(b, enter);
     open_group(b, s, PLAIN "!inherit", 20);
-    if (enters && !enters_first)
+    if (s->variant == 2)
         builder_emit(b, enter);
 }
 
@@ -232,13 +236,13 @@ static bool emit_race(builder *b, uint64_t *variety)
         sides[side] = make_move(b, &s, moves[side], side);
     }
     b->task = s.tasks[first];
-    EMIT(b, HOLD, WITH(CPU, builder_pick_cpu(b)));
+    int64_t cpu = s.leader == NO_EVENT ? -1 : builder_event(b, s.leader)->call.cpu;
+    EMIT(b, HOLD, WITH(CPU, cpu >= 0 && CHANCE(b, 65) ? (uint64_t)cpu : builder_pick_cpu(b)));
     sides[0].async = true;
     bool is_whole = builder_emit(b, sides[0]);
     is_whole &= builder_emit(b, sides[1]);
     use_afterwards(b, sharings[row].moves);
-    *variety = (((row * MOVE_LIMIT + moves[0]) * MOVE_LIMIT + moves[1]) * 2 + first) * 2 +
-               (s.leader != NO_EVENT);
+    *variety = row | moves[0] << 8 | moves[1] << 16 | first << 24 | s.variant << 25;
     return is_whole;
 }
 

@@ -132,8 +132,15 @@ uint64_t model_largest_sample(const model *m, const event_state *writer);
 bool event_is_software(const event_state *counter);
 bool event_has_pmu(const event_state *counter, const char *name);
 
-/* races.c: for a whole program, before its first step. Without this, none is taken to race. */
-void model_find_races(model *m, const op_result *results);
+/* races.c */
+
+/*
+ * For a whole program, before its first step. Without this, none is taken to race. The operation
+ * `ordered`, unless it is NO_OP, is taken to have won its race with the next.
+ */
+void model_find_races(model *m, const op_result *results, size_t ordered);
+/* The first of two racing operations that must end as one of their two orders would; or NO_OP. */
+size_t model_race_of_two_orders(const prog *program, const op_result *results);
 
 /* steps.c */
 

@@ -48,28 +48,49 @@ static void share_cpu_with(pid_t tid)
         sched_setaffinity(tid, sizeof cpus, &cpus);
 }
 
-/* Takes the last line off, and gives it up to its offset. */
+/* Takes the last line off. */
 static pfz_span take_outermost(pfz_span *stack)
 {
     size_t start = stack->size ? stack->size - 1 : 0;
     while (start && stack->data[start - 1] != '\n')
         start--;
-    pfz_span line = pfz_span_skip(*stack, start), function;
+    pfz_span line = pfz_span_skip(*stack, start);
     stack->size = start;
-    pfz_span_cut(&line, '+', &function);
-    return function;
+    return line;
 }
 
-/* The outer frames that the two have in common. */
-static pfz_span shared_frames(pfz_span kept, pfz_span other)
+/* Up to the first such character of `a`. */
+static bool are_same(pfz_span a, pfz_span b, char end)
 {
-    pfz_span inner = kept;
-    for (pfz_span rest = kept; rest.size && other.size; inner = rest) {
-        pfz_span a = take_outermost(&rest), b = take_outermost(&other);
-        if (a.size != b.size || memcmp(a.data, b.data, a.size) != 0)
-            break;
+    pfz_span_cut(&(pfz_span){a.data, a.size}, end, &a);
+    return a.size && b.size > a.size && memcmp(a.data, b.data, a.size + 1) == 0;
+}
+
+/*
+ * The loop is in the outermost frame whose place varies. An interrupt can hide that frame from the
+ * unwinder, so it is the one that most samples have there. Gives a stack that ends in it.
+ */
+static pfz_span stack_of_loop(const task_file *samples, size_t count)
+{
+    pfz_span rests[SAMPLES], lines[SAMPLES], stack = {0};
+    for (size_t i = 0; i < count; i++)
+        rests[i] = pfz_span_of(samples[i].text);
+    for (bool varies = !count; !varies;) {
+        size_t most = 0;
+        for (size_t i = 0; i < count; i++) {
+            lines[i] = take_outermost(&rests[i]);
+            varies |= !are_same(lines[0], lines[i], '\n');
+        }
+        for (size_t i = 0; i < count; i++) {
+            size_t votes = 0;
+            for (size_t other = 0; other < count; other++)
+                votes += are_same(lines[i], lines[other], '+');
+            if (votes > PFZ_MAX(most, count / 3))
+                stack = pfz_span_of(lines[i].data);
+            most = PFZ_MAX(most, votes);
+        }
     }
-    return pfz_span_skip(kept, inner.size);
+    return stack;
 }
 
 static void log_line(pfz_span text)
@@ -79,18 +100,18 @@ static void log_line(pfz_span text)
     write_file("/dev/kmsg", line);
 }
 
-/* What all samples of its stack share ends in the function that holds the loop. */
 static bool report_task(pid_t tid)
 {
+    static task_file samples[SAMPLES];
+    size_t count = 0;
     share_cpu_with(tid);
     int64_t switches = switches_of(tid);
-    task_file first = read_of(tid, "stack");
-    pfz_span frames = pfz_span_of(first.text), mark;
-    for (unsigned sample = 0; sample < SAMPLES; sample++) {
+    for (unsigned tries = 0; tries < SAMPLES; tries++) {
+        samples[count] = read_of(tid, "stack");
+        count += samples[count].text[0] != '\0';
         clock_sleep_us(SAMPLE_US);
-        task_file next = read_of(tid, "stack");
-        frames = next.text[0] ? shared_frames(frames, pfz_span_of(next.text)) : frames;
     }
+    pfz_span frames = stack_of_loop(samples, count), mark;
     /* One that sleeps on is left to the kernel, which tells more. */
     bool is_watched = read_number("/proc/sys/kernel/hung_task_timeout_secs", "") > 0;
     int64_t later = switches_of(tid);

@@ -3,6 +3,9 @@
 #include "common/os/alloc.h"
 #include "kernel/check/checker.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static void check_leaks(checker *c)
 {
     int32_t pages = c->seen->leaked_pages;
@@ -36,15 +39,15 @@ static void check_operation(checker *c)
         checks[c->step->kind](c);
 }
 
-void check_program(const check_setup *setup, const prog *program, const op_result *results,
-                   const evidence *seen, violations *found)
+static void check_in_order(const check_setup *setup, const prog *program, const op_result *results,
+                           const evidence *seen, size_t ordered, violations *found)
 {
     model m = model_start(program, setup->kernel);
     checker c = {&m, .setup = setup, seen, found, must_have(pfz_decoder_new())};
     m.kernel.paranoid = setup->paranoid;
     m.mlock_kb = seen->mlock_kb;
     found->count = found->stopped_pmus = 0;
-    model_find_races(&m, results);
+    model_find_races(&m, results, ordered);
     while (m.at < program->count) {
         c.step = &program->ops[m.at];
         c.result = results[m.at];
@@ -59,13 +62,68 @@ void check_program(const check_setup *setup, const prog *program, const op_resul
     model_finish(&m);
 }
 
+/* The program as if its race had gone the other way. */
+typedef struct other_order {
+    op ops[PROG_MAX_OPS];
+    op_result results[PROG_MAX_OPS];
+    violations as_written, found;
+} other_order;
+
+static bool has_title(const violations *found, const char *title)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        if (strcmp(found->items[i].title, title) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Adds what is wrong whichever side has won. */
+static void check_both_orders(const check_setup *setup, const prog *program,
+                              const op_result *results, const evidence *seen, size_t first,
+                              violations *found)
+{
+    other_order *other = xcalloc(1, sizeof *other);
+    size_t places[PROG_MAX_OPS];
+    for (size_t i = 0; i < program->count; i++) {
+        places[i] = i == first ? i + 1 : i == first + 1 ? first : i;
+        other->ops[i] = program->ops[places[i]];
+        other->results[i] = results[places[i]];
+    }
+    check_in_order(setup, program, results, seen, first, &other->as_written);
+    if (other->as_written.count)
+        check_in_order(setup, &(prog){other->ops, program->count}, other->results, seen, first,
+                       &other->found);
+    for (size_t i = 0; i < other->as_written.count * other->found.count; i++) {
+        violation one = other->as_written.items[i / other->found.count];
+        const violation *rival = &other->found.items[i % other->found.count];
+        if (one.op == NO_OP || rival->op != places[one.op] || rival->check != one.check ||
+            has_title(found, one.title) || found->count == MOST_VIOLATIONS)
+            continue;
+        if (one.conditions->right.value != rival->conditions->right.value)
+            one.untestable = "the two orders of its race have different right answers";
+        one.known = one.known ? one.known : rival->known;
+        found->items[found->count++] = one;
+    }
+    free(other);
+}
+
+void check_program(const check_setup *setup, const prog *program, const op_result *results,
+                   const evidence *seen, violations *found)
+{
+    size_t first = model_race_of_two_orders(program, results);
+    check_in_order(setup, program, results, seen, NO_OP, found);
+    if (first != NO_OP)
+        check_both_orders(setup, program, results, seen, first, found);
+}
+
 void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit,
                     void *context)
 {
     model m = model_start(program, kernel);
     m.kernel.paranoid = 2;
     m.capabilities[0] = UINT64_MAX;
-    model_find_races(&m, (const op_result[PROG_MAX_OPS]){{0}});
+    model_find_races(&m, (const op_result[PROG_MAX_OPS]){{0}}, NO_OP);
     while (m.at < program->count) {
         const pfz_attr_rule *broken[MAX_BROKEN_RULES];
         size_t count = 0;

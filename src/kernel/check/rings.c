@@ -105,7 +105,7 @@ static bool judge_record(checker *c, ring *r, record_header header)
         }
     }
     for (size_t i = 0; i < best->count; i++) {
-        best->items[i].is_of_shared_ring = r->writer_count > 1;
+        best->items[i].untestable = r->writer_count > 1 ? "events share the ring" : NULL;
         check_report(c, best->items[i]);
     }
     r->deferred.has_lost |= r->writer_count > 1;

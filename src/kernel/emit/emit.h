@@ -4,6 +4,10 @@
 
 #include "kernel/check/check.h"
 
+enum {
+    SWEEP_ROUNDS = 512 /* take a race through all of its delays */
+};
+
 typedef struct emit_request {
     prog *const *programs; /* they run one after another */
     size_t count;
@@ -14,6 +18,8 @@ typedef struct emit_request {
     /* Of the last program: the file tests for it and exits 1. May be NULL. */
     const violation *wrong;
     bool shows_results; /* it prints each operation's */
+    bool holds;         /* a schedule's sides as the executor does, where it would sweep a delay */
+    const char *hits;   /* how often it did, for the opening comment; may be NULL */
 } emit_request;
 
 void emit_c(const emit_request *request, pfz_buf *out);

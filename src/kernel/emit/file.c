@@ -19,6 +19,7 @@ static const struct set_up {
     const char *word, *statements[AFTER_EACH + 1];
 } set_ups[] = {
     {"open_copies", {"allow_many_files();"}},
+    {"start_racing", {NULL, NULL, "sweep++;"}},
     {"set_setting", {"save_system();", NULL, "restore_system();"}},
     {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},
     {"fail_nth", {"save_system();", "prepare_fault_injection();", "restore_system();"}},
@@ -83,6 +84,28 @@ static bool emit_test_support(const layout *l, pfz_buf *out)
     return has_notes;
 }
 
+static void emit_holds(const layout *l, const prog *program, const char *indent, pfz_buf *out)
+{
+    schedule race = prog_schedule(program);
+    if (race.first == NO_OP || !l->e.request->holds)
+        return;
+    pfz_buf_printf(out, "%sif (prepare_race() != 0)\n%s    return 125;\n", indent, indent);
+    for (unsigned side = 0; side < 2 && race.holds[side] != NO_OP; side++) {
+        const op *hold = &program->ops[race.holds[side]];
+        if (!op_text(hold, ARG_AT))
+            continue;
+        pfz_buf_printf(out, "%sif (prepare_hold(%u, ", indent, side);
+        emit_string(op_text(hold, ARG_AT), out);
+        pfz_buf_puts(out, op_text(hold, ARG_IN) ? ", " : ", NULL");
+        if (op_text(hold, ARG_IN))
+            emit_string(op_text(hold, ARG_IN), out);
+        pfz_buf_puts(out, ", ");
+        emit_number(hold->arg[ARG_COUNT], out);
+        pfz_buf_printf(out, ") != 0)\n%s    return 125;\n", indent);
+    }
+    pfz_buf_printf(out, "%sawait_probes();\n", indent);
+}
+
 static void emit_runs(layout *l, pfz_buf *out)
 {
     const emit_request *request = l->e.request;
@@ -94,6 +117,7 @@ static void emit_runs(layout *l, pfz_buf *out)
     for (size_t i = 0; i < request->count; i++) {
         l->e.number = request->count > 1 ? i + 1 : 0;
         emit_set_ups(l, BEFORE_EACH, indent, out);
+        emit_holds(l, request->programs[i], indent, out);
         pfz_buf_printf(out, "%srun_program(\"", indent);
         for (size_t at = 0; at < request->programs[i]->count; at++)
             pfz_buf_decimal(out, request->programs[i]->ops[at].task);
@@ -121,6 +145,9 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
         snprintf(changed, sizeof changed, ">= before + %" PRIu64,
                  PFZ_MAX(l->e.request->rounds / LEAK_RUNS_PER_OBJECT, 1));
     }
+    /* The probes of holds are no leak. */
+    for (size_t i = 0; l->seeks_leak && i < l->e.request->count; i++)
+        emit_holds(l, l->e.request->programs[i], "    ", out);
     if (l->seeks_leak) {
         emit_amount(&l->e, &amount);
         pfz_buf_printf(out, "    int64_t before = %s;\n", amount.data);
@@ -178,12 +205,14 @@ static void emit_heading(const emit_request *request, bool has_threads, pfz_buf 
     print_in_comment("", request->title ? request->title : "A test of the perf interface", out);
     if (request->kernel)
         print_in_comment("Seen on Linux ", request->kernel, out);
+    if (request->hits)
+        print_in_comment("It hit ", request->hits, out);
     pfz_buf_printf(
         out,
         " *\n * Written by perfuzz. Run it on a test machine only, %swith "
         "perf_event_paranoid %" PRId32 ".\n%s"
         " *\n *     cc %s-o repro repro.c && ./repro\n */\n",
-        request->uid ? "" : "as root, ", request->paranoid,
+        request->uid && !request->holds ? "" : "as root, ", request->paranoid,
         request->wrong
             ? " * It exits 1 if the kernel is wrong, 0 if not, and 125 if it cannot tell.\n"
             : "",

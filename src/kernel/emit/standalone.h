@@ -48,6 +48,29 @@ static uint64_t number_of(int64_t (*find)(const char *name), const char *name)
     return strtoull(getenv(name), NULL, 10);
 }
 
+static void await_probes(void)
+{
+    static const struct probe *awaited;
+
+    if (awaited != probes_end)
+        usleep(1000 * OPTIMIZING_MS);
+    awaited = probes_end;
+}
+
+static unsigned sweep;
+
+/* Both sides start at once, but for a delay that goes from none to long as the rounds go by. */
+static void start_racing(unsigned side)
+{
+    volatile unsigned spins = 1 << 26;
+
+    for (turns->progress++; turns->progress < 2 && spins; spins--)
+        continue;
+    spins = sweep % 2 == side ? (sweep / 2 % 32) << (2 + sweep / 64 % 8 * 3 / 2) : 0;
+    while (spins)
+        spins--;
+}
+
 /* Waits for all of its tasks. */
 static void run_program(const char *task_of, task_body *body)
 {

@@ -52,6 +52,22 @@ static void emit_operation(emitter *e, size_t index)
     }
 }
 
+/* What stands before and after an operation, with a swept delay and with holds. */
+static void emit_racing(emitter *e, size_t index, bool is_after)
+{
+    static const char *const statements[2][AFTER_RACE + 1][2] = {
+        {[RACE_FIRST] = {"start_racing(0);", "turns->progress += 2;"},
+         [RACE_SECOND] = {"start_racing(1);"},
+         [AFTER_RACE] = {"await_progress(INDEX, &turns->progress, 4);"}},
+        {[RACE_FIRST] = {"start_side(0, INDEX);", "end_side(0);"},
+         [RACE_SECOND] = {"start_side(1, INDEX);", "end_side(1);"},
+         [AFTER_RACE] = {"await_sides(INDEX);"}},
+    };
+    const char *text = statements[e->request->holds][e->plans[index].role][is_after];
+    if (text)
+        statement(e, prog_schedule(e->program).first, text);
+}
+
 /* Within a run of operations in one task, the turn goes without saying. */
 static void emit_turn(emitter *e, size_t index, bool has_company)
 {
@@ -61,8 +77,12 @@ static void emit_turn(emitter *e, size_t index, bool has_company)
                                                 : has_company && plan->passes_early;
     if (index && step[-1].task != step->task)
         statement(e, index, "await_turn(INDEX);");
+    if (plan->role == AFTER_RACE)
+        emit_racing(e, index, false);
     if (passes && plan->passes_early)
         statement(e, index, "pass_turn(INDEX);");
+    if (plan->role != AFTER_RACE)
+        emit_racing(e, index, false);
     if (plan->failing_nth)
         pfz_buf_printf(&e->functions, "    fail_nth(%" PRIu32 ");\n", plan->failing_nth);
     emit_operation(e, index);
@@ -74,6 +94,7 @@ static void emit_turn(emitter *e, size_t index, bool has_company)
         statement(e, index, "REST();\n}\n");
         open_function(e, step->task, index);
     }
+    emit_racing(e, index, true);
     if (plan->failing_nth)
         statement(e, index, "fail_nth(0);");
     if (passes && !plan->passes_early && step->kind != OP_EXIT)

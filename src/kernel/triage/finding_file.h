@@ -9,13 +9,14 @@
 #define FINDING_REPORT "report.txt"
 #define FINDING_C "repro.c"
 #define FINDING_UNCONFIRMED_C "unconfirmed.c"
+#define FINDING_PATCH "delay.patch"
 
 #define FINDING_CONSOLE "console.log"
 #define FINDING_REPEATS "repeats"
 
 /* All that perfuzz writes in a finding's folder, as a pattern for os/owned.h. */
 #define FINDING_OWN_FILES                                               \
-    "repeats/|(repeats/[0-9]+/)?((finding|report)\\.txt|console\\.log|" \
+    "repeats/|(repeats/[0-9]+/)?((finding|report)\\.txt|console\\.log|delay\\.patch|" \
     "(repro|unconfirmed)\\.c|(repro|before-[0-9]+|programs/[0-9]{12,})\\.prog|programs/)"
 
 /* How perfuzz 0.2.0 titled a known bug. What it does follows. */

@@ -249,6 +249,9 @@ static edit_list list_edits(const prog *program)
             *XPUSH(edits.items, edits.count) = (edit){i, MAKE_SYNC};
         FOR_EACH_ARG (id) {
             bool is_optional = prog_ops[step->kind].allows >> id & 1;
+            /* A hold is no plainer at another place. */
+            if (step->kind == OP_HOLD)
+                break;
             if (id >= ARG_FIRST_TEXT ? op_text(step, id) != NULL
                                      : is_optional && step->arg[id] != prog_args[id].fallback)
                 *XPUSH(edits.items, edits.count) = (edit){

@@ -5,6 +5,7 @@
 #include "common/os/file.h"
 #include "kernel/emit/emit.h"
 #include "kernel/triage/compile.h"
+#include "kernel/triage/interleaving.h"
 #include "kernel/triage/shrink.h"
 #include "kernel/triage/steady.h"
 #include "kernel/triage/trial.h"
@@ -44,6 +45,7 @@ typedef struct triage {
     bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     bool is_refuted;        /* the C file fails on the healthy kernel too */
+    bool is_narrow;         /* the C file of a race hits only with its holds */
     char note[320];         /* about the C file */
 } triage;
 
@@ -298,9 +300,54 @@ static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *mad
                                result.title);
     bool passes = g->t.status == PFZ_OK && result.kind == OUTCOME_NONE;
     g->is_refuted = !passes;
-    snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel");
+    if (!passes)
+        snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel");
     replayer_close(&r);
     return passes;
+}
+
+/* Gives in how many of its runs the file hit. It is run again only if it did in the first. */
+static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
+{
+    pfz_buf binary = {0};
+    pfz_error error;
+    unsigned hits = 0;
+    pfz_buf_truncate(source, 0);
+    emit_c(request, source);
+    if (compile_static(g->t.r->from->arch, source, &binary, &error) != PFZ_OK) {
+        snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
+        runs = 0;
+    }
+    pfz_span file = pfz_span_of_buf(&binary);
+    for (unsigned run = 0; run < runs && (hits || !run); run++) {
+        g->t.r->is_up = false;
+        hits += trial_run_binary(&g->t, file, request->programs[0], LATE_SETTLE_MS) == TRIAL_HIT;
+    }
+    if (hits && g->options->healthy && !passes_on_healthy_kernel(g, file, request->programs[0]))
+        hits = 0;
+    pfz_buf_free(&binary);
+    return hits;
+}
+
+/* A swept delay needs nothing of the kernel, so holds are only for a window that it misses. */
+static bool confirm_race(triage *g, emit_request request, pfz_buf *source)
+{
+    uint64_t held_rounds = PFZ_MAX(request.rounds, RATE_RUNS);
+    request.rounds = SWEEP_ROUNDS;
+    unsigned hits = try_c(g, &request, QUICK_RUNS, source);
+    if (!hits && !g->is_refuted) {
+        g->is_narrow = request.holds = true;
+        request.rounds = held_rounds;
+        hits = try_c(g, &request, QUICK_RUNS, source);
+    }
+    if (!hits)
+        return false;
+    snprintf(g->note, sizeof g->note, "in %u of %d runs, each of %" PRIu64 " rounds with %s", hits,
+             QUICK_RUNS, request.rounds, request.holds ? "a kprobe that holds" : "a swept delay");
+    request.hits = g->note;
+    pfz_buf_truncate(source, 0);
+    emit_c(&request, source);
+    return true;
 }
 
 /* A file that has to repeat itself is longer, so it comes second unless the rate asks for it. */
@@ -316,44 +363,52 @@ static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *r
                             rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
-    bool hits = false, confirmed = false, compiled = true;
     if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
         request.rounds = LEAK_RUNS;
-    if (request.wrong && request.wrong->is_of_shared_ring) {
-        snprintf(g->note, sizeof g->note, "it cannot test for the fault, as events share the ring");
+    if (request.wrong && request.wrong->untestable) {
+        snprintf(g->note, sizeof g->note, "it cannot test for the fault, as %s",
+                 request.wrong->untestable);
         request.wrong = NULL;
         emit_c(&request, source);
         return false;
     }
     snprintf(g->note, sizeof g->note, "it did not hit when it was run");
-    for (unsigned attempt = 0; attempt < QUICK_RUNS && !hits && compiled; attempt++) {
-        pfz_buf binary = {0};
-        pfz_buf_truncate(source, 0);
-        emit_c(&request, source);
-        g->t.r->is_up = false;
-        pfz_error error;
-        compiled = compile_static(g->t.r->from->arch, source, &binary, &error) == PFZ_OK;
-        if (!compiled)
-            snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
-        pfz_span file = pfz_span_of_buf(&binary);
-        hits = compiled &&
-               trial_run_binary(&g->t, file, programs->items[0], LATE_SETTLE_MS) == TRIAL_HIT;
-        confirmed =
-            hits && (!g->options->healthy || passes_on_healthy_kernel(g, file, programs->items[0]));
+    if (prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
+        return confirm_race(g, request, source);
+    for (unsigned attempt = 0; attempt < QUICK_RUNS && !g->is_refuted; attempt++) {
+        if (try_c(g, &request, 1, source)) {
+            snprintf(g->note, sizeof g->note, "when it was run");
+            return true;
+        }
         request.rounds = PFZ_MIN(request.rounds * 30, 2000);
-        pfz_buf_free(&binary);
     }
-    return confirmed;
+    return false;
+}
+
+/* The patch stays empty unless the window is narrow, and the kernel's source is at hand. */
+static void describe_race(triage *g, const prog *program, pfz_buf *text, pfz_buf *patch)
+{
+    interleaving race = interleaving_observe(g->t.r, program, g->options->vmlinux);
+    interleaving_print(&race, text);
+    if (g->is_narrow && text->size && interleaving_print_patch(&race, patch)) {
+        pfz_buf_puts(text, "\nA swept delay missed the window. " FINDING_PATCH " widens it.\n");
+    } else if (g->is_narrow && text->size) {
+        pfz_buf_truncate(patch, 0);
+        pfz_buf_puts(text, "\nA swept delay missed the window. To widen it, put mdelay(10) where "
+                           "a side waits.\n");
+    }
+    interleaving_clear(&race);
 }
 
 static pfz_status finish(triage *g, const prog_list *programs, repro_facts *facts, pfz_error *error)
 {
     const char *folder = g->item->path;
-    pfz_buf source = {0}, trace = {0};
+    pfz_buf source = {0}, trace = {0}, race = {0}, patch = {0};
     bool is_silent = title_is_of_check(g->t.title);
     pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
     announce(g, "trying the C file");
     facts->has_c = confirm_c(g, programs, facts, &source);
+    describe_race(g, programs->items[programs->count - 1], &race, &patch);
     const char *needs = find_privilege(g, programs);
     facts->state = REPRO_MINIMIZED;
     facts->operations = prog_list_operations(programs);
@@ -367,6 +422,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     g->note,
                     is_silent ? trace.data : found.detail,
                     is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
+                    race.data,
                     g->options->vmlinux};
     pfz_status status = g->t.status;
     if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c && !g->is_refuted) {
@@ -379,12 +435,15 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                                      &source, error);
         if (status == PFZ_OK && g->is_refuted && g->item->found.repro.has_c)
             announce(g, "the earlier " FINDING_C " is kept, but no longer counts as confirmed");
+        if (status == PFZ_OK && patch.size)
+            status = file_replace_in(folder, FINDING_PATCH, &patch, error);
         if (status == PFZ_OK && facts->has_c)
             file_remove_in(folder, FINDING_UNCONFIRMED_C);
         status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;
     }
-    pfz_buf_free(&source);
-    pfz_buf_free(&trace);
+    pfz_buf *all[] = {&source, &trace, &race, &patch};
+    for (size_t i = 0; i < PFZ_COUNT(all); i++)
+        pfz_buf_free(all[i]);
     return status;
 }
 

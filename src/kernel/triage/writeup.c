@@ -121,7 +121,7 @@ static void print_reproducer(const writeup *text, pfz_buf *out)
         out, "Privilege:    %s\nHit rate:     %" PRIu64 " of %" PRIu64 " runs\nC reproducer: ",
         text->privilege, facts->hits, facts->runs);
     if (facts->has_c) {
-        pfz_buf_puts(out, FINDING_C ", which hit when it was run\n");
+        pfz_buf_printf(out, FINDING_C ", which hit %s\n", text->c_note);
     } else {
         pfz_buf_puts(out, "none. " FINDING_UNCONFIRMED_C " is an attempt; ");
         print_printable(text->c_note, out);
@@ -153,6 +153,7 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
                                                     : "");
     print_setting(text, &out);
     print_reproducer(text, &out);
+    pfz_buf_puts(&out, text->race ? text->race : "");
     if (text->detail)
         pfz_buf_printf(&out, "\nThe kernel logs nothing. What was seen: %s.\n", text->detail);
     if (pfz_span_find(text->trace, " test_pmu_") != SIZE_MAX)

@@ -10,9 +10,10 @@ typedef struct writeup {
     const prog_list *programs; /* the minimal ones; NULL until there are any */
     const target *kernel;
     const char *accel;
-    const char *privilege, *c_note; /* with `programs`; the note says why there is no repro.c */
+    const char *privilege, *c_note; /* with `programs`; the note: when repro.c hit, or why there is none */
     const char *detail;             /* of an ABI violation, or NULL */
     pfz_span trace;                 /* printable */
+    const char *race;               /* the paragraphs on its schedule, or NULL */
     const char *vmlinux;            /* may be NULL */
 } writeup;
 
