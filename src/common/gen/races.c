@@ -54,7 +54,7 @@ static op quick_open(builder *b, int leader, pid_word pid, const char *fields)
     return open;
 }
 
-#define PLAIN "!sigtrap !inherit_thread !pinned !exclusive "
+#define PLAIN "!sigtrap !inherit_thread !pinned !exclusive !write_backward "
 
 static void open_group(builder *b, stage *s, const char *fields, unsigned member_percent)
 {
@@ -78,7 +78,7 @@ static void share_group(builder *b, stage *s)
 /* The threads of a process take turns at its mappings, so most children are processes. */
 static void share_ring(builder *b, stage *s)
 {
-    open_group(b, s, PLAIN "!inherit !write_backward !use_clockid", 100);
+    open_group(b, s, PLAIN "!inherit", 100);
     EMIT(b, MMAP, WITH(RING, 0), WITH(EVENT, s->leader), WITH(PAGES, 2));
     bool is_redirected = CHANCE(b, 50);
     s->variant = is_redirected;

@@ -85,7 +85,7 @@ static pfz_span stack_of_loop(const task_file *samples, size_t count)
             size_t votes = 0;
             for (size_t other = 0; other < count; other++)
                 votes += are_same(lines[i], lines[other], '+');
-            if (votes > PFZ_MAX(most, count / 3))
+            if (votes > most)
                 stack = pfz_span_of(lines[i].data);
             most = PFZ_MAX(most, votes);
         }

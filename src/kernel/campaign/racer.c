@@ -139,9 +139,12 @@ static unsigned promise_of(const run *seen, unsigned side, size_t index)
         if (touches(other, mutexes[i]))
             return index + 1 < own->count && touches(other, place->object) ? UNLIKELY_PERCENT : 0;
     }
-    return (!count && use == TAKES_MUTEX) || (use != TAKES_NO_LOCK && touches(other, place->object))
-               ? 100
-               : UNLIKELY_PERCENT;
+    if (use != TAKES_NO_LOCK && touches(other, place->object))
+        return 100;
+    bool meets_later = false;
+    for (size_t i = index; i < own->count; i++)
+        meets_later |= touches(other, own->places[i].object);
+    return count || use != TAKES_MUTEX ? UNLIKELY_PERCENT : meets_later ? 100 : 2 * UNLIKELY_PERCENT;
 }
 
 /* Notes that the place is about to be tried against all that the other side went through. */
