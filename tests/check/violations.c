@@ -38,6 +38,8 @@ enum {
 #define FAULT "t0 sync work kind=fault count=1\n"
 #define CONSUME "t0 sync consume ring=r0\n"
 #define READ "\nt0 sync read event=e0"
+#define RACE "\nt0 sync fork child=t1 as=thread\nt1 sync hold cpu=1\nt1 async "
+#define JOIN "open event=e1 pid=t0 group=e0 attr type=SOFTWARE"
 #define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
 
 /* The words are what the last operation saw: records, a read, or the counts around a `work`. */
@@ -166,6 +168,12 @@ static const struct example {
     {NULL, OPEN "\nt0 sync fork child=t1 as=thread\nt1 async close event=e0" READ, WORDS(1, 2, 3)},
     {"read-layout", OPEN "\nt0 sync fork child=t1 as=thread\nt1 async work kind=spin\nt0 sync poll event=e0\nt1 async poll event=e0\nt1 sync poll event=e0" READ, WORDS(1, 2, 3)},
     {"both-weights", "t0 sync fork child=t1 as=thread\nt1 async close event=e0\n" OPEN "sample_type=WEIGHT|WEIGHT_STRUCT"},
+    /* With a schedule it ends as one of its two orders would. */
+    {NULL, OPEN "read_format=GROUP" RACE JOIN READ, WORDS(1, 5)},
+    {NULL, OPEN "read_format=GROUP" RACE JOIN READ, WORDS(2, 5, 6)},
+    {"read-layout", OPEN "read_format=GROUP" RACE JOIN READ, WORDS(3, 5, 6, 7)},
+    {"read-layout", OPEN "read_format=GROUP" RACE JOIN "\nt0 sync poll event=e0" READ, WORDS(1, 5)},
+    {NULL, OPEN RACE "close event=e0" READ, WORDS(1, 2, 3)},
     /* clang-format on */
 };
 

@@ -29,6 +29,11 @@ cp "$SOURCE_DIR/tests/prog/version-1.prog" programs
 } >programs/everything.prog
 
 for program in programs/*.prog; do expect_exit 0 "$PERFUZZ" to-c "$program" -o "$program.c"; done
+for program in "$SOURCE_DIR"/tests/planted/races/{failed-fork,install-exit}.prog; do
+    expect_exit 0 "$PERFUZZ" to-c "$program" -o "programs/swept-${program##*/}.c"
+    expect_exit 0 "$PERFUZZ" to-c "$program" --hold -o "programs/held-${program##*/}.c"
+done
+expect_no_text programs/swept-failed-fork.prog.c SYS_bpf
 expect_exit 0 cc -Wall -Wextra -Werror -fsyntax-only programs/*.c
 mkdir objects && cd objects
 expect_exit 0 cc -Wall -Wextra -Werror -I ../old -c ../programs/*.c

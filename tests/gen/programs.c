@@ -74,6 +74,30 @@ TEST(mutants_of_mutants_stay_valid)
     target_free(kernel);
 }
 
+TEST(each_race_has_a_schedule_and_most_operations_meet_in_one)
+{
+    target *kernel = target_everything();
+    uint64_t sides[2] = {0}, variety;
+    for (uint64_t seed = 0; seed < 1000; seed++) {
+        test_context("seed %u", (unsigned)seed);
+        pfz_rng rng = pfz_rng_seeded(seed, 2);
+        prog *program = gen_race(&(generator){.kernel = kernel}, &rng, &variety);
+        check_survives_text(program);
+        size_t first = prog_schedule(program).first;
+        CHECK(first != NO_OP);
+        for (size_t side = 0; side < 2; side++)
+            sides[side] |= PFZ_BIT(program->ops[first + side].kind);
+        prog *mutant = gen_mutate(&(generator){.kernel = kernel}, &rng, &(mutation_source){program, program});
+        check_survives_text(mutant);
+        prog_free(mutant);
+        prog_free(program);
+    }
+    const uint64_t wanted = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MMAP) | PFZ_BIT(OP_MUNMAP) |
+                            PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_EXEC) | PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_CGROUP);
+    CHECK_EQ(sides[0] & sides[1] & wanted, wanted);
+    target_free(kernel);
+}
+
 TEST(every_operation_request_workload_and_scope_is_generated)
 {
     uint64_t kinds = 0, requests = 0, workloads = 0, pids = 0, flags = 0, raced = 0;
@@ -90,7 +114,7 @@ TEST(every_operation_request_workload_and_scope_is_generated)
         }
         prog_free(program);
     }
-    CHECK_EQ(kinds, pfz_low_bits(OP_LIMIT) & ~PFZ_BIT(OP_PANIC));
+    CHECK_EQ(kinds, pfz_low_bits(OP_LIMIT) & ~(PFZ_BIT(OP_PANIC) | PFZ_BIT(OP_HOLD)));
     CHECK_EQ(requests, pfz_low_bits(IOC_LIMIT));
     CHECK_EQ(workloads, pfz_low_bits(WORK_LIMIT));
     CHECK_EQ(pids | PFZ_BIT(PID_T3), pfz_low_bits(PID_NEGATIVE + 1));

@@ -1,11 +1,11 @@
 # These boot QEMU, always under software emulation.
 foreach(test blind campaign events findings rules signals this_kernel guidance planted regression compare test_pmu
-             arm64 known_bugs newest both_ways snapshots kinds)
+             arm64 known_bugs newest both_ways snapshots kinds schedules)
   pfz_script_test(${test} guest)
 endforeach()
 
 # The longest start first, so that none is left to run alone at the end.
 if(PERFUZZ_TOOL)
   set_tests_properties(guest.planted guest.findings guest.guidance guest.campaign guest.compare guest.test_pmu
-    guest.arm64 PROPERTIES COST 100)
+    guest.arm64 guest.schedules PROPERTIES COST 100)
 endif()

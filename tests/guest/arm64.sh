@@ -19,7 +19,9 @@ programs=("$SOURCE_DIR"/corpus/kernel/*.prog)
 expect_exit 0 "$PERFUZZ" repro cycles.prog --kernel "$KERNEL" --save-rings rings
 expect_exit 0 "$PERFUZZ" data stats --json rings/*.data
 expect_json stdout '.samples > 0'
-expect_exit 0 "$PERFUZZ" repro "${programs[@]:0:60}" --kernel "$KERNEL"
+# It passes only if its hold is reached.
+expect_exit 0 "$PERFUZZ" repro "${programs[@]:0:60}" "$SOURCE_DIR/tests/planted/races/double-unmap.prog" --kernel "$KERNEL"
+expect_no_text stdout 'for a hold'
 
 expect_exit 0 "$PERFUZZ" to-c cycles.prog -o cycles.c
 expect_exit 0 aarch64-linux-gnu-gcc -Wall -Wextra -Werror -static cycles.c -o cycles

@@ -1,1 +1,2 @@
 pfz_test(shrinking USES triage gen)
+pfz_test(delays LABEL tools USES triage)

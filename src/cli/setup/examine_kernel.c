@@ -41,7 +41,7 @@ static const feature features[] = {
     {"kprobes", "kprobe events", "as root, with CONFIG_KPROBE_EVENTS", .pmu = "kprobe"},
     {"uprobes", "uprobe events", "as root, with CONFIG_UPROBE_EVENTS", .pmu = "uprobe"},
     {"cgroups", "cgroup events", "as root, with CONFIG_CGROUP_PERF", .flag = offsetof(target, has_cgroups)},
-    {"bpf", "BPF programs on events", "set CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", .function = "bpf_perf_event_output"},
+    {"bpf", "BPF programs on events, and holds in races", "set CONFIG_BPF_SYSCALL and CONFIG_BPF_EVENTS", .function = "bpf_perf_event_output"},
     {"aux", "AUX areas", TEST_PMU, .ability = PMU_AUX_AREA},
     /* clang-format on */
 };

@@ -75,7 +75,7 @@ bool outcome_has_lasting_damage(const outcome *result);
 bool outcome_has_tested(const outcome *result);
 /* Why its program did not run to the end, or NULL. */
 const char *outcome_cut_short(const outcome *result);
-/* Whether an open lacked a named PMU or tracepoint; with `needs_every_open`, as op_lacks says. */
+/* Whether an operation lacked a named PMU, place or tracepoint; with `needs_every_open`, as op_lacks says. */
 bool outcome_lacks_events(const outcome *result, bool needs_every_open);
 /* Whether no open succeeded, for want of permission or support. A wrong attr is a test. */
 bool outcome_was_refused(const outcome *result);
