@@ -91,8 +91,10 @@ static pfz_status turn_into_finding(session *s, const replay_case *item, case_li
     replayer_set_conditions(&s->r, &s->where.options);
     trial_start(&t, &s->r, NULL);
     t.ignored = &s->ignored;
-    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS && !t.cut_short; left--)
+    for (unsigned left = PROGRAM_RUNS; left && result == TRIAL_MISS && !t.cut_short; left--) {
+        t.repeats = left == 1;
         result = trial_run(&t, &item->programs, left == 1 ? MACHINE_SETTLE_MS : 0);
+    }
     pfz_status status = t.status;
     if (status != PFZ_OK)
         *error = t.error;

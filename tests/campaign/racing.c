@@ -39,7 +39,7 @@ static bench *start(void)
 {
     bench *b = xcalloc(1, sizeof *b);
     b->gen.kernel = target_everything();
-    b->r = (racer){&b->gen, &b->totals, pfz_rng_seeded(1, 0)};
+    b->r = racer_start(&b->gen, &b->totals, 0, 0);
     memcpy(b->answer.trace, path, sizeof path);
     b->answer.trace_count = PFZ_COUNT(path) * PLACE_WORDS;
     return b;
@@ -125,6 +125,10 @@ TEST(races_get_their_share_unless_the_kernel_cannot_hold)
     CHECK(!racer_stretch(&b->r, 5000));
     b->totals.racing_ms = 20000;
     CHECK(racer_stretch(&b->r, 100000) && !racer_stretch(&b->r, 50000));
+    b->r = racer_start(&b->gen, &b->totals, 0, 36000000);
+    b->totals.racing_ms += 10000;
+    CHECK(!racer_stretch(&b->r, 36010000));
+    b->totals.racing_ms = 0;
     b->answer.results[1].status = STATUS_MISSING;
     free(show(b, text));
     CHECK(!racer_stretch(&b->r, 100000));

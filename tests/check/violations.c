@@ -39,10 +39,11 @@ enum {
 #define CONSUME "t0 sync consume ring=r0\n"
 #define READ "\nt0 sync read event=e0"
 #define RACE "\nt0 sync fork child=t1 as=thread\nt1 sync hold cpu=1\nt1 async "
+#define THEN "\nt0 sync affinity cpu=0"
 #define JOIN "open event=e1 pid=t0 group=e0 attr type=SOFTWARE"
 #define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
 
-/* The words are what the last operation saw: records, a read, or the counts around a `work`. */
+/* The words are what the last operation before any THEN saw: records, a read, or the counts around a `work`. */
 static const struct example {
     const char *expected; /* part of the title, with the mark of a known bug; or NULL */
     const char *operations;
@@ -169,11 +170,12 @@ static const struct example {
     {"read-layout", OPEN "\nt0 sync fork child=t1 as=thread\nt1 async work kind=spin\nt0 sync poll event=e0\nt1 async poll event=e0\nt1 sync poll event=e0" READ, WORDS(1, 2, 3)},
     {"both-weights", "t0 sync fork child=t1 as=thread\nt1 async close event=e0\n" OPEN "sample_type=WEIGHT|WEIGHT_STRUCT"},
     /* With a schedule it ends as one of its two orders would. */
-    {NULL, OPEN "read_format=GROUP" RACE JOIN READ, WORDS(1, 5)},
-    {NULL, OPEN "read_format=GROUP" RACE JOIN READ, WORDS(2, 5, 6)},
-    {"read-layout", OPEN "read_format=GROUP" RACE JOIN READ, WORDS(3, 5, 6, 7)},
+    {NULL, OPEN "read_format=GROUP" RACE JOIN READ THEN, WORDS(1, 5)},
+    {NULL, OPEN "read_format=GROUP" RACE JOIN READ THEN, WORDS(2, 5, 6)},
+    {"read-layout", OPEN "read_format=GROUP" RACE JOIN READ THEN, WORDS(3, 5, 6, 7)},
+    {NULL, OPEN "read_format=GROUP" RACE JOIN READ, WORDS(3, 5, 6, 7)},
     {"read-layout", OPEN "read_format=GROUP" RACE JOIN "\nt0 sync poll event=e0" READ, WORDS(1, 5)},
-    {NULL, OPEN RACE "close event=e0" READ, WORDS(1, 2, 3)},
+    {NULL, OPEN RACE "close event=e0" READ THEN, WORDS(1, 2, 3)},
     /* clang-format on */
 };
 
@@ -203,7 +205,7 @@ static prog *answer(const struct example *example)
     size_t size = 8 * example->word_count;
     for (size_t i = 0, opens = 0; i < program->count; i++) {
         op_kind kind = program->ops[i].kind;
-        bool is_last = i + 1 == program->count;
+        bool is_last = i + 1 + (program->ops[program->count - 1].kind == OP_AFFINITY) == program->count;
         results[i].value = kind == OP_OPEN ? ID + opens++ : is_last ? size : 8;
         if (kind == OP_CONSUME)
             add_evidence(i, &(ring_evidence){size, 16384}, sizeof(ring_evidence));

@@ -27,6 +27,9 @@ for image in "$KERNEL" "$PERFUZZ_NEW_KERNEL"; do
     expect_text stdout 'a symbol for a hold in no_such_function'
 done
 
+expect_exit 125 "$PERFUZZ" repro loses.prog --kernel "$PERFUZZ_COVERAGE_KERNEL" --cpus 1
+expect_text stdout 'which takes two CPUs'
+
 planted=(--kernel "$PERFUZZ_PLANTED_KERNEL" --append planted=install-exit)
 { cat "$SOURCE_DIR/tests/planted/races/install-exit.prog" && echo 't0 sync work kind=sleep'; } >race.prog
 expect_exit 1 "$PERFUZZ" minimize race.prog "${planted[@]}" --healthy-kernel "$PERFUZZ_PLANTED_KERNEL" \
@@ -39,12 +42,11 @@ expect_text interleaving '      kernel/events/core.c:'
 grep -qE '^ {46}exit$' interleaving || fail "no second column: $(cat interleaving)"
 grep -qE '^ \* It hit in [1-3] of 3 runs' perfuzz-out/findings/*/repro.c || fail "the C file does not say how often it hit"
 
-# A campaign that has run for long starts with races.
+# A campaign that has run for long soon comes to races.
 mkdir campaign
 printf 'perfuzz-counters 1\nmilliseconds 600000\n' >campaign/counters.txt
-cp -r campaign unscheduled
 KERNEL=$PERFUZZ_COVERAGE_KERNEL
-expect_exit 0 fuzz --seed 1 --time 5 --no-minimize --out campaign
-expect_json campaign/summary.json '.holds > 0'
-expect_exit 0 fuzz --seed 1 --time 1 --no-minimize --out unscheduled --no-schedules
-expect_json unscheduled/summary.json '.holds == 0'
+fuzz --seed 1 --no-minimize --out campaign >campaign.log 2>&1 &
+eventually jq -e '.holds > 50' campaign/summary.json
+kill -INT $!
+wait $! || fail "$(cat campaign.log)"

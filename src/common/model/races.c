@@ -22,7 +22,9 @@ static bool is_atomic(const op *step)
 static size_t scheduled_race(const prog *program, const op_result *results)
 {
     schedule race = prog_schedule(program);
-    return race.first != NO_OP && results[race.holds[0]].status >= 0 ? race.first : NO_OP;
+    /* At a program's end nothing waits for the first side. */
+    bool is_awaited = race.first != NO_OP && race.first + 2 < program->count;
+    return is_awaited && results[race.holds[0]].status >= 0 ? race.first : NO_OP;
 }
 
 size_t model_race_of_two_orders(const prog *program, const op_result *results)

@@ -49,6 +49,7 @@ enum {
 /* A `hold`'s result has this as its value. */
 typedef enum hold_result {
     HOLD_NOT_REACHED,
+    HOLD_ALONE, /* the other side did not even start in time */
     HOLD_KEPT,
     HOLD_RAN_OUT /* the other side did not end in time; most likely it waits for the held one */
 } hold_result;

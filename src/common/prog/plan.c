@@ -80,6 +80,7 @@ static void plan_race(const prog *program, op_plan *plans)
     schedule found = prog_schedule(program);
     if (found.first == NO_OP)
         return;
+    plans[found.first + 1].passes_early = false;
     const size_t places[] = {found.holds[0], found.holds[1], found.first, found.first + 1,
                              found.first + 2};
     for (size_t i = 0; i < PFZ_COUNT(places); i++) {

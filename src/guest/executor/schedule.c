@@ -54,14 +54,19 @@ static void watch_places(void)
 }
 
 /* A probe on a lock would be hit on a CPU that is going offline, where RCU forbids that. */
-bool schedule_keeps_probes(const wire_prog *program)
+static bool needs_probes(const wire_prog *program)
 {
     bool has_race = false, has_hotplug = false;
     for (const wire_op *step = program->ops; step < program->ops + program->count; step++) {
         has_race |= step->plan.role == RACE_FIRST;
         has_hotplug |= step->kind == OP_HOTPLUG;
     }
-    return has_race && !has_hotplug && probes_end + WATCHED_LIMIT + 3 <= probes + MOST_PROBES;
+    return has_race && !has_hotplug;
+}
+
+bool schedule_keeps_probes(const wire_prog *program)
+{
+    return needs_probes(program) && probes_end + WATCHED_LIMIT + 3 <= probes + MOST_PROBES;
 }
 
 void schedule_prepare(run_state *run, struct turns *shared)
@@ -76,7 +81,7 @@ void schedule_prepare(run_state *run, struct turns *shared)
         bool is_ready = run->race != NO_OP;
         if (step->plan.role != HOLDS_FIRST && step->plan.role != HOLDS_SECOND)
             continue;
-        if (!is_ready && (is_ready = prepare_race() == 0)) {
+        if (!is_ready && (is_ready = needs_probes(&run->program) && prepare_race() == 0)) {
             for (run->race = i; run->program.ops[run->race].plan.role != RACE_FIRST;)
                 run->race++;
         }
@@ -128,9 +133,9 @@ void schedule_collect(const run_state *run, queue_answer *answer)
         race_role role = run->program.ops[i].plan.role;
         const struct side *own = &board->sides[role == HOLDS_SECOND];
         if (role == HOLDS_FIRST || role == HOLDS_SECOND)
-            answer->results[i].value = own->ran_out    ? HOLD_RAN_OUT
-                                       : own->was_held ? HOLD_KEPT
-                                                       : HOLD_NOT_REACHED;
+            answer->results[i].value = !own->was_held ? HOLD_NOT_REACHED
+                                       : !own->last_seen ? HOLD_ALONE
+                                       : own->last_seen < own->awaited ? HOLD_RAN_OUT : HOLD_KEPT;
     }
     for (uint16_t side = 0; side < 2; side++) {
         /* A task that has exited leaves its id here, and another may get that. */

@@ -38,11 +38,10 @@ static void await_progress(unsigned first, const _Atomic uint32_t *progress, uin
         usleep(50);
 }
 
-#define FIRST_IS_HELD 1
-
-#define SECOND_IS_HELD_OR_OVER 2
-
-#define FIRST_IS_OVER 3
+/* How far a side has come. */
+#define SIDE_HAS_STARTED 1
+#define SIDE_WAS_HELD 2
+#define SIDE_IS_OVER 3
 
 #define MOST_CALLS 256
 
@@ -52,17 +51,18 @@ struct call {
 };
 
 struct side {
+    _Atomic uint32_t progress;
     uint32_t tid;        /* while its operation runs */
     uint32_t calls_left; /* until the one at which it is held */
-    uint32_t when_held, awaited, when_over;
-    uint32_t was_held, ran_out, call_count;
+    uint32_t awaited;    /* of the other side's progress */
+    uint32_t was_held, last_seen; /* the other side's progress as the hold ended */
+    uint32_t call_count;
     uint64_t function, caller_start, caller_end;
     struct call calls[MOST_CALLS];
 };
 
 /* A BPF map's value. */
 static struct board {
-    _Atomic uint32_t progress;
     uint64_t last_function; /* that an exiting task calls */
     uint64_t noted_start, noted_end;
     struct side sides[2];
@@ -102,21 +102,21 @@ static struct board {
 
 enum { IS = 0x15, IS_ABOVE = 0x25, IS_AT_LEAST = 0x35, IS_NOT = 0x55, IS_BELOW = 0xa5 };
 
-/* 6 is pt_regs, 7 the board, 8 the task's side, and 9 the function. */
+/* 6 is pt_regs, 7 the board, 8 the task's side, and 9 the function. The other side is on the stack. */
 static int load_holder(int map)
 {
     enum { OURS = 1, LIVES, NOTED, WAITS, DONE };
     struct instruction code[] = {
         COPY(6, 1), HELPER(14 /* get_current_pid_tgid */), COPY32(0, 0), IF(0, IS, 0, DONE),
         {0x18, 7, 2 /* BPF_PSEUDO_MAP_VALUE */, 0, map}, {0, 0, 0, 0, 0},
-        COPY(8, 7), ADD(8, BOARD(sides)), LOAD32(1, 8, SIDE(tid)), IF_REGISTER(1, IS, 0, OURS),
-        ADD(8, sizeof(struct side)), LOAD32(1, 8, SIDE(tid)), IF_REGISTER(1, IS_NOT, 0, DONE),
+        COPY(8, 7), ADD(8, BOARD(sides)), COPY(2, 8), ADD(2, sizeof(struct side)),
+        LOAD32(1, 8, SIDE(tid)), IF_REGISTER(1, IS, 0, OURS),
+        LOAD32(1, 2, SIDE(tid)), IF_REGISTER(1, IS_NOT, 0, DONE), COPY(1, 8), COPY(8, 2), COPY(2, 1),
     LABEL(OURS),
+        STORE(10, -16, 2),
         /* A probe may lie a few bytes into its function. */
         LOAD(9, 6, REGS_IP), COPY(1, 9), LOAD(2, 7, BOARD(last_function)), SUBTRACT(1, 2),
-        IF(1, IS_ABOVE, 15, LIVES),
-        LOAD32(1, 8, SIDE(when_over)), LOAD32(2, 7, BOARD(progress)), IF_REGISTER(2, IS_AT_LEAST, 1, DONE),
-        STORE32(7, BOARD(progress), 1), RETURN(0),
+        IF(1, IS_ABOVE, 15, LIVES), MOVE(1, SIDE_IS_OVER), STORE32(8, SIDE(progress), 1), RETURN(0),
     LABEL(LIVES),
         LOAD_CALLER(0, 6),
         LOAD(1, 7, BOARD(noted_start)), IF_REGISTER(0, IS_BELOW, 1, NOTED),
@@ -132,14 +132,13 @@ static int load_holder(int map)
         LOAD(1, 8, SIDE(caller_end)), IF_REGISTER(1, IS_BELOW, 0, DONE),
         LOAD32(1, 8, SIDE(calls_left)), IF(1, IS, 0, DONE),
         ADD(1, -1), STORE32(8, SIDE(calls_left), 1), IF(1, IS_NOT, 0, DONE),
-        LOAD32(1, 8, SIDE(when_held)), STORE32(8, SIDE(was_held), 1),
-        LOAD32(2, 7, BOARD(progress)), IF_REGISTER(2, IS_AT_LEAST, 1, DONE),
-        STORE32(7, BOARD(progress), 1), MOVE(6, WAIT_ROUNDS),
+        MOVE(1, SIDE_WAS_HELD), STORE32(8, SIDE(was_held), 1), STORE32(8, SIDE(progress), 1),
+        LOAD(9, 10, -16), MOVE(6, WAIT_ROUNDS),
     LABEL(WAITS),
         COPY(1, 7), ADD(1, sizeof(struct board)), MOVE(2, WAIT_BYTES), COPY(3, 1), HELPER(113),
-        LOAD32(1, 7, BOARD(progress)), LOAD32(2, 8, SIDE(awaited)), IF_REGISTER(1, IS_AT_LEAST, 2, DONE),
+        LOAD32(1, 9, SIDE(progress)), STORE32(8, SIDE(last_seen), 1),
+        LOAD32(2, 8, SIDE(awaited)), IF_REGISTER(1, IS_AT_LEAST, 2, DONE),
         ADD(6, -1), IF(6, IS_NOT, 0, WAITS),
-        STORE32(8, SIDE(ran_out), 2),
     LABEL(DONE),
         RETURN(0),
     };
@@ -228,13 +227,10 @@ static int prepare_race(void)
 
     if (!last)
         return -1;
-    board->progress = 0;
     board->last_function = last->address;
     for (uint32_t side = 0; side < 2; side++) {
         memset(&board->sides[side], 0, SIDE(calls));
-        board->sides[side].when_held = FIRST_IS_HELD + side;
-        board->sides[side].awaited = SECOND_IS_HELD_OR_OVER + side;
-        board->sides[side].when_over = FIRST_IS_OVER - side;
+        board->sides[side].awaited = side ? SIDE_IS_OVER : SIDE_WAS_HELD;
     }
     return 0;
 }
@@ -256,25 +252,23 @@ static int prepare_hold(unsigned side, const char *at, const char *in, uint64_t 
 /* `first` is the race's first operation. */
 static void start_side(unsigned side, unsigned first)
 {
+    struct side *sides = find_board()->sides;
+
     if (side)
-        await_progress(first, &find_board()->progress, FIRST_IS_HELD);
-    find_board()->sides[side].tid = (uint32_t)self->tid;
+        await_progress(first, &sides[0].progress, SIDE_WAS_HELD);
+    sides[side].progress = SIDE_HAS_STARTED;
+    sides[side].tid = (uint32_t)self->tid;
 }
 
 static void end_side(unsigned side)
 {
-    struct side *own = &find_board()->sides[side];
-    uint32_t progress = board->progress;
-
-    own->tid = 0;
-    while (progress < own->when_over &&
-           !atomic_compare_exchange_weak(&board->progress, &progress, own->when_over))
-        continue;
+    find_board()->sides[side].tid = 0;
+    board->sides[side].progress = SIDE_IS_OVER;
 }
 
 static void await_sides(unsigned first)
 {
-    await_progress(first, &find_board()->progress, FIRST_IS_OVER);
+    await_progress(first, &find_board()->sides[0].progress, SIDE_IS_OVER);
 }
 
 #endif

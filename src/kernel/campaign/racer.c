@@ -17,6 +17,7 @@ enum {
     MOST_MUTEXES = 8,
     UNLIKELY_PERCENT = 15,
     SECOND_HOLD_PERCENT = 25,
+    MUTATE_PERCENT = 5,
 };
 
 typedef struct path {
@@ -30,6 +31,14 @@ typedef struct run {
     schedule at;
     path sides[2];
 } run;
+
+racer racer_start(const generator *gen, stats *totals, uint64_t seed, uint64_t guest_ms)
+{
+    /* Earlier runs may have had no races, and are not made up for. */
+    uint64_t share_ms = SHARE_PERCENT * guest_ms / 100;
+    totals->racing_ms = PFZ_MAX(totals->racing_ms, share_ms - PFZ_MIN(share_ms, STRETCH_MS));
+    return (racer){gen, totals, pfz_rng_seeded(seed + 1, ~totals->sequence)};
+}
 
 unsigned racer_stretch(const racer *r, uint64_t guest_ms)
 {
@@ -214,6 +223,21 @@ static void schedule_second_hold(racer *r, const run *seen)
     set_place(&hold, &seen->sides[1], chosen);
     prog *held = *XPUSH(r->waiting.items, r->waiting.count) = prog_clone(seen->program);
     prog_insert(held, seen->at.first, hold);
+    prog_repair(held);
+}
+
+/* The same window, in another state or against other arguments. */
+static void schedule_mutant(racer *r, const prog *program)
+{
+    prog *mutant = gen_mutate(r->gen, &r->rng, &(mutation_source){program, program});
+    schedule at = prog_schedule(mutant);
+    bool can_hold = at.first != NO_OP && op_text(&mutant->ops[at.holds[0]], ARG_AT);
+    for (size_t i = 0; i < mutant->count; i++)
+        can_hold &= mutant->ops[i].kind != OP_HOTPLUG;
+    if (can_hold)
+        *XPUSH(r->waiting.items, r->waiting.count) = mutant;
+    else
+        prog_free(mutant);
 }
 
 void racer_learn(racer *r, const job *work, const queue_answer *answer)
@@ -225,7 +249,7 @@ void racer_learn(racer *r, const job *work, const queue_answer *answer)
     const op_result *hold = &answer->results[at.holds[0]];
     bool has_place = op_text(&work->program->ops[at.holds[0]], ARG_AT);
     r->cannot_hold |= !has_place && hold->status == STATUS_MISSING;
-    r->totals->holds += hold->value != HOLD_NOT_REACHED;
+    r->totals->holds += hold->value >= HOLD_KEPT;
     r->totals->holds_ran_out += hold->value == HOLD_RAN_OUT;
 
     run *seen = xcalloc(1, sizeof *seen);
@@ -238,9 +262,11 @@ void racer_learn(racer *r, const job *work, const queue_answer *answer)
     }
     if (!has_place)
         schedule_first_holds(r, seen);
-    else if (at.holds[1] == NO_OP && hold->value == HOLD_KEPT)
+    else if (at.holds[1] == NO_OP && hold->value == HOLD_KEPT && op_text(&work->program->ops[at.holds[0]], ARG_IN))
         schedule_second_hold(r, seen);
     free(seen);
+    if (hold->value == HOLD_KEPT && pfz_rng_percent(&r->rng, MUTATE_PERCENT))
+        schedule_mutant(r, work->program);
 }
 
 void racer_clear(racer *r)

@@ -9,7 +9,6 @@
 #include "kernel/campaign/features.h"
 #include "kernel/campaign/stats.h"
 
-/* Start from {gen, totals, rng}. */
 typedef struct racer {
     const generator *gen;
     stats *totals;
@@ -19,6 +18,8 @@ typedef struct racer {
     prog_list waiting;
 } racer;
 
+/* `guest_ms` is the time of all guests in all runs of the campaign. */
+racer racer_start(const generator *gen, stats *totals, uint64_t seed, uint64_t guest_ms);
 /* How many races a guest should run now, in a row, since their probes are slow to set. */
 unsigned racer_stretch(const racer *r, uint64_t guest_ms);
 /* With no sequence number yet. Its trace is TRACE_PLACES. */

@@ -20,6 +20,7 @@ enum {
     BOOT_ATTEMPTS = 3,
     AUDIT_EVERY = 32, /* programs */
     UNTRACED_IN_A_ROW = 3,
+    BETWEEN_RACES = 32, /* other programs, at the least */
     LAST_ANSWER_MS = 2000 /* after a Ctrl-C, on top of the time that makes a program stuck */
 };
 
@@ -30,6 +31,7 @@ typedef struct worker {
     unsigned losses;
     unsigned untraced; /* programs in a row that have opened an event, and left KCOV empty */
     unsigned races_left; /* of its stretch */
+    uint64_t since_races;
     uint64_t submitted;
     uint64_t answered_at;
     bool is_recovering;                   /* from a finding, since then */
@@ -344,7 +346,9 @@ static bool is_racing(worker *w)
 {
     campaign *c = w->c;
     const campaign_options *options = c->options;
-    if (!w->races_left && options->machine.kernel && !options->no_schedules && !options->mode)
+    w->since_races = w->races_left ? 0 : w->since_races + 1;
+    if (w->since_races > BETWEEN_RACES && options->machine.kernel && !options->no_schedules &&
+        !options->mode)
         w->races_left = racer_stretch(&c->racer, campaign_ms(c) * options->jobs);
     return w->races_left && w->races_left-- && !c->racer.cannot_hold;
 }

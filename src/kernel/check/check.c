@@ -78,29 +78,34 @@ static bool has_title(const violations *found, const char *title)
     return false;
 }
 
-/* Adds what is wrong whichever side has won. */
-static void check_both_orders(const check_setup *setup, const prog *program,
+/* Adds what is wrong with one order, if something is with the other as well. */
+static void check_both_orders(check_setup setup, const prog *program,
                               const op_result *results, const evidence *seen, size_t first,
                               violations *found)
 {
     other_order *other = xcalloc(1, sizeof *other);
     size_t places[PROG_MAX_OPS];
+    setup.on_record = NULL;
     for (size_t i = 0; i < program->count; i++) {
         places[i] = i == first ? i + 1 : i == first + 1 ? first : i;
         other->ops[i] = program->ops[places[i]];
         other->results[i] = results[places[i]];
     }
-    check_in_order(setup, program, results, seen, first, &other->as_written);
+    check_in_order(&setup, program, results, seen, first, &other->as_written);
     if (other->as_written.count)
-        check_in_order(setup, &(prog){other->ops, program->count}, other->results, seen, first,
+        check_in_order(&setup, &(prog){other->ops, program->count}, other->results, seen, first,
                        &other->found);
     for (size_t i = 0; i < other->as_written.count * other->found.count; i++) {
         violation one = other->as_written.items[i / other->found.count];
         const violation *rival = &other->found.items[i % other->found.count];
-        if (one.op == NO_OP || rival->op != places[one.op] || rival->check != one.check ||
-            has_title(found, one.title) || found->count == MOST_VIOLATIONS)
+        if (one.op == NO_OP || rival->op == NO_OP || has_title(found, one.title) ||
+            found->count == MOST_VIOLATIONS)
             continue;
-        if (one.conditions->right.value != rival->conditions->right.value)
+        bool is_same = rival->op == places[one.op] && rival->check == one.check;
+        /* Only what is new rules an order out. */
+        if (!is_same && (one.known || rival->known || has_title(found, rival->title)))
+            continue;
+        if (!is_same || one.conditions->right.value != rival->conditions->right.value)
             one.untestable = "the two orders of its race have different right answers";
         one.known = one.known ? one.known : rival->known;
         found->items[found->count++] = one;
@@ -114,7 +119,7 @@ void check_program(const check_setup *setup, const prog *program, const op_resul
     size_t first = model_race_of_two_orders(program, results);
     check_in_order(setup, program, results, seen, NO_OP, found);
     if (first != NO_OP)
-        check_both_orders(setup, program, results, seen, first, found);
+        check_both_orders(*setup, program, results, seen, first, found);
 }
 
 void check_refusals(const target *kernel, const prog *program, refusal_visitor *visit,

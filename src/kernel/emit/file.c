@@ -19,6 +19,7 @@ static const struct set_up {
     const char *word, *statements[AFTER_EACH + 1];
 } set_ups[] = {
     {"open_copies", {"allow_many_files();"}},
+    {"start_side", {"uint32_t was_held = 0;", NULL, "was_held |= board && board->sides[0].was_held;"}},
     {"start_racing", {NULL, NULL, "sweep++;"}},
     {"set_setting", {"save_system();", NULL, "restore_system();"}},
     {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},
@@ -187,6 +188,8 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     if (strstr(pfz_buf_string(&l->e.functions), "->has_tested"))
         pfz_buf_puts(out,
                      "    if (!turns->exit_code && !turns->has_tested)\n        return 125;\n");
+    if (code_mentions(&l->e.functions, "start_side"))
+        pfz_buf_puts(out, "    if (!turns->exit_code && !was_held)\n        return 125;\n");
     pfz_buf_printf(out, "    return %s;\n}\n", l->is_supervised ? "turns->exit_code" : "0");
 }
 

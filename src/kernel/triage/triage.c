@@ -336,10 +336,11 @@ static bool confirm_race(triage *g, emit_request request, pfz_buf *source)
     request.rounds = SWEEP_ROUNDS;
     unsigned hits = try_c(g, &request, QUICK_RUNS, source);
     if (!hits && !g->is_refuted) {
-        g->is_narrow = request.holds = true;
+        request.holds = true;
         request.rounds = held_rounds;
         hits = try_c(g, &request, QUICK_RUNS, source);
     }
+    g->is_narrow = hits && request.holds;
     if (!hits)
         return false;
     snprintf(g->note, sizeof g->note, "in %u of %d runs, each of %" PRIu64 " rounds with %s", hits,

@@ -51,7 +51,8 @@ static bool is_of_spinning(const char *title)
 {
     pfz_span text = pfz_span_of(title);
     return pfz_span_consume(&text, "RCU stall in ") || pfz_span_consume(&text, "soft lockup in ") ||
-           pfz_span_consume(&text, "hard lockup in ");
+           pfz_span_consume(&text, "hard lockup in ") ||
+           pfz_span_consume(&text, "unkillable task in ");
 }
 
 static bool is_wanted(const trial *t, const symptom *seen)

@@ -56,6 +56,9 @@ const char *outcome_cut_short(const outcome *result)
             result->answer->results[i].status != STATUS_MISSING &&
             result->answer->results[i].value == HOLD_NOT_REACHED)
             return "an operation never came to the place of its hold";
+        if (op_text(&result->job->program->ops[i], ARG_AT) &&
+            result->answer->results[i].value == HOLD_ALONE)
+            return "the other side could not start during a hold, which takes two CPUs";
     }
     return NULL;
 }
