@@ -209,7 +209,7 @@ static bool emit_race(builder *b, uint64_t *variety)
         {2, share_task,
          M(CLOSE_LEADER) | M(EXIT) | M(EXEC) | M(FAIL_TO_FORK) | M(FORK) | M(READ) | M(SWITCH_GROUP) |
              M(OPEN_ON_SUBJECT)},
-        {1, share_cpu,
+        {2, share_cpu,
          M(CLOSE_LEADER) | M(SWITCH_GROUP) | M(OPEN_ON_SUBJECT) | M(SLEEP) | M(ENTER_CGROUP)},
     };
     bool may_count_cpus = builder_is_privileged(b) && (b->kernel->allows & TARGET_CPU_SCOPE);

@@ -1,1 +1,1 @@
-pfz_module(prog LINUX SOURCES args.c corpus.c parse.c plan.c print.c prog.c wire.c USES attr os)
+pfz_module(prog LINUX SOURCES args.c corpus.c parse.c places.c plan.c print.c prog.c wire.c USES attr os)

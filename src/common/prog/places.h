@@ -2,7 +2,7 @@
 #ifndef PFZ_PROG_PLACES_H
 #define PFZ_PROG_PLACES_H
 
-#include <stdint.h>
+#include "common/prog/prog.h"
 
 /* Their calls from kernel/events are the places. A kernel may lack any of them. */
 /* clang-format off */
@@ -45,6 +45,17 @@ enum {
     PLACE_WORDS = sizeof(seen_place) / sizeof(uint64_t),
     MOST_PLACES = 512
 };
+
+/* Where one side has been, in order. */
+typedef struct kernel_path {
+    seen_place places[MOST_PLACES];
+    size_t count;
+} kernel_path;
+
+void path_take(kernel_path *taken, const uint64_t *trace, size_t words, unsigned side);
+/* Which call of its function by its caller that place is, from 1. */
+uint64_t path_nth(const kernel_path *side, size_t index);
+void hold_at_place(op *hold, const kernel_path *side, size_t index);
 
 /* A `hold`'s result has this as its value. */
 typedef enum hold_result {

@@ -1,16 +1,10 @@
 #include "common/prog/plan.h"
 
-#include "common/prog/places.h"
-
 #include <string.h>
 
 enum {
     UPROBE_COUNTER_SHIFT = 32
 };
-
-const watched_function watched_functions[WATCHED_LIMIT] = {
-#define WATCHED_ROW(name, use) {#name, use},
-    WATCHED_FUNCTIONS(WATCHED_ROW)};
 
 op_plan op_plan_attr(const op *step)
 {

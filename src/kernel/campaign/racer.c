@@ -16,20 +16,15 @@ enum {
     MOST_WAITING = 256,
     MOST_MUTEXES = 8,
     UNLIKELY_PERCENT = 15,
-    SECOND_HOLD_PERCENT = 25,
+    SECOND_HOLD_PERCENT = 40,
     MUTATE_PERCENT = 5,
 };
-
-typedef struct path {
-    seen_place places[MOST_PLACES];
-    size_t count;
-} path;
 
 /* A run of a race. */
 typedef struct run {
     const prog *program;
     schedule at;
-    path sides[2];
+    kernel_path sides[2];
 } run;
 
 racer racer_start(const generator *gen, stats *totals, uint64_t seed, uint64_t guest_ms)
@@ -82,17 +77,8 @@ job racer_next(racer *r)
     return (job){program, .trace = TRACE_PLACES};
 }
 
-static uint64_t nth_of(const path *side, size_t index)
-{
-    const seen_place *place = &side->places[index];
-    uint64_t nth = 1;
-    for (const seen_place *each = side->places; each < place; each++)
-        nth += each->function == place->function && strcmp(each->caller, place->caller) == 0;
-    return nth;
-}
-
 /* A call site, and whether this is its first round. */
-static uint64_t key_of(const path *side, size_t index)
+static uint64_t key_of(const kernel_path *side, size_t index)
 {
     const seen_place *place = &side->places[index];
     uint64_t key = mix(pfz_hash(PFZ_HASH_START, place->caller, strlen(place->caller)), place->offset);
@@ -108,7 +94,7 @@ static uint64_t kind_of(const op *step)
     return mix(mix(mix(PFZ_HASH_START, step->kind), step->arg[ARG_REQUEST]), step->arg[ARG_KIND]);
 }
 
-static bool touches(const path *side, uint64_t object)
+static bool touches(const kernel_path *side, uint64_t object)
 {
     for (const seen_place *each = side->places; each < side->places + side->count; each++) {
         if (each->object == object)
@@ -118,7 +104,7 @@ static bool touches(const path *side, uint64_t object)
 }
 
 /* Gives how many mutexes the side has as it comes to that place. */
-static size_t mutexes_at(const path *side, size_t index, uint64_t mutexes[MOST_MUTEXES])
+static size_t mutexes_at(const kernel_path *side, size_t index, uint64_t mutexes[MOST_MUTEXES])
 {
     size_t count = 0;
     for (const seen_place *each = side->places; each < side->places + index; each++) {
@@ -136,7 +122,7 @@ static size_t mutexes_at(const path *side, size_t index, uint64_t mutexes[MOST_M
 /* In percent. A window lies between two critical sections, or before a lock that both take. */
 static unsigned promise_of(const run *seen, unsigned side, size_t index)
 {
-    const path *own = &seen->sides[side], *other = &seen->sides[!side];
+    const kernel_path *own = &seen->sides[side], *other = &seen->sides[!side];
     const seen_place *place = &own->places[index];
     uint64_t mutexes[MOST_MUTEXES];
     size_t count = mutexes_at(own, index, mutexes);
@@ -159,7 +145,7 @@ static unsigned promise_of(const run *seen, unsigned side, size_t index)
 /* Notes that the place is about to be tried against all that the other side went through. */
 static bool is_worth_trying(racer *r, const run *seen, size_t index)
 {
-    const path *second = &seen->sides[1];
+    const kernel_path *second = &seen->sides[1];
     uint64_t own = mix(key_of(&seen->sides[0], index), kind_of(&seen->program->ops[seen->at.first]));
     uint64_t with_kind = mix(own, kind_of(&seen->program->ops[seen->at.first + 1]));
     uint32_t least = (*tries_of(r, with_kind))++;
@@ -170,14 +156,7 @@ static bool is_worth_trying(racer *r, const run *seen, size_t index)
     return pfz_rng_one_in(&r->rng, 1 + least / 2);
 }
 
-static void set_place(op *hold, const path *side, size_t index)
-{
-    op_set_text(hold, ARG_AT, watched_functions[side->places[index].function].name);
-    op_set_text(hold, ARG_IN, side->places[index].caller);
-    hold->arg[ARG_COUNT] = nth_of(side, index);
-}
-
-static bool is_first_round(const path *side, size_t index)
+static bool is_first_round(const kernel_path *side, size_t index)
 {
     const seen_place *place = &side->places[index];
     size_t rounds = 1;
@@ -193,7 +172,7 @@ static void schedule_first_holds(racer *r, const run *seen)
             !is_worth_trying(r, seen, i))
             continue;
         prog *held = *XPUSH(r->waiting.items, r->waiting.count) = prog_clone(seen->program);
-        set_place(&held->ops[seen->at.holds[0]], &seen->sides[0], i);
+        hold_at_place(&held->ops[seen->at.holds[0]], &seen->sides[0], i);
     }
 }
 
@@ -220,7 +199,7 @@ static void schedule_second_hold(racer *r, const run *seen)
     ++*tries_of(r, mix(own, key_of(&seen->sides[1], chosen)));
     op hold = op_make(OP_HOLD, seen->program->ops[seen->at.first + 1].task);
     hold.arg[ARG_CPU] = online->cpus[online->cpus[0] == first->arg[ARG_CPU]];
-    set_place(&hold, &seen->sides[1], chosen);
+    hold_at_place(&hold, &seen->sides[1], chosen);
     prog *held = *XPUSH(r->waiting.items, r->waiting.count) = prog_clone(seen->program);
     prog_insert(held, seen->at.first, hold);
     prog_repair(held);
@@ -255,11 +234,8 @@ void racer_learn(racer *r, const job *work, const queue_answer *answer)
     run *seen = xcalloc(1, sizeof *seen);
     seen->program = work->program;
     seen->at = at;
-    for (size_t i = 0; i < answer->trace_count; i += PLACE_WORDS) {
-        seen_place place;
-        memcpy(&place, answer->trace + i, sizeof place);
-        seen->sides[place.side].places[seen->sides[place.side].count++] = place;
-    }
+    for (unsigned side = 0; side < 2; side++)
+        path_take(&seen->sides[side], answer->trace, answer->trace_count, side);
     if (!has_place)
         schedule_first_holds(r, seen);
     else if (at.holds[1] == NO_OP && hold->value == HOLD_KEPT && op_text(&work->program->ops[at.holds[0]], ARG_IN))

@@ -6,6 +6,7 @@
 #include "kernel/emit/emit.h"
 #include "kernel/triage/compile.h"
 #include "kernel/triage/interleaving.h"
+#include "kernel/triage/scheduling.h"
 #include "kernel/triage/shrink.h"
 #include "kernel/triage/steady.h"
 #include "kernel/triage/trial.h"
@@ -218,6 +219,32 @@ static void make_steady(triage *g, prog_list *programs)
     g->lingering = prog_count_lingering(waiting);
 }
 
+static bool hits_every_time(void *context, const prog_list *candidate)
+{
+    triage *g = context;
+    unsigned hits = 0;
+    while (hits < QUICK_RUNS &&
+           trial_run(&g->t, candidate, PFZ_MIN(g->settle_ms, MACHINE_SETTLE_MS)) == TRIAL_HIT)
+        hits++;
+    return hits == QUICK_RUNS;
+}
+
+static bool give_schedule(triage *g, prog_list *programs, const repro_facts *rate)
+{
+    if (programs->count > 1 || rate->hits == rate->runs ||
+        prog_schedule(programs->items[0]).first != NO_OP)
+        return false;
+    prog *held = find_schedule(g->t.r, programs->items[0], clock_now_ms() + SHRINKING_MS / 2,
+                               hits_every_time, g);
+    if (!held)
+        return false;
+    prog_free(programs->items[0]);
+    programs->items[0] = held;
+    g->attempts = 2;
+    g->is_flaky = false;
+    return true;
+}
+
 static void minimize(triage *g, prog_list *programs, repro_facts *facts)
 {
     bool is_silent = title_is_of_check(g->t.title);
@@ -240,7 +267,12 @@ static void minimize(triage *g, prog_list *programs, repro_facts *facts)
     measure_rate(g, programs, 2, RATE_RUNS / 2, facts);
     /* A few hits in a row do not rule out a miss now and then. */
     g->attempts = PFZ_MAX(runs_to_be_sure(facts->hits, facts->runs), QUICK_RUNS);
-    if (facts->hits && programs->count <= MOST_SHRUNK_PROGRAMS)
+    if (!facts->hits || programs->count > MOST_SHRUNK_PROGRAMS)
+        return;
+    /* A schedule makes shrinking quick, but is easier to find in what has been shrunk. */
+    bool is_scheduled = give_schedule(g, programs, facts);
+    shrink_and_measure(g, programs, facts);
+    if (!is_scheduled && facts->hits && give_schedule(g, programs, facts))
         shrink_and_measure(g, programs, facts);
 }
 
