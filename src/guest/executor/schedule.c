@@ -93,6 +93,9 @@ void schedule_prepare(run_state *run, struct turns *shared)
                                 wire_text(&run->program, step, ARG_IN), step->arg[ARG_COUNT]) != 0);
         has_place |= at && !run->ops[i].is_missing;
     }
+    /* A fifth of a campaign's holds block the other side. With lockdep, that side is just slow. */
+    if (run->race != NO_OP && run->trace_kind == TRACE_PLACES && access("/proc/lockdep", F_OK) != 0)
+        board->wait_bytes /= 4;
     uint64_t now = clock_now_ms();
     optimized_at = probes_end > before ? now + OPTIMIZING_MS : optimized_at;
     if (has_place && now < optimized_at)

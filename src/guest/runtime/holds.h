@@ -65,11 +65,12 @@ struct side {
 static struct board {
     uint64_t last_function; /* that an exiting task calls */
     uint64_t noted_start, noted_end;
+    uint64_t wait_bytes;
     struct side sides[2];
 } * board;
 
 /* Copying this much so often is a hold's time limit, which thus grows with how slow the CPU is. */
-#define WAIT_BYTES 65536
+#define WAIT_BYTES (256 << 10)
 #define WAIT_ROUNDS 256
 
 /* clang-format off */
@@ -135,7 +136,8 @@ static int load_holder(int map)
         MOVE(1, SIDE_WAS_HELD), STORE32(8, SIDE(was_held), 1), STORE32(8, SIDE(progress), 1),
         LOAD(9, 10, -16), MOVE(6, WAIT_ROUNDS),
     LABEL(WAITS),
-        COPY(1, 7), ADD(1, sizeof(struct board)), MOVE(2, WAIT_BYTES), COPY(3, 1), HELPER(113),
+        LOAD(2, 7, BOARD(wait_bytes)), IF(2, IS_ABOVE, WAIT_BYTES, DONE),
+        COPY(1, 7), ADD(1, sizeof(struct board)), COPY(3, 1), HELPER(113),
         LOAD32(1, 9, SIDE(progress)), STORE32(8, SIDE(last_seen), 1),
         LOAD32(2, 8, SIDE(awaited)), IF_REGISTER(1, IS_AT_LEAST, 2, DONE),
         ADD(6, -1), IF(6, IS_NOT, 0, WAITS),
@@ -228,6 +230,7 @@ static int prepare_race(void)
     if (!last)
         return -1;
     board->last_function = last->address;
+    board->wait_bytes = WAIT_BYTES;
     for (uint32_t side = 0; side < 2; side++) {
         memset(&board->sides[side], 0, SIDE(calls));
         board->sides[side].awaited = side ? SIDE_IS_OVER : SIDE_WAS_HELD;
