@@ -11,9 +11,9 @@ shows() {
     expect_equal "$(jq -r '(.path | sub(".*/"; "") | sub(".prog$"; "")) as $name | .ignored[]? |
         if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
 }
-shows "$KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
+shows "$KERNEL" bpf-callchain deep-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
     probed-trap stopped-pmu swapped-counts swapped-uprobe truncated-probe unscheduled-member uprobe-awaits-exec
-shows "$PERFUZZ_NEW_KERNEL" bpf-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
+shows "$PERFUZZ_NEW_KERNEL" bpf-callchain deep-callchain disabled-tracepoint empty-stack-dump large-stack-dump mixed-samples \
     probed-trap second-mmap stopped-pmu swapped-counts swapped-uprobe truncated-probe unscheduled-member uprobe-awaits-exec
 
 # The code that a uprobe on a trap has damaged does not run wild, which QEMU may turn into an oops.

@@ -84,6 +84,20 @@ bool has_fields_past_full_dump(const checker *c, const violation *wrong)
     return false;
 }
 
+bool has_room_for_deep_callchain(const checker *c, const violation *wrong)
+{
+    uint64_t depth = 0;
+    for (size_t i = 0; i < c->m->at; i++)
+        depth = PFZ_MAX(depth, c->m->program->ops[i].arg[ARG_DEPTH]);
+    FOR_EACH_EVENT (c->m, writer) {
+        if (model_output_of(writer) == model_output_of(subject_of(c, wrong)) &&
+            SAMPLES(writer, PFZ_SAMPLE_CALLCHAIN) && PFZ_MIN(writer->max_stack, depth) > 7000 &&
+            model_largest_sample(c->m, writer) > UINT16_MAX)
+            return true;
+    }
+    return false;
+}
+
 /* The extra word shifts the later fields, and in a backward ring lands in the next header. */
 bool has_empty_dump(const checker *c, const violation *wrong)
 {

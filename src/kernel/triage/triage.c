@@ -42,6 +42,7 @@ typedef struct triage {
     uint64_t shrinking_ends_at;
     uint64_t settle_ms;
     size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
+    bool is_scheduled;      /* the program has a schedule, which makes it steady */
     bool is_flaky;          /* a candidate has needed more than one run */
     bool is_guilty;         /* the programs have hit */
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
@@ -88,6 +89,13 @@ static bool still_hits(void *context, const prog_list *candidate)
     if (run && lingering < g->lingering) {
         run = run == 1 && runs_until_hit(g, candidate, 1) && runs_until_hit(g, candidate, 1);
         g->lingering = run ? lingering : g->lingering;
+    }
+    /* The same goes for a schedule. */
+    if (run && g->is_scheduled && prog_schedule(candidate->items[candidate->count - 1]).first == NO_OP) {
+        for (unsigned more = 0; run == 1 && more < 2 * SURE_RUNS; more++)
+            run = runs_until_hit(g, candidate, 1);
+        run = run == 1;
+        g->is_scheduled = !run;
     }
     g->missed_ms += run ? 0 : clock_now_ms() - start;
     return run && (g->t.hit_at + 1 == candidate->count || !title_is_of_check(g->t.title));
@@ -188,6 +196,7 @@ static void shrink_and_measure(triage *g, prog_list *programs, repro_facts *fact
     for (bool last_try = false; !last_try; g->needs_fresh_boots |= !last_try) {
         announce(g, "shrinking");
         g->shrinking_ends_at = clock_now_ms() + SHRINKING_MS;
+        g->is_scheduled = prog_schedule(programs->items[programs->count - 1]).first != NO_OP;
         prog_list shrunk = prog_list_clone(programs);
         shrink_programs(&shrunk, still_hits, g);
         announce(g, "measuring the hit rate");
