@@ -113,8 +113,9 @@ static void print_result(const op *step, const op_result *result, pfz_buf *out)
     if (step->kind == OP_POLL && result->status == 0)
         pfz_buf_printf(out, " %" PRIu64 " as revents", result->value);
     if (op_text(step, ARG_AT) && result->status == 0)
-        pfz_buf_puts(out, result->value == HOLD_KEPT ? " and held"
-                          : result->value == HOLD_NOT_REACHED ? " but never reached" : " and held to the time limit");
+        pfz_buf_puts(out, result->value == HOLD_KEPT          ? " and held"
+                          : result->value == HOLD_NOT_REACHED ? " but never reached"
+                                                              : " and held to the time limit");
     for (uint32_t type = 0; step->kind == OP_CONSUME && type < 64; type++) {
         if ((result->value >> type & 1) && pfz_record_type_name(type))
             pfz_buf_printf(out, " %s", pfz_record_type_name(type));

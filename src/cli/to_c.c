@@ -55,7 +55,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .letter = 'o'},
         {"rounds", "N", "make it repeat the program, for a race", .number = &rounds, .min = 1,
          .max = INT32_MAX},
-        {"hold", .help = "make it keep a schedule with a kprobe, not sweep a delay", .flag = &holds},
+        {"hold", .help = "make it keep a schedule with a kprobe, not sweep a delay",
+         .flag = &holds},
         {"verbose", .help = "make it print what each operation returns", .flag = &verbose,
          .letter = 'v'},
     };
@@ -79,10 +80,9 @@ static int run(const cli_command *command, int argc, char **argv)
         const prog_list *programs = &cases.items->programs;
         if (!rounds && !holds && prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
             rounds = SWEEP_ROUNDS;
-        emit_c(&(emit_request){programs->items, programs->count,
-                               found->title, found->kernel, (uint32_t)found->uid,
-                               found->title ? (int32_t)found->paranoid : 2, rounds,
-                               .shows_results = verbose, .holds = holds},
+        emit_c(&(emit_request){programs->items, programs->count, found->title, found->kernel,
+                               (uint32_t)found->uid, found->title ? (int32_t)found->paranoid : 2,
+                               rounds, .shows_results = verbose, .holds = holds},
                &out);
     }
     int code = CLI_INVALID;

@@ -13,8 +13,9 @@ enum {
     LOCK = 0x300
 };
 
-static const char text[] = "perfuzz-program 1\nt0 sync fork child=t1 as=thread\nt0 sync hold cpu=1\n"
-                           "t0 async close event=e0\nt1 sync read event=e1\n";
+static const char text[] =
+    "perfuzz-program 1\nt0 sync fork child=t1 as=thread\nt0 sync hold cpu=1\n"
+    "t0 async close event=e0\nt1 sync read event=e1\n";
 
 static const seen_place path[] = {
     {SHARED, 1, 0, WATCHED_mutex_lock, "outer"},
@@ -61,7 +62,8 @@ static char *show(bench *b, const char *program_text)
     prog_free(work.program);
     for (; b->r.waiting.count; prog_free(work.program)) {
         work = racer_next(&b->r);
-        for (const op *step = work.program->ops; step < work.program->ops + work.program->count; step++) {
+        for (const op *step = work.program->ops; step < work.program->ops + work.program->count;
+             step++) {
             if (step->kind == OP_HOLD)
                 op_print(step, &holds);
         }

@@ -43,7 +43,8 @@ enum {
 #define JOIN "open event=e1 pid=t0 group=e0 attr type=SOFTWARE"
 #define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
 
-/* The words are what the last operation before any THEN saw: records, a read, or the counts around a `work`. */
+/* The words are what the last operation before any THEN saw: records, a read, or the counts around
+ * a `work`. */
 static const struct example {
     const char *expected; /* part of the title, with the mark of a known bug; or NULL */
     const char *operations;
@@ -205,7 +206,8 @@ static prog *answer(const struct example *example)
     size_t size = 8 * example->word_count;
     for (size_t i = 0, opens = 0; i < program->count; i++) {
         op_kind kind = program->ops[i].kind;
-        bool is_last = i + 1 + (program->ops[program->count - 1].kind == OP_AFFINITY) == program->count;
+        bool is_last =
+            i + 1 + (program->ops[program->count - 1].kind == OP_AFFINITY) == program->count;
         results[i].value = kind == OP_OPEN ? ID + opens++ : is_last ? size : 8;
         if (kind == OP_CONSUME)
             add_evidence(i, &(ring_evidence){size, 16384}, sizeof(ring_evidence));

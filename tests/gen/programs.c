@@ -87,13 +87,15 @@ TEST(each_race_has_a_schedule_and_most_operations_meet_in_one)
         CHECK(first != NO_OP);
         for (size_t side = 0; side < 2; side++)
             sides[side] |= PFZ_BIT(program->ops[first + side].kind);
-        prog *mutant = gen_mutate(&(generator){.kernel = kernel}, &rng, &(mutation_source){program, program});
+        prog *mutant =
+            gen_mutate(&(generator){.kernel = kernel}, &rng, &(mutation_source){program, program});
         check_survives_text(mutant);
         prog_free(mutant);
         prog_free(program);
     }
-    const uint64_t wanted = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MMAP) | PFZ_BIT(OP_MUNMAP) |
-                            PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_EXEC) | PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_CGROUP);
+    const uint64_t wanted = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_MMAP) |
+                            PFZ_BIT(OP_MUNMAP) | PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_EXEC) |
+                            PFZ_BIT(OP_EXIT) | PFZ_BIT(OP_CGROUP);
     CHECK_EQ(sides[0] & sides[1] & wanted, wanted);
     target_free(kernel);
 }

@@ -31,16 +31,19 @@ TEST(patch_takes_it_and_the_delay_stands_before_the_whole_statement)
     CHECK_EQ(file_replace_in(".", FINDING_PATCH, &patch, NULL), PFZ_OK);
 
     pfz_error error;
-    char command[] = "patch", strict[] = "--fuzz=0", strip[] = "-p1", input[] = "--input=" FINDING_PATCH;
-    pfz_status status = process_capture((char *[]){command, strict, strip, input, NULL}, &result, &error);
+    char command[] = "patch", strict[] = "--fuzz=0", strip[] = "-p1",
+         input[] = "--input=" FINDING_PATCH;
+    pfz_status status =
+        process_capture((char *[]){command, strict, strip, input, NULL}, &result, &error);
     pfz_buf_truncate(&result, 0);
     file_read(path, 4096, &result, NULL);
     CHECK(remove(path) == 0 && remove(FINDING_PATCH) == 0 && remove("kernel/events") == 0 &&
           remove("kernel") == 0 && chdir("..") == 0 && remove(folder) == 0);
     if (status != PFZ_OK && error.os_errno == ENOENT)
         test_skip("no patch");
-    CHECK_STR(result.data, "// comment\n#include <linux/delay.h>\n#include <linux/fs.h>\n\nvoid f(void)\n{\n"
-                           "\tfirst();\n\tmdelay(10);\n\tif (x)\n\t\tmutex_lock(&m);\n\tlast();\n}\n");
+    CHECK_STR(result.data,
+              "// comment\n#include <linux/delay.h>\n#include <linux/fs.h>\n\nvoid f(void)\n{\n"
+              "\tfirst();\n\tmdelay(10);\n\tif (x)\n\t\tmutex_lock(&m);\n\tlast();\n}\n");
     pfz_buf_free(&patch);
     pfz_buf_free(&result);
     op_clear(&hold);

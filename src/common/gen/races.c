@@ -39,15 +39,17 @@ typedef enum move {
 /* Probes are slow to open and close, and every kind takes the same locks. */
 static event_kind quick_kind(builder *b)
 {
-    static const event_kind kinds[] = {KIND_SOFTWARE, KIND_SOFTWARE, KIND_SOFTWARE, KIND_CLOCK,
-                                       KIND_CLOCK,    KIND_CLOCK,    KIND_HARDWARE, KIND_BREAKPOINT};
+    static const event_kind kinds[] = {KIND_SOFTWARE, KIND_SOFTWARE,  KIND_SOFTWARE,
+                                       KIND_CLOCK,    KIND_CLOCK,     KIND_CLOCK,
+                                       KIND_HARDWARE, KIND_BREAKPOINT};
     return CHANCE(b, 4) || b->gen->focus.pmu_count ? KIND_ANY : PFZ_RNG_PICK(b->rng, kinds);
 }
 
 static op quick_open(builder *b, int leader, pid_word pid, const char *fields)
 {
     gen_mode mode = CHANCE(b, 35) ? GEN_SAMPLING : GEN_COUNTING;
-    op open = plausible_open(b, &(open_request){mode, leader, quick_kind(b), true, pid, fields, true});
+    op open =
+        plausible_open(b, &(open_request){mode, leader, quick_kind(b), true, pid, fields, true});
     if (leader == NO_EVENT && !GET(open.attr, INHERIT_THREAD) && CHANCE(b, 85) &&
         !(GET(open.attr, SAMPLE_TYPE) & PFZ_SAMPLE_READ))
         SET(open.attr, READ_FORMAT, GET(open.attr, READ_FORMAT) | PFZ_FORMAT_GROUP);
@@ -205,10 +207,11 @@ static bool emit_race(builder *b, uint64_t *variety)
         {3, share_group,
          M(CLOSE_LEADER) | M(CLOSE_MEMBER) | M(EXIT) | M(FAIL_TO_FORK) | M(FORK) | M(READ) |
              M(SWITCH_GROUP) | M(ANY_IOCTL) | M(JOIN) | M(SLEEP)},
-        {2, share_ring, M(CLOSE_MEMBER) | M(UNMAP) | M(EXIT) | M(MAP) | M(REDIRECT) | M(POLL) | M(FIRE)},
+        {2, share_ring,
+         M(CLOSE_MEMBER) | M(UNMAP) | M(EXIT) | M(MAP) | M(REDIRECT) | M(POLL) | M(FIRE)},
         {2, share_task,
-         M(CLOSE_LEADER) | M(EXIT) | M(EXEC) | M(FAIL_TO_FORK) | M(FORK) | M(READ) | M(SWITCH_GROUP) |
-             M(OPEN_ON_SUBJECT)},
+         M(CLOSE_LEADER) | M(EXIT) | M(EXEC) | M(FAIL_TO_FORK) | M(FORK) | M(READ) |
+             M(SWITCH_GROUP) | M(OPEN_ON_SUBJECT)},
         {2, share_cpu,
          M(CLOSE_LEADER) | M(SWITCH_GROUP) | M(OPEN_ON_SUBJECT) | M(SLEEP) | M(ENTER_CGROUP)},
     };

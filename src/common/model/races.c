@@ -41,8 +41,8 @@ size_t model_race_of_two_orders(const prog *program, const op_result *results)
 }
 
 /*
- * An async operation may overlap all that comes before its task's next one. With a schedule, that is
- * just one operation.
+ * An async operation may overlap all that comes before its task's next one. With a schedule, that
+ * is just one operation.
  */
 void model_find_races(model *m, const op_result *results, size_t ordered)
 {
@@ -62,8 +62,8 @@ void model_find_races(model *m, const op_result *results, size_t ordered)
         race_start = m->raced[i] ? race_start : i + 1;
         m->has_races |= m->raced[i];
         m->raced_consumes += m->raced[i] && ops[i].kind == OP_CONSUME;
-        if ((m->raced[i] && is_structural(&ops[i]) && !(is_of_pair && ordered != NO_OP)) || results[i].status == STATUS_NOT_RUN ||
-            !model_follows(ops[i].kind))
+        if ((m->raced[i] && is_structural(&ops[i]) && !(is_of_pair && ordered != NO_OP)) ||
+            results[i].status == STATUS_NOT_RUN || !model_follows(ops[i].kind))
             m->unknown_from = PFZ_MIN(m->unknown_from, PFZ_MIN(race_start, i));
     }
 }

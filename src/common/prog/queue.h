@@ -66,8 +66,8 @@ typedef struct queue_answer {
 typedef struct queue_slot {
     uint64_t sequence;
     uint64_t trace_kind;
-    uint32_t audit;        /* look for leaks afterwards */
-    uint32_t census;       /* a census_kind */
+    uint32_t audit;       /* look for leaks afterwards */
+    uint32_t census;      /* a census_kind */
     uint32_t idle_events; /* see executor/idle.c */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
     wire_prog program;

@@ -5,7 +5,8 @@
 #include "guest/executor/run.h"
 #include "guest/runtime/holds.h"
 
-_Static_assert(2 * MOST_CALLS <= MOST_PLACES && sizeof symbols->name == sizeof(seen_place){0}.caller,
+_Static_assert(2 * MOST_CALLS <= MOST_PLACES &&
+                   sizeof symbols->name == sizeof(seen_place){0}.caller,
                "a trace has room for what the board holds");
 
 static const struct symbol *watched[WATCHED_LIMIT];
@@ -136,9 +137,10 @@ void schedule_collect(const run_state *run, queue_answer *answer)
         race_role role = run->program.ops[i].plan.role;
         const struct side *own = &board->sides[role == HOLDS_SECOND];
         if (role == HOLDS_FIRST || role == HOLDS_SECOND)
-            answer->results[i].value = !own->was_held ? HOLD_NOT_REACHED
-                                       : !own->last_seen ? HOLD_ALONE
-                                       : own->last_seen < own->awaited ? HOLD_RAN_OUT : HOLD_KEPT;
+            answer->results[i].value = !own->was_held                  ? HOLD_NOT_REACHED
+                                       : !own->last_seen               ? HOLD_ALONE
+                                       : own->last_seen < own->awaited ? HOLD_RAN_OUT
+                                                                       : HOLD_KEPT;
     }
     for (uint16_t side = 0; side < 2; side++) {
         /* A task that has exited leaves its id here, and another may get that. */

@@ -53,9 +53,9 @@ struct call {
 
 struct side {
     _Atomic uint32_t progress;
-    uint32_t tid;        /* while its operation runs */
-    uint32_t calls_left; /* until the one at which it is held */
-    uint32_t awaited;    /* of the other side's progress */
+    uint32_t tid;                 /* while its operation runs */
+    uint32_t calls_left;          /* until the one at which it is held */
+    uint32_t awaited;             /* of the other side's progress */
     uint32_t was_held, last_seen; /* the other side's progress as the hold ended */
     uint32_t call_count;
     uint64_t function, caller_start, caller_end;
@@ -225,7 +225,8 @@ static const struct symbol *probe_function(const char *name)
                                        .size = sizeof attr,
                                        .disabled = 1,
                                        .config2 = function->address};
-        *probes_end++ = (struct probe){function, perf_event_open(&attr, 0, -1, -1, 8 /* CLOEXEC */)};
+        *probes_end++ =
+            (struct probe){function, perf_event_open(&attr, 0, -1, -1, 8 /* CLOEXEC */)};
         if (ioctl(probe->event, PERF_EVENT_IOC_SET_BPF, holder) != 0)
             close_event(&probe->event);
     }

@@ -48,7 +48,7 @@ static const struct symbol *find_symbol(const char *name)
         load_symbols();
     if (stem > 7 && strncmp(name + stem - 7, "_nested", 7) == 0)
         stem -= 7;
-    for (const struct symbol *each = symbols; each < last_symbol && each->address; each++) {
+    for (const struct symbol *each = symbols; each && each < last_symbol && each->address; each++) {
         if (each->name[0] != name[0] || strncmp(each->name, name, stem) != 0)
             continue;
         const char *rest = each->name + stem;

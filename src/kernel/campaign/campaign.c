@@ -104,7 +104,8 @@ static pfz_status open_folder(campaign *c, pfz_error *error)
     if (status != PFZ_OK)
         return status;
     c->guide = guide_new(&c->gen, options->seed, options->guidance, &c->saved, &c->totals);
-    c->racer = racer_start(&c->gen, &c->totals, options->seed, c->totals.milliseconds * options->jobs);
+    c->racer =
+        racer_start(&c->gen, &c->totals, options->seed, c->totals.milliseconds * options->jobs);
     import_corpus(c);
     return options->machine.kernel || options->journal_to_stdout ? PFZ_OK : open_journal(c, error);
 }

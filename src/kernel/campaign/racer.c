@@ -81,7 +81,8 @@ job racer_next(racer *r)
 static uint64_t key_of(const kernel_path *side, size_t index)
 {
     const seen_place *place = &side->places[index];
-    uint64_t key = mix(pfz_hash(PFZ_HASH_START, place->caller, strlen(place->caller)), place->offset);
+    uint64_t key =
+        mix(pfz_hash(PFZ_HASH_START, place->caller, strlen(place->caller)), place->offset);
     for (const seen_place *each = side->places; each < place; each++) {
         if (each->offset == place->offset && strcmp(each->caller, place->caller) == 0)
             return mix(key, 2);
@@ -139,14 +140,17 @@ static unsigned promise_of(const run *seen, unsigned side, size_t index)
     bool meets_later = false;
     for (size_t i = index; i < own->count; i++)
         meets_later |= touches(other, own->places[i].object);
-    return count || use != TAKES_MUTEX ? UNLIKELY_PERCENT : meets_later ? 100 : 2 * UNLIKELY_PERCENT;
+    return count || use != TAKES_MUTEX ? UNLIKELY_PERCENT
+           : meets_later               ? 100
+                                       : 2 * UNLIKELY_PERCENT;
 }
 
 /* Notes that the place is about to be tried against all that the other side went through. */
 static bool is_worth_trying(racer *r, const run *seen, size_t index)
 {
     const kernel_path *second = &seen->sides[1];
-    uint64_t own = mix(key_of(&seen->sides[0], index), kind_of(&seen->program->ops[seen->at.first]));
+    uint64_t own =
+        mix(key_of(&seen->sides[0], index), kind_of(&seen->program->ops[seen->at.first]));
     uint64_t with_kind = mix(own, kind_of(&seen->program->ops[seen->at.first + 1]));
     uint32_t least = (*tries_of(r, with_kind))++;
     for (size_t i = 0; i < second->count; i++) {
@@ -168,8 +172,8 @@ static bool is_first_round(const kernel_path *side, size_t index)
 static void schedule_first_holds(racer *r, const run *seen)
 {
     for (size_t i = 0; i < seen->sides[0].count && r->waiting.count < MOST_WAITING; i++) {
-        if (!is_first_round(&seen->sides[0], i) || !pfz_rng_percent(&r->rng, promise_of(seen, 0, i)) ||
-            !is_worth_trying(r, seen, i))
+        if (!is_first_round(&seen->sides[0], i) ||
+            !pfz_rng_percent(&r->rng, promise_of(seen, 0, i)) || !is_worth_trying(r, seen, i))
             continue;
         prog *held = *XPUSH(r->waiting.items, r->waiting.count) = prog_clone(seen->program);
         hold_at_place(&held->ops[seen->at.holds[0]], &seen->sides[0], i);
@@ -181,8 +185,8 @@ static void schedule_second_hold(racer *r, const run *seen)
 {
     const op *first = &seen->program->ops[seen->at.holds[0]];
     const cpu_list *online = &r->gen->kernel->online;
-    uint64_t own = mix(pfz_hash(kind_of(&seen->program->ops[seen->at.first]), op_text(first, ARG_IN),
-                                strlen(op_text(first, ARG_IN))),
+    uint64_t own = mix(pfz_hash(kind_of(&seen->program->ops[seen->at.first]),
+                                op_text(first, ARG_IN), strlen(op_text(first, ARG_IN))),
                        first->arg[ARG_COUNT]);
     size_t chosen = 0;
     unsigned new_ones = 0;
@@ -191,7 +195,8 @@ static void schedule_second_hold(racer *r, const run *seen)
         if (watched_functions[seen->sides[1].places[i].function].use != DROPS_MUTEX &&
             !mutexes_at(&seen->sides[1], i, mutexes) &&
             touches(&seen->sides[0], seen->sides[1].places[i].object) &&
-            !*tries_of(r, mix(own, key_of(&seen->sides[1], i))) && pfz_rng_one_in(&r->rng, ++new_ones))
+            !*tries_of(r, mix(own, key_of(&seen->sides[1], i))) &&
+            pfz_rng_one_in(&r->rng, ++new_ones))
             chosen = i;
     }
     if (!chosen || !pfz_rng_percent(&r->rng, SECOND_HOLD_PERCENT))
@@ -238,7 +243,8 @@ void racer_learn(racer *r, const job *work, const queue_answer *answer)
         path_take(&seen->sides[side], answer->trace, answer->trace_count, side);
     if (!has_place)
         schedule_first_holds(r, seen);
-    else if (at.holds[1] == NO_OP && hold->value == HOLD_KEPT && op_text(&work->program->ops[at.holds[0]], ARG_IN))
+    else if (at.holds[1] == NO_OP && hold->value == HOLD_KEPT &&
+             op_text(&work->program->ops[at.holds[0]], ARG_IN))
         schedule_second_hold(r, seen);
     free(seen);
     if (hold->value == HOLD_KEPT && pfz_rng_percent(&r->rng, MUTATE_PERCENT))

@@ -20,7 +20,7 @@ enum {
     BOOT_ATTEMPTS = 3,
     AUDIT_EVERY = 32, /* programs */
     UNTRACED_IN_A_ROW = 3,
-    BETWEEN_RACES = 32, /* other programs, at the least */
+    BETWEEN_RACES = 32,   /* other programs, at the least */
     LAST_ANSWER_MS = 2000 /* after a Ctrl-C, on top of the time that makes a program stuck */
 };
 
@@ -29,7 +29,7 @@ typedef struct worker {
     machine *m;
     uint64_t boot; /* its number in the campaign */
     unsigned losses;
-    unsigned untraced; /* programs in a row that have opened an event, and left KCOV empty */
+    unsigned untraced;   /* programs in a row that have opened an event, and left KCOV empty */
     unsigned races_left; /* of its stretch */
     uint64_t since_races;
     uint64_t submitted;

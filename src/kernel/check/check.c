@@ -79,9 +79,8 @@ static bool has_title(const violations *found, const char *title)
 }
 
 /* Adds what is wrong with one order, if something is with the other as well. */
-static void check_both_orders(check_setup setup, const prog *program,
-                              const op_result *results, const evidence *seen, size_t first,
-                              violations *found)
+static void check_both_orders(check_setup setup, const prog *program, const op_result *results,
+                              const evidence *seen, size_t first, violations *found)
 {
     other_order *other = xcalloc(1, sizeof *other);
     size_t places[PROG_MAX_OPS];

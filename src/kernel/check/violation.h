@@ -107,8 +107,8 @@ typedef struct violation {
     size_t earlier;                /* the `read` that it is compared with, or NO_OP */
     size_t subject;                /* the `open` of the event in question, or NO_OP */
     uint32_t record_type;          /* if it is of one record */
-    const char *untestable; /* why a test in C could fail on a correct kernel, or NULL */
-    const char *reason;     /* why it was expected; may be NULL */
+    const char *untestable;        /* why a test in C could fail on a correct kernel, or NULL */
+    const char *reason;            /* why it was expected; may be NULL */
     /* What was expected and did not hold, and then what must be so for that to be expected. */
     condition conditions[MOST_CONDITIONS];
 } violation;

@@ -19,7 +19,8 @@ static const struct set_up {
     const char *word, *statements[AFTER_EACH + 1];
 } set_ups[] = {
     {"open_copies", {"allow_many_files();"}},
-    {"start_side", {"uint32_t was_held = 0;", NULL, "was_held |= board && board->sides[0].was_held;"}},
+    {"start_side",
+     {"uint32_t was_held = 0;", NULL, "was_held |= board && board->sides[0].was_held;"}},
     {"start_racing", {NULL, NULL, "sweep++;"}},
     {"set_setting", {"save_system();", NULL, "restore_system();"}},
     {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},

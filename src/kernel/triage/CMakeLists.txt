@@ -1,5 +1,5 @@
 pfz_module(triage LINUX
-  SOURCES capture.c compile.c finding_file.c findings.c interleaving.c likeness.c replay.c
+  SOURCES capture.c compile.c confirm.c finding_file.c findings.c interleaving.c likeness.c replay.c
           scheduling.c shrink.c steady.c suite.c trial.c triage.c writeup.c
   USES data emit vm)
 target_link_libraries(pfz_triage PUBLIC -pthread)

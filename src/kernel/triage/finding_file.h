@@ -15,7 +15,7 @@
 #define FINDING_REPEATS "repeats"
 
 /* All that perfuzz writes in a finding's folder, as a pattern for os/owned.h. */
-#define FINDING_OWN_FILES                                               \
+#define FINDING_OWN_FILES                                                             \
     "repeats/|(repeats/[0-9]+/)?((finding|report)\\.txt|console\\.log|delay\\.patch|" \
     "(repro|unconfirmed)\\.c|(repro|before-[0-9]+|programs/[0-9]{12,})\\.prog|programs/)"
 

@@ -55,7 +55,7 @@ static void observe_side(replayer *r, const prog *program, schedule at, unsigned
     /* After all of the first, the second may have nothing left to do. */
     if (number && !side->hold) {
         op_clear(&calm->ops[at.first]);
-        calm->ops[at.first] = op_make(OP_WORK, program->ops[at.first].task);
+        calm->ops[at.first] = op_make(OP_WORK, calm->ops[at.first].task);
         calm->ops[at.first].async = true;
     }
     outcome result;
@@ -71,8 +71,8 @@ static void find_lines(told_side *side, const char *vmlinux)
     char *words[MOST_TOLD_PLACES + 4] = {xstrdup("addr2line"), xstrdup("-ai"),
                                          xprintf("--exe=%s", vmlinux)};
     for (size_t i = 0; i < side->count; i++)
-        words[3 + i] = xprintf("%s+%#" PRIx32, side->places[i].place.caller,
-                               side->places[i].place.offset - 1);
+        words[3 + i] =
+            xprintf("%s+%#" PRIx32, side->places[i].place.caller, side->places[i].place.offset - 1);
     pfz_buf text = {0};
     process_capture(words, &text, NULL);
     pfz_lines lines = {pfz_span_of_buf(&text)};
@@ -218,7 +218,8 @@ static bool print_delay(const told_place *told, const char *delay, bool includes
         if (include == SIZE_MAX && pfz_span_consume(&line, "#include "))
             include = file.count - 1;
     }
-    bool is_there = told->line <= file.count && include != SIZE_MAX && has_call(file.lines[told->line - 1], told);
+    bool is_there = told->line <= file.count && include != SIZE_MAX &&
+                    has_call(file.lines[told->line - 1], told);
     if (is_there) {
         const char *path = strstr(told->file, PERF_FOLDER);
         size_t start = (size_t)told->line - 1;

@@ -36,10 +36,12 @@ static prog_list pairs_of(const prog *program)
     for (size_t i = 0; i < program->count; i++) {
         const op *step = &program->ops[i];
         size_t next = i + 1;
-        for (; step->async && next < program->count && program->ops[next].task != step->task; next++)
+        for (; step->async && next < program->count && program->ops[next].task != step->task;
+             next++)
             add_pair(program, i, next, op_clone(&program->ops[next]), &pairs);
         /* At the program's end, the other tasks exit. */
-        for (unsigned task = 0; step->async && next == program->count && task < PROG_TASKS; task++) {
+        for (unsigned task = 0; step->async && next == program->count && task < PROG_TASKS;
+             task++) {
             if (task != step->task)
                 add_pair(program, i, NO_OP, op_make(OP_EXIT, task), &pairs);
         }
@@ -73,7 +75,8 @@ prog *find_schedule(replayer *r, const prog *program, uint64_t ends_at, shrink_t
     prog_list pairs = pairs_of(program);
     prog *found = NULL;
     for (size_t i = 0; i < pairs.count && !found && clock_now_ms() < ends_at; i++)
-        found = find_place(r, pairs.items[i], ends_at, hits, context) ? prog_clone(pairs.items[i]) : NULL;
+        found = find_place(r, pairs.items[i], ends_at, hits, context) ? prog_clone(pairs.items[i])
+                                                                      : NULL;
     prog_list_clear(&pairs);
     return found;
 }

@@ -3,13 +3,11 @@
 #include "common/os/alloc.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "kernel/emit/emit.h"
-#include "kernel/triage/compile.h"
 #include "kernel/triage/interleaving.h"
 #include "kernel/triage/scheduling.h"
 #include "kernel/triage/shrink.h"
+#include "kernel/triage/state.h"
 #include "kernel/triage/steady.h"
-#include "kernel/triage/trial.h"
 #include "kernel/triage/writeup.h"
 #include "lib/base/error.h"
 
@@ -19,37 +17,15 @@
 #include <string.h>
 
 enum {
-    QUICK_RUNS = 3,
     SURE_RUNS = 5, /* that many hits in a row end the measuring */
-    RATE_RUNS = 20,
     MOST_SHRUNK_PROGRAMS = 4,
     PATIENT_RUNS = 300,
     PATIENCE_HALF_LIFE_MS = 30000,
     SHRINKING_MS = 120000, /* for the sequence, and again for its operations */
     PROMPT_SETTLE_MS = 20,
-    LATE_SETTLE_MS = 1500,
 };
 
 #define IDLE_ATTR "disabled=1 exclude_kernel=1"
-
-typedef struct triage {
-    const triage_options *options;
-    replay_case *item;
-    trial t;
-    machine_options conditions;
-    uint64_t attempts;  /* before a candidate counts as a miss */
-    uint64_t missed_ms; /* spent on candidates that never hit */
-    uint64_t shrinking_ends_at;
-    uint64_t settle_ms;
-    size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
-    bool is_scheduled;      /* the program has a schedule, which makes it steady */
-    bool is_flaky;          /* a candidate has needed more than one run */
-    bool is_guilty;         /* the programs have hit */
-    bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
-    bool is_refuted;        /* the C file fails on the healthy kernel too */
-    bool is_narrow;         /* the C file of a race hits only with its holds */
-    char note[320];         /* about the C file */
-} triage;
 
 static void announce(const triage *g, const char *what)
 {
@@ -91,7 +67,8 @@ static bool still_hits(void *context, const prog_list *candidate)
         g->lingering = run ? lingering : g->lingering;
     }
     /* The same goes for a schedule. */
-    if (run && g->is_scheduled && prog_schedule(candidate->items[candidate->count - 1]).first == NO_OP) {
+    if (run && g->is_scheduled &&
+        prog_schedule(candidate->items[candidate->count - 1]).first == NO_OP) {
         for (unsigned more = 0; run == 1 && more < 2 * SURE_RUNS; more++)
             run = runs_until_hit(g, candidate, 1);
         run = run == 1;
@@ -323,110 +300,6 @@ static const char *find_privilege(triage *g, const prog_list *programs)
     return words;
 }
 
-/* It boots without the finding's arguments, since those may be what brings the fault. */
-static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *made_from)
-{
-    replayer r;
-    outcome result;
-    machine_options conditions = g->conditions;
-    conditions.append = NULL;
-    replayer_adopt(&r, launcher_clone(g->options->healthy));
-    replayer_set_conditions(&r, &conditions);
-    r.from->options.cancel = g->t.r->from->options.cancel;
-    g->t.status = replayer_run(&r, made_from, (job){.binary = binary}, &result, &g->t.error);
-    if (g->t.status == PFZ_OK && result.kind == OUTCOME_DONE && result.answer->exit_status == 0)
-        result = replayer_settle(&r, LATE_SETTLE_MS);
-    if (g->t.status == PFZ_OK && result.kind == OUTCOME_LOST)
-        g->t.status = pfz_fail(&g->t.error, PFZ_ERR_IO, PFZ_NO_OFFSET, "on the healthy kernel, %s",
-                               result.title);
-    bool passes = g->t.status == PFZ_OK && result.kind == OUTCOME_NONE;
-    g->is_refuted = !passes;
-    if (!passes)
-        snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel");
-    replayer_close(&r);
-    return passes;
-}
-
-/* Gives in how many of its runs the file hit. It is run again only if it did in the first. */
-static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
-{
-    pfz_buf binary = {0};
-    pfz_error error;
-    unsigned hits = 0;
-    pfz_buf_truncate(source, 0);
-    emit_c(request, source);
-    if (compile_static(g->t.r->from->arch, source, &binary, &error) != PFZ_OK) {
-        snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
-        runs = 0;
-    }
-    pfz_span file = pfz_span_of_buf(&binary);
-    for (unsigned run = 0; run < runs && (hits || !run); run++) {
-        g->t.r->is_up = false;
-        hits += trial_run_binary(&g->t, file, request->programs[0], LATE_SETTLE_MS) == TRIAL_HIT;
-    }
-    if (hits && g->options->healthy && !passes_on_healthy_kernel(g, file, request->programs[0]))
-        hits = 0;
-    pfz_buf_free(&binary);
-    return hits;
-}
-
-/* A swept delay needs nothing of the kernel, so holds are only for a window that it misses. */
-static bool confirm_race(triage *g, emit_request request, pfz_buf *source)
-{
-    uint64_t held_rounds = PFZ_MAX(request.rounds, RATE_RUNS);
-    request.rounds = SWEEP_ROUNDS;
-    unsigned hits = try_c(g, &request, QUICK_RUNS, source);
-    if (!hits && !g->is_refuted) {
-        request.holds = true;
-        request.rounds = held_rounds;
-        hits = try_c(g, &request, QUICK_RUNS, source);
-    }
-    g->is_narrow = hits && request.holds;
-    if (!hits)
-        return false;
-    snprintf(g->note, sizeof g->note, "in %u of %d runs, each of %" PRIu64 " rounds with %s", hits,
-             QUICK_RUNS, request.rounds, request.holds ? "a kprobe that holds" : "a swept delay");
-    request.hits = g->note;
-    pfz_buf_truncate(source, 0);
-    emit_c(&request, source);
-    return true;
-}
-
-/* A file that has to repeat itself is longer, so it comes second unless the rate asks for it. */
-static bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate,
-                      pfz_buf *source)
-{
-    emit_request request = {programs->items,
-                            programs->count,
-                            g->t.title,
-                            g->item->found.kernel,
-                            g->conditions.uid,
-                            g->conditions.paranoid,
-                            rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
-                                                    : 1,
-                            title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
-    if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
-        request.rounds = LEAK_RUNS;
-    if (request.wrong && request.wrong->untestable) {
-        snprintf(g->note, sizeof g->note, "it cannot test for the fault, as %s",
-                 request.wrong->untestable);
-        request.wrong = NULL;
-        emit_c(&request, source);
-        return false;
-    }
-    snprintf(g->note, sizeof g->note, "it did not hit when it was run");
-    if (prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
-        return confirm_race(g, request, source);
-    for (unsigned attempt = 0; attempt < QUICK_RUNS && !g->is_refuted; attempt++) {
-        if (try_c(g, &request, 1, source)) {
-            snprintf(g->note, sizeof g->note, "when it was run");
-            return true;
-        }
-        request.rounds = PFZ_MIN(request.rounds * 30, 2000);
-    }
-    return false;
-}
-
 /* The patch stays empty unless the window is narrow, and the kernel's source is at hand. */
 static void describe_race(triage *g, const prog *program, pfz_buf *text, pfz_buf *patch)
 {
@@ -538,8 +411,12 @@ static char *start(triage *g, replayer *r)
 
 bool triage_shrink(replayer *r, const triage_options *options, replay_case *item)
 {
-    triage g = {options, item, .conditions = options->conditions, .attempts = 1,
-                .shrinking_ends_at = clock_now_ms() + SHRINKING_MS, .settle_ms = PROMPT_SETTLE_MS};
+    triage g = {options,
+                item,
+                .conditions = options->conditions,
+                .attempts = 1,
+                .shrinking_ends_at = clock_now_ms() + SHRINKING_MS,
+                .settle_ms = PROMPT_SETTLE_MS};
     char *append = start(&g, r);
     bool hits = runs_until_hit(&g, &item->programs, QUICK_RUNS);
     if (hits)

@@ -36,7 +36,7 @@ typedef struct trial {
     bool at_boot;                  /* it takes no program */
     bool audit;                    /* look for leaks after each program */
     bool repeats;                  /* the last one, to see which objects it leaks */
-    bool idle_events;             /* as a campaign mostly does */
+    bool idle_events;              /* as a campaign mostly does */
     ignored_list *ignored;         /* NULL if --ignore does not apply */
     /* May be NULL. */
     void (*on_answer)(void *context, const outcome *answered, bool is_last);

@@ -10,11 +10,12 @@ typedef struct writeup {
     const prog_list *programs; /* the minimal ones; NULL until there are any */
     const target *kernel;
     const char *accel;
-    const char *privilege, *c_note; /* with `programs`; the note: when repro.c hit, or why there is none */
-    const char *detail;             /* of an ABI violation, or NULL */
-    pfz_span trace;                 /* printable */
-    const char *race;               /* the paragraphs on its schedule, or NULL */
-    const char *vmlinux;            /* may be NULL */
+    const char *privilege,
+        *c_note;         /* with `programs`; the note: when repro.c hit, or why there is none */
+    const char *detail;  /* of an ABI violation, or NULL */
+    pfz_span trace;      /* printable */
+    const char *race;    /* the paragraphs on its schedule, or NULL */
+    const char *vmlinux; /* may be NULL */
 } writeup;
 
 pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *error);

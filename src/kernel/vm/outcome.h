@@ -29,12 +29,12 @@ typedef struct job {
     prog *program;
     uint64_t sequence; /* rises from job to job, and is never 0 */
     trace_kind trace;
-    void *owner;       /* the caller's */
-    bool audit;        /* afterwards, look for what it and those since the last audit have leaked */
+    void *owner;      /* the caller's */
+    bool audit;       /* afterwards, look for what it and those since the last audit have leaked */
     bool idle_events; /* idle ones spare it the cost of first opens and last closes */
-    pfz_span binary;   /* a static executable to run in the program's place, while nothing else is
-                          pending */
-    void *parent;      /* the caller's */
+    pfz_span binary;  /* a static executable to run in the program's place, while nothing else is
+                         pending */
+    void *parent;     /* the caller's */
     census_kind census;
 } job;
 
@@ -75,7 +75,8 @@ bool outcome_has_lasting_damage(const outcome *result);
 bool outcome_has_tested(const outcome *result);
 /* Why its program did not run to the end, or NULL. */
 const char *outcome_cut_short(const outcome *result);
-/* Whether an operation lacked a named PMU, place or tracepoint; with `needs_every_open`, as op_lacks says. */
+/* Whether an operation lacked a named PMU, place or tracepoint; with `needs_every_open`, as
+ * op_lacks says. */
 bool outcome_lacks_events(const outcome *result, bool needs_every_open);
 /* Whether no open succeeded, for want of permission or support. A wrong attr is a test. */
 bool outcome_was_refused(const outcome *result);

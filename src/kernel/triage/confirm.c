@@ -1,0 +1,111 @@
+/* Tries a finding's C file: it has to hit, and to pass on a healthy kernel. */
+#include "kernel/emit/emit.h"
+#include "kernel/triage/compile.h"
+#include "kernel/triage/state.h"
+#include "lib/base/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* It boots without the finding's arguments, since those may be what brings the fault. */
+static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *made_from)
+{
+    replayer r;
+    outcome result;
+    machine_options conditions = g->conditions;
+    conditions.append = NULL;
+    replayer_adopt(&r, launcher_clone(g->options->healthy));
+    replayer_set_conditions(&r, &conditions);
+    r.from->options.cancel = g->t.r->from->options.cancel;
+    g->t.status = replayer_run(&r, made_from, (job){.binary = binary}, &result, &g->t.error);
+    if (g->t.status == PFZ_OK && result.kind == OUTCOME_DONE && result.answer->exit_status == 0)
+        result = replayer_settle(&r, LATE_SETTLE_MS);
+    if (g->t.status == PFZ_OK && result.kind == OUTCOME_LOST)
+        g->t.status = pfz_fail(&g->t.error, PFZ_ERR_IO, PFZ_NO_OFFSET, "on the healthy kernel, %s",
+                               result.title);
+    bool passes = g->t.status == PFZ_OK && result.kind == OUTCOME_NONE;
+    g->is_refuted = !passes;
+    if (!passes)
+        snprintf(g->note, sizeof g->note, "it did not pass on the healthy kernel");
+    replayer_close(&r);
+    return passes;
+}
+
+/* Gives in how many of its runs the file hit. It is run again only if it did in the first. */
+static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
+{
+    pfz_buf binary = {0};
+    pfz_error error;
+    unsigned hits = 0;
+    pfz_buf_truncate(source, 0);
+    emit_c(request, source);
+    if (compile_static(g->t.r->from->arch, source, &binary, &error) != PFZ_OK) {
+        snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
+        runs = 0;
+    }
+    pfz_span file = pfz_span_of_buf(&binary);
+    for (unsigned run = 0; run < runs && (hits || !run); run++) {
+        g->t.r->is_up = false;
+        hits += trial_run_binary(&g->t, file, request->programs[0], LATE_SETTLE_MS) == TRIAL_HIT;
+    }
+    if (hits && g->options->healthy && !passes_on_healthy_kernel(g, file, request->programs[0]))
+        hits = 0;
+    pfz_buf_free(&binary);
+    return hits;
+}
+
+/* A swept delay needs nothing of the kernel, so holds are only for a window that it misses. */
+static bool confirm_race(triage *g, emit_request request, pfz_buf *source)
+{
+    uint64_t held_rounds = PFZ_MAX(request.rounds, RATE_RUNS);
+    request.rounds = SWEEP_ROUNDS;
+    unsigned hits = try_c(g, &request, QUICK_RUNS, source);
+    if (!hits && !g->is_refuted) {
+        request.holds = true;
+        request.rounds = held_rounds;
+        hits = try_c(g, &request, QUICK_RUNS, source);
+    }
+    g->is_narrow = hits && request.holds;
+    if (!hits)
+        return false;
+    snprintf(g->note, sizeof g->note, "in %u of %d runs, each of %" PRIu64 " rounds with %s", hits,
+             QUICK_RUNS, request.rounds, request.holds ? "a kprobe that holds" : "a swept delay");
+    request.hits = g->note;
+    pfz_buf_truncate(source, 0);
+    emit_c(&request, source);
+    return true;
+}
+
+/* A file that has to repeat itself is longer, so it comes second unless the rate asks for it. */
+bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pfz_buf *source)
+{
+    emit_request request = {programs->items,
+                            programs->count,
+                            g->t.title,
+                            g->item->found.kernel,
+                            g->conditions.uid,
+                            g->conditions.paranoid,
+                            rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
+                                                    : 1,
+                            title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
+    if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
+        request.rounds = LEAK_RUNS;
+    if (request.wrong && request.wrong->untestable) {
+        snprintf(g->note, sizeof g->note, "it cannot test for the fault, as %s",
+                 request.wrong->untestable);
+        request.wrong = NULL;
+        emit_c(&request, source);
+        return false;
+    }
+    snprintf(g->note, sizeof g->note, "it did not hit when it was run");
+    if (prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
+        return confirm_race(g, request, source);
+    for (unsigned attempt = 0; attempt < QUICK_RUNS && !g->is_refuted; attempt++) {
+        if (try_c(g, &request, 1, source)) {
+            snprintf(g->note, sizeof g->note, "when it was run");
+            return true;
+        }
+        request.rounds = PFZ_MIN(request.rounds * 30, 2000);
+    }
+    return false;
+}

@@ -1,0 +1,36 @@
+/* One finding on its way to a reproducer, as triage.c and confirm.c share it. */
+#ifndef PFZ_TRIAGE_STATE_H
+#define PFZ_TRIAGE_STATE_H
+
+#include "kernel/triage/triage.h"
+#include "kernel/triage/trial.h"
+
+enum {
+    QUICK_RUNS = 3,
+    RATE_RUNS = 20,
+    LATE_SETTLE_MS = 1500
+};
+
+typedef struct triage {
+    const triage_options *options;
+    replay_case *item;
+    trial t;
+    machine_options conditions;
+    uint64_t attempts;  /* before a candidate counts as a miss */
+    uint64_t missed_ms; /* spent on candidates that never hit */
+    uint64_t shrinking_ends_at;
+    uint64_t settle_ms;
+    size_t lingering;       /* how often the program waits for RCU, if that has made it steady */
+    bool is_scheduled;      /* the program has a schedule, which makes it steady */
+    bool is_flaky;          /* a candidate has needed more than one run */
+    bool is_guilty;         /* the programs have hit */
+    bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
+    bool is_refuted;        /* the C file fails on the healthy kernel too */
+    bool is_narrow;         /* the C file of a race hits only with its holds */
+    char note[320];         /* about the C file */
+} triage;
+
+/* Writes the programs as C, and gives whether that hit. The note says when, or why not. */
+bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pfz_buf *source);
+
+#endif
