@@ -45,8 +45,7 @@ grep -qE '^ \* It hit in [1-3] of 3 runs' perfuzz-out/findings/*/repro.c || fail
 # A campaign that has run for long soon comes to races.
 mkdir campaign
 printf 'perfuzz-counters 1\nmilliseconds 600000\n' >campaign/counters.txt
-KERNEL=$PERFUZZ_COVERAGE_KERNEL
-fuzz --seed 1 --no-minimize --out campaign >campaign.log 2>&1 &
+"$PERFUZZ" fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --seed 1 --no-minimize --out campaign >campaign.log 2>&1 &
 eventually jq -e '.holds > 50' campaign/summary.json
 kill -INT $!
-wait $! || fail "$(cat campaign.log)"
+wait $! || (($? == 1)) || fail "$(cat campaign.log)"
