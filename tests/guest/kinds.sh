@@ -29,19 +29,27 @@ expect_exit 0 "$PERFUZZ" repro perfuzz-out/findings "${planted[@]}" --append qui
 # A stock kernel's slab caches count what is held. Files come and go meanwhile.
 cat >census.c <<'C'
 #include "guest/runtime/census.h"
+#include "guest/runtime/identity.h"
+#include <sys/wait.h>
 int main(void)
 {
-    static const char *const kinds[] = {"perf_event", "filp", "task_struct"};
-    int64_t before[3];
-    for (int i = 0; i < 3; i++)
+    static const char *const kinds[] = {"perf_event", "filp", "task_struct", "mm_struct"};
+    int64_t before[4];
+    for (int i = 0; i < 4; i++)
         before[i] = count_objects(kinds[i]);
     for (int i = 0; i < 100; i++)
         open_dummy(-1);
-    for (int i = 0; i < 3; i++)
+    /* Its CPU is idle afterwards, and keeps its address space. */
+    if (fork() == 0)
+        _exit(run_on_cpu(!sched_getcpu()));
+    wait(NULL);
+    usleep(200000);
+    for (int i = 0; i < 4; i++)
         printf("%lld ", (long long)(count_objects(kinds[i]) - before[i]));
 }
 C
 expect_exit 0 cc -D_GNU_SOURCE -I "$SOURCE_DIR/src" census.c -o census
 GUEST_APPEND=slab_nomerge guest_run guest "$KERNEL" 200 ./census <<<'sleep 2; census >/out/growth' || fail "$(tail guest/console)"
-read -r events files tasks <guest/out/growth || true
-((events == 100 && files >= 68 && files <= 132 && tasks <= 0)) || fail "grown by $events events, $files files and $tasks tasks"
+read -r events files tasks spaces <guest/out/growth || true
+((events == 100 && files >= 68 && files <= 132 && tasks <= 0 && spaces <= 0)) ||
+    fail "grown by $events events, $files files, $tasks tasks and $spaces address spaces"

@@ -4,6 +4,8 @@
 
 #include "guest/runtime/files.h"
 
+#include <sched.h>
+
 /* Those that were removed count for as long as something refers to them. */
 static int64_t count_cgroups(void)
 {
@@ -25,6 +27,21 @@ static int64_t count_in_cache(const char *cache)
     return count < 0 ? 0 : count;
 }
 
+/* An idle CPU holds on to the last address space that it ran, also a dead task's. */
+static void visit_each_cpu(void)
+{
+    cpu_set_t all, one;
+
+    sched_getaffinity(0, sizeof all, &all);
+    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        if (CPU_ISSET(cpu, &all))
+            sched_setaffinity(0, sizeof one, &one);
+    }
+    sched_setaffinity(0, sizeof all, &all);
+}
+
 static int can_count(const char *kind)
 {
     char path[96];
@@ -36,6 +53,8 @@ static int can_count(const char *kind)
 
 static int64_t count_objects(const char *kind)
 {
+    if (strcmp(kind, "mm_struct") == 0)
+        visit_each_cpu();
     /* The kernel's own threads come and go. Each live task has one of these. */
     int is_of_task = strcmp(kind, "task_struct") == 0 || strcmp(kind, "pid") == 0;
     int64_t count = strcmp(kind, "cgroups") == 0 ? count_cgroups() : count_in_cache(kind);

@@ -20,8 +20,9 @@ enum {
     BOOT_ATTEMPTS = 3,
     AUDIT_EVERY = 32, /* programs */
     UNTRACED_IN_A_ROW = 3,
-    BETWEEN_RACES = 32,   /* other programs, at the least */
-    LAST_ANSWER_MS = 2000 /* after a Ctrl-C, on top of the time that makes a program stuck */
+    BETWEEN_RACES = 32,     /* other programs, at the least */
+    LAST_ANSWER_MS = 2000,  /* after a Ctrl-C, on top of the time that makes a program stuck */
+    LAST_SEARCH_MS = 20000, /* after a Ctrl-C, for a leak. Slurm kills after 30 s */
 };
 
 typedef struct worker {
@@ -421,20 +422,23 @@ static void finish(worker *w)
 {
     campaign *c = w->c;
     uint64_t patience = c->options->machine.stuck_ms + LAST_ANSWER_MS, waits_from = clock_now_ms();
+    uint64_t signalled_at = waits_from;
     for (outcome result = {OUTCOME_DONE}; result.kind != OUTCOME_NONE || machine_pending(w->m);) {
+        if (!signals_stop_requested())
+            signalled_at = clock_now_ms();
         if (result.kind != OUTCOME_NONE || !signals_stop_requested())
             waits_from = clock_now_ms();
         if (clock_now_ms() - waits_from > patience) {
             account_note_gap(c->account, "the run was stopped while the kernel did not answer");
             return;
         }
-        if (signals_stop_requested() && w->leaks.is_narrowing && w->leaks.kind < FIRST_VARYING_KIND)
+        bool gives_up = w->leaks.is_narrowing && clock_now_ms() - signalled_at > LAST_SEARCH_MS;
+        if (gives_up && w->leaks.kind < FIRST_VARYING_KIND)
             account_note_gap(c->account,
                              "the run was stopped before the growth of %s was explained",
                              object_kinds[w->leaks.kind]);
         /* With --first, the one finding is all that is asked for. */
-        if ((c->options->first && c->account->found) ||
-            (signals_stop_requested() && w->leaks.is_narrowing))
+        if (gives_up || (c->options->first && c->account->found))
             leaks_forget(&w->leaks);
         submit_leak_search(w);
         if (!machine_pending(w->m) && !w->is_audited)
