@@ -19,9 +19,15 @@ programs=("$SOURCE_DIR"/corpus/kernel/*.prog)
 expect_exit 0 "$PERFUZZ" repro cycles.prog --kernel "$KERNEL" --save-rings rings
 expect_exit 0 "$PERFUZZ" data stats --json rings/*.data
 expect_json stdout '.samples > 0'
-# It passes only if its hold is reached.
-expect_exit 0 "$PERFUZZ" repro "${programs[@]:0:60}" "$SOURCE_DIR/tests/planted/races/double-unmap.prog" --kernel "$KERNEL"
-expect_no_text stdout 'for a hold'
+program held.prog <<'P'
+open event=e0 attr type=SOFTWARE config=DUMMY
+fork child=t1 as=thread
+hold cpu=1 at="mutex_lock" in="perf_event_release_kernel"
+t0 async close event=e0
+t1 sync prctl on=no
+P
+expect_exit 0 "$PERFUZZ" repro "${programs[@]:0:60}" held.prog --kernel "$KERNEL"
+expect_text stdout 'held.prog: no finding'
 
 expect_exit 0 "$PERFUZZ" to-c cycles.prog -o cycles.c
 expect_exit 0 aarch64-linux-gnu-gcc -Wall -Wextra -Werror -static cycles.c -o cycles
