@@ -107,12 +107,12 @@ static uint32_t kernel_attr_size(void)
         union {
             char bytes[1024];
             struct perf_event_attr attr;
-        } probe = {{0}};
+        } asked = {{0}};
 
-        probe.attr = (struct perf_event_attr){
-            .type = PERF_TYPE_SOFTWARE, .size = sizeof probe, .disabled = 1, .exclude_kernel = 1};
-        probe.bytes[size] = 1;
-        int fd = perf_event_open(&probe, 0, -1, -1, 0);
+        asked.attr = (struct perf_event_attr){
+            .type = PERF_TYPE_SOFTWARE, .size = sizeof asked, .disabled = 1, .exclude_kernel = 1};
+        asked.bytes[size] = 1;
+        int fd = perf_event_open(&asked, 0, -1, -1, 0);
         if (fd < 0 && errno == E2BIG)
             return size;
         close(fd);

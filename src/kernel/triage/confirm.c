@@ -2,6 +2,7 @@
 #include "kernel/emit/emit.h"
 #include "kernel/triage/compile.h"
 #include "kernel/triage/state.h"
+#include "kernel/triage/triage.h"
 #include "lib/base/error.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef PFZ_TRIAGE_STATE_H
 #define PFZ_TRIAGE_STATE_H
 
-#include "kernel/triage/triage.h"
+#include "kernel/triage/replay.h"
 #include "kernel/triage/trial.h"
 
 enum {
@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct triage {
-    const triage_options *options;
+    const struct triage_options *options;
     replay_case *item;
     trial t;
     machine_options conditions;
