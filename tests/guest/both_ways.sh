@@ -51,6 +51,8 @@ kill pid=t1
 P
 # Who wins a race is no result. Nor is POLLIN, which depends on the clock, so revents count from POLLERR up.
 sed -i -E 's/^(t[0-9]) async/\1 sync/' programs/*.prog
+# A handler's call races too, if a clock sends the signal.
+sed -i '/ on_signal /d' programs/0*.prog
 
 # Either way runs twice, since a few answers depend on where the scheduler has put a task.
 "$PERFUZZ" repro -v programs --kernel "$KERNEL" --runs 2 --no-check all >executor.log || true
