@@ -21,6 +21,8 @@ fuzz --append fake.crash --no-minimize --unguided >log 2>&1 &
 measure 60
 early_memory=$memory early_disk=$disk
 measure $(($(jq .boots perfuzz-out/summary.json) * 3))
+# A boot has a few more open for a moment, and a leak would show each time.
+for _ in 1 2 3 4; do ((descriptors <= 16)) || measure $(($(jq .boots perfuzz-out/summary.json) + 1)); done
 ((descriptors <= 16)) || fail "$descriptors descriptors"
 ((children <= 1)) || fail "$children children"
 ((memory <= early_memory * 5 / 4 + 8192)) || fail "memory grew from $early_memory to $memory KiB"

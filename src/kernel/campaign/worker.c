@@ -432,8 +432,10 @@ static void finish(worker *w)
             account_note_gap(c->account, "the run was stopped while the kernel did not answer");
             return;
         }
-        bool gives_up = w->leaks.is_narrowing && clock_now_ms() - signalled_at > LAST_SEARCH_MS;
-        if (gives_up && w->leaks.kind < FIRST_VARYING_KIND)
+        bool varies = w->leaks.kind >= FIRST_VARYING_KIND;
+        bool gives_up = signals_stop_requested() && w->leaks.is_narrowing &&
+                        (varies || clock_now_ms() - signalled_at > LAST_SEARCH_MS);
+        if (gives_up && !varies)
             account_note_gap(c->account,
                              "the run was stopped before the growth of %s was explained",
                              object_kinds[w->leaks.kind]);
