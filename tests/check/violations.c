@@ -6,12 +6,14 @@
 #include "support/test.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     ID = 70, /* of the first open; the next ones count up */
     PID = 500,
+    CHILD = 600,
     MOST_WORDS = 12
 };
 
@@ -36,6 +38,13 @@ enum {
 #define CHAIN SAMPLING "sample_type=CALLCHAIN "
 #define DEFERRING CHAIN "defer_callchain defer_output"
 #define FAULT "t0 sync work kind=fault count=1\n"
+#define FORK "t0 sync fork child=t1 as=process\n"
+#define RENAME "t0 sync work kind=rename\n"
+#define COMM HEADER(COMM, 0, 3), TASK(PID, PID), 'x'
+#define PAUSE "t0 sync ioctl event=e0 request=PAUSE_OUTPUT value=1\n"
+#define IOCTL "\nt0 sync ioctl event=e0 request="
+#define TIMED "read_format=TOTAL_TIME_ENABLED "
+#define LATER "\nt0 sync open event=e1 attr type=SOFTWARE " TIMED
 #define CONSUME "t0 sync consume ring=r0\n"
 #define READ "\nt0 sync read event=e0"
 #define RACE "\nt0 sync fork child=t1 as=thread\nt1 sync hold cpu=1\nt1 async "
@@ -60,7 +69,7 @@ static const struct example {
     {"record-size", SAMPLING "write_backward" RING CONSUME, WORDS(0, 0)},
     {NULL, SAMPLING "write_backward sample_type=STACK_USER sample_stack_user=32768" RING CONSUME, WORDS(0, 0)},
     {"record-ids", SAMPLING "sample_type=ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 1)},
-    {NULL, SAMPLING "sample_type=STREAM_ID inherit" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 9)},
+    {NULL, "t0 sync open event=e0 cpu=0 attr type=SOFTWARE sample_period=1 sample_type=STREAM_ID inherit" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 9)},
     {NULL, OPEN RING "t0 sync open event=e1 attr type=SOFTWARE sample_period=9 sample_type=ID\n"
            "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID + 1)},
     {"[known bug: mixed-samples]", RIVAL SAMPLING "sample_type=ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), ID)},
@@ -74,8 +83,23 @@ static const struct example {
     {NULL, SAMPLING "sample_type=TID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), UINT64_MAX)},
     {"impossible cpu", SAMPLING "sample_type=CPU" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 2)},
     {"record-kind: a SAMPLE", OPEN RING CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
-    {"record-kind: a EXIT", OPEN RING CONSUME, WORDS(HEADER(EXIT, 0, 4), PID, PID, 1)},
-    {NULL, OPEN "mmap_data" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), PID, PID, 1)},
+    {"record-kind: a EXIT", OPEN RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(PID, 1), PID, 1)},
+    {NULL, OPEN "mmap_data" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(PID, 1), PID, 1)},
+    {"its own parent", OPEN "task" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(PID, PID), PID, 1)},
+    {NULL, OPEN "task" RING FORK CONSUME, WORDS(HEADER(FORK, 0, 4), TASK(CHILD, PID), TASK(CHILD, PID), 1)},
+    {"wrong parent", FORK "t0 sync open event=e0 pid=t1 attr type=SOFTWARE task" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(CHILD, 1), TASK(CHILD, 1), 1)},
+    {"too few FORK", OPEN "task" RING FORK CONSUME},
+    {"too few COMM", OPEN "comm" RING RENAME CONSUME},
+    {NULL, OPEN "comm" RING RENAME CONSUME, WORDS(COMM)},
+    {NULL, OPEN "comm" RING PAUSE RENAME CONSUME},
+    {"its ring is paused", OPEN "comm" RING PAUSE CONSUME RENAME CONSUME, WORDS(COMM)},
+    {NULL, OPEN "comm" RING RENAME PAUSE CONSUME, WORDS(COMM)},
+    {"its event is disabled", OPEN "comm disabled" RING RENAME CONSUME, WORDS(COMM)},
+    {"too few COMM", OPEN RING "t0 sync open event=e1 attr type=SOFTWARE comm\n"
+                     "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n" RENAME CONSUME},
+    {"too few SAMPLE", OPEN "sample_period=2" RING "t0 sync work kind=fault count=5\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
+    {NULL, OPEN "sample_period=2" RING "t0 sync work kind=fault count=3\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
+    {NULL, SAMPLING "sample_type=STACK_USER sample_stack_user=32768" RING FAULT CONSUME},
     {NULL, OPEN RING CONSUME, WORDS(HEADER(LOST, 0, 3), ID, 5)},
     {"lacks COMM_EXEC", OPEN "comm" RING CONSUME, WORDS(HEADER(COMM, 0, 3), TASK(PID, PID), 0x657865)},
     {"exclude_user", SAMPLING "exclude_user" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
@@ -109,6 +133,18 @@ static const struct example {
 
     {NULL, OPEN "read_format=TOTAL_TIME_ENABLED|TOTAL_TIME_RUNNING|ID" READ, WORDS(5, 9, 9, ID)},
     {"read-times", OPEN "read_format=TOTAL_TIME_ENABLED|TOTAL_TIME_RUNNING" READ, WORDS(5, 9, 10)},
+    {"time enabled goes back", OPEN TIMED READ READ, WORDS(5, 2)},
+    {"disabled event's time", OPEN TIMED "disabled" READ, WORDS(0, 1)},
+    {"time enabled is short", OPEN TIMED LATER "\nt0 sync read event=e1" READ, WORDS(5, 2)},
+    {NULL, OPEN TIMED LATER "\nt0 sync read event=e1" READ, WORDS(5, 3)},
+    {NULL, OPEN TIMED LATER "inherit\nt0 sync read event=e1" READ, WORDS(5, 2)},
+    {NULL, OPEN TIMED LATER IOCTL "DISABLE\nt0 sync read event=e1" READ, WORDS(5, 2)},
+    {"PERIOD succeeds with a period of 0", SAMPLING IOCTL "PERIOD value=0"},
+    {"REFRESH succeeds with an event that does not sample", OPEN IOCTL "REFRESH"},
+    {"SET_OUTPUT succeeds with an event that has no ring", OPEN LATER IOCTL "SET_OUTPUT to=e1"},
+    {"mmap succeeds with a size", OPEN "\nt0 sync mmap ring=r0 event=e0 pages=4"},
+    {"[known bug: truncated-ring]", OPEN "\nt0 sync mmap ring=r0 event=e0 pages=0x100000001"},
+    {"POLLHUP while its task lives", OPEN RING "t0 sync poll event=e0"},
     {"read-layout: a read does not", OPEN "read_format=LOST" READ, WORDS(5)},
     {"read-layout: a read's id", OPEN "read_format=GROUP|ID" READ, WORDS(1, 5, ID + 1)},
     {NULL, "t0 sync open event=e0 pid=all cpu=1 attr type=SOFTWARE read_format=GROUP\nt0 sync open event=e1 pid=all cpu=1 group=e0 attr type=SOFTWARE\n"
@@ -192,7 +228,7 @@ static void add_evidence(size_t index, const void *data, size_t size)
     seen.used += (uint32_t)size;
 }
 
-/* Everything succeeds, and any read but the last gives 3. */
+/* Everything succeeds, and any read but the last gives a count and a time of 3. */
 static prog *answer(const struct example *example)
 {
     char *text = xprintf("perfuzz-program 1\n%s", example->operations);
@@ -202,15 +238,18 @@ static prog *answer(const struct example *example)
     memset(results, 0, sizeof results);
     memset(&seen, 0, sizeof seen);
     seen.tasks[0] = (task_ids){PID, PID};
+    seen.tasks[1] = (task_ids){CHILD, CHILD};
     seen.mlock_kb = 516;
     size_t size = 8 * example->word_count;
     for (size_t i = 0, opens = 0; i < program->count; i++) {
         op_kind kind = program->ops[i].kind;
         bool is_last =
             i + 1 + (program->ops[program->count - 1].kind == OP_AFFINITY) == program->count;
-        results[i].value = kind == OP_OPEN ? ID + opens++ : is_last ? size : 8;
+        size_t own_size = is_last || kind == OP_READ ? size : 0;
+        results[i].value = kind == OP_OPEN ? ID + opens++ : own_size;
+        results[i].value = kind == OP_POLL ? POLLHUP : results[i].value;
         if (kind == OP_CONSUME)
-            add_evidence(i, &(ring_evidence){size, 16384}, sizeof(ring_evidence));
+            add_evidence(i, &(ring_evidence){own_size, 16384}, sizeof(ring_evidence));
         if (kind == OP_WORK && is_last)
             add_evidence(
                 i,
@@ -218,7 +257,7 @@ static prog *answer(const struct example *example)
                     {{8, {example->words[0]}}, {8, {example->words[1]}}, {8, {example->words[2]}}}},
                 sizeof(work_evidence));
         else if (kind == OP_CONSUME || kind == OP_READ)
-            add_evidence(i, is_last ? example->words : &(uint64_t){3}, is_last ? size : 8);
+            add_evidence(i, is_last ? example->words : (uint64_t[MOST_WORDS]){3, 3}, own_size);
     }
     return program;
 }
@@ -311,6 +350,29 @@ TEST(an_open_that_its_user_may_make_is_not_denied)
     results[1].status = EACCES;
     CHECK_EQ(judge_with(program, "6.12.0", "guest \"1\"", 0).count, 0);
     prog_free(program);
+}
+
+TEST(a_call_may_fail_only_for_one_of_its_faults)
+{
+    static const struct {
+        const char *operations;
+        int32_t status;
+        const char *expected;
+    } cases[] = {
+        {OPEN IOCTL "ENABLE", EINVAL, "a valid ENABLE gets EINVAL"},
+        {OPEN IOCTL "PERIOD pointer=null", EINVAL, NULL},
+        {OPEN IOCTL "PERIOD pointer=null", EFAULT, NULL},
+        {OPEN IOCTL "PERIOD pointer=null", EPERM, "PERIOD gets EPERM with a bad pointer"},
+        {"t0 sync fail count=1\n" OPEN "\nt0 sync fail count=1" READ, ENOMEM, NULL},
+    };
+    for (size_t i = 0; i < PFZ_COUNT(cases); i++) {
+        test_context("%s", cases[i].operations);
+        prog *program = answer(&(struct example){NULL, cases[i].operations});
+        results[program->count - 1].status = cases[i].status;
+        violations found = judge_with(program, "6.12.0", "guest \"1\"", 0);
+        expect(&found, cases[i].expected);
+        prog_free(program);
+    }
 }
 
 TEST(a_sample_of_the_largest_size_is_checked)

@@ -1,5 +1,5 @@
 # These boot QEMU, always under software emulation.
-foreach(test blind campaign events findings rules signals this_kernel guidance planted regression compare test_pmu
+foreach(test blind campaign events findings rules signals this_kernel guidance planted predictions regression compare test_pmu
              arm64 known_bugs newest both_ways snapshots kinds schedules)
   pfz_script_test(${test} guest)
 endforeach()

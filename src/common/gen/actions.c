@@ -88,8 +88,10 @@ static void set_filter(builder *b, op *step, const op *open)
 static void set_modified_attr(builder *b, op *step, const op *open)
 {
     step->attr = must_have(pfz_attr_clone(open->attr));
-    if (GET(open->attr, TYPE) == PFZ_TYPE_BREAKPOINT)
+    if (GET(open->attr, TYPE) == PFZ_TYPE_BREAKPOINT && CHANCE(b, 65))
         fill_breakpoint(b, step);
+    else if (GET(open->attr, TYPE) == PFZ_TYPE_BREAKPOINT)
+        step->arg[ARG_SITE] = open->arg[ARG_SITE];
     SET(step->attr, DISABLED, CHANCE(b, 25));
     if (GET(step->attr, SIGTRAP))
         SET(step->attr, SIG_DATA, pfz_rng_next(b->rng));

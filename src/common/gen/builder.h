@@ -200,6 +200,13 @@ void scenario_multiplexing(builder *b);
 void scenario_tracing(builder *b);
 void scenario_privileges(builder *b);
 
+/* decidable.c */
+
+void scenario_known_counts(builder *b);
+void scenario_known_times(builder *b);
+void scenario_known_records(builder *b);
+void scenario_one_source(builder *b);
+
 /* scale.c, lifetimes.c, overflows.c and failures.c */
 
 uint64_t large_ring_pages(builder *b);

@@ -277,36 +277,6 @@ static void breakpoints(builder *b)
     exercise_event(b, event);
 }
 
-/* Counts that can be checked, as the event is switched, reset and inherited between them. */
-static void known_counts(builder *b)
-{
-    open_request request = of_self(b, CHANCE(b, 50) ? KIND_SOFTWARE : KIND_BREAKPOINT, NULL);
-    request.mode = GEN_COUNTING;
-    int event = start_event(b, request);
-    if (event != NO_EVENT && GET(builder_event(b, event)->call.attr, TYPE) == PFZ_TYPE_SOFTWARE &&
-        CHANCE(b, 60))
-        SET(builder_open_of(b, event)->attr, CONFIG, PFZ_COUNT_SW_PAGE_FAULTS);
-    add_members(b, event, CHANCE(b, 30));
-    for (size_t round = BETWEEN(b, 2, 4); round && holds_event(b, event); round--) {
-        work_kind work = work_that_fires(builder_open_of(b, event));
-        EMIT(b, WORK, WITH(KIND, work), WITH(COUNT, work_amount(work, b->rng)), WITH(EVENT, event));
-        EMIT(b, READ, WITH(EVENT, event));
-        size_t change = BELOW(b, 8);
-        if (change <= IOC_PERIOD)
-            emit_ioctl(b, event,
-                       change == IOC_REFRESH || change == IOC_PERIOD ? IOC_DISABLE
-                                                                     : (ioctl_request)change);
-        else if (change == 5)
-            EMIT(b, PRCTL, WITH(ON, CHANCE(b, 50)));
-        else if (b->task != 0 && EMIT_BARE(b, EXIT))
-            b->task = 0;
-        else if (emit_fork(b, any_child(b)) != NO_TASK)
-            b->task = (unsigned)b->program->ops[b->program->count - 1].arg[ARG_CHILD];
-    }
-    if (holds_event(b, event))
-        EMIT(b, READ, WITH(EVENT, event));
-}
-
 static void uprobes(builder *b)
 {
     open_request request = of_self(b, KIND_UPROBE, NULL);
@@ -489,7 +459,10 @@ void emit_scenario(builder *b)
         {40, 0, lost_records},
         {25, 0, scenario_across_ticks},
         {50, 0, breakpoints},
-        {40, 0, known_counts},
+        {40, 0, scenario_known_counts},
+        {30, 0, scenario_known_times},
+        {50, 0, scenario_known_records},
+        {30, 0, scenario_one_source},
         {60, 0, race},
         {25, 0, scenario_privileges},
         {26, NEEDS_ROOT, uprobes},

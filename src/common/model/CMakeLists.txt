@@ -1,1 +1,1 @@
-pfz_module(model LINUX SOURCES model.c races.c steps.c USES prog target)
+pfz_module(model LINUX SOURCES model.c outcomes.c races.c steps.c USES prog target)

@@ -109,6 +109,7 @@ event_state model_describe_open(model *m)
                         m->at,
                         .call = model_call_of(m, open),
                         .last = {true, true, NO_OP},
+                        .last_time = {true, true, NO_OP},
                         .leader = leader_of(m, open),
                         .ring = NO_RING};
     made.call.attr = made.attr = attr_as_seen(open, op_text(open, ARG_PMU) ? made.call.unit : NULL);

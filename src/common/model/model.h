@@ -7,6 +7,7 @@
 
 #include "common/prog/wire.h"
 #include "common/target/rules.h"
+#include "perfuzz/record.h"
 
 #define FIELD(event, name) pfz_attr_get((event)->attr, PFZ_ATTR_##name)
 
@@ -15,7 +16,8 @@
 
 enum {
     NO_RING = -1,
-    DEFAULT_MAX_CONTEXTS = 8
+    DEFAULT_MAX_CONTEXTS = 8,
+    RECORD_TYPES = PFZ_RECORD_CALLCHAIN_DEFERRED + 1
 };
 
 typedef enum switch_state {
@@ -24,7 +26,7 @@ typedef enum switch_state {
     IS_UNSURE
 } switch_state;
 
-/* The last count seen of an event. */
+/* The last count or time seen of an event. */
 typedef struct reading {
     bool valid;
     bool idle;   /* the event has been off ever since */
@@ -32,6 +34,12 @@ typedef struct reading {
     size_t word; /* its place in what was read */
     uint64_t value;
 } reading;
+
+/* Of one type, since their ring was last consumed. */
+typedef struct due_records {
+    uint64_t count;
+    const struct event_state *cause;
+} due_records;
 
 typedef struct event_state {
     op open; /* a shallow copy */
@@ -45,8 +53,8 @@ typedef struct event_state {
     bool may_miss_counts; /* through a filter, a BPF program, a limit or a new attr */
     bool has_bpf, has_new_period, may_be_closed;
     bool started_alone; /* it went on while its leader may have been on already */
-    bool has_seen_exec;
-    reading last;
+    bool has_seen_exec, has_been_off;
+    reading last, last_time;
 
     struct event_state *leader; /* itself, if it was opened as one */
     bool group_changed;         /* of a leader: members may have left, or unknown ones joined */
@@ -59,12 +67,16 @@ typedef struct event_state {
 
     int ring; /* the name of its latest mapping, or NO_RING */
     uint64_t ring_pages;
-    unsigned mappings;      /* of its ring, made through it */
-    unsigned unmappings;    /* those of them that are surely gone */
-    bool ring_was_diverted; /* unmapped, paused, or replaced by another event's */
-    bool ring_was_split;    /* unmapped or moved in part */
-    uint64_t deferred_due;  /* since the ring was last consumed */
-    const struct event_state *deferred_by;
+    unsigned mappings;   /* of its ring, made through it */
+    unsigned unmappings; /* those of them that are surely gone */
+    bool ring_was_split; /* unmapped or moved in part */
+    bool was_redirected;
+
+    /* The event whose first mapping surely gets its records, for as long as that lasts; or NULL. */
+    struct event_state *sink;
+    switch_state paused; /* of such an event, as is the rest */
+    bool was_paused, must_be_empty;
+    due_records due[RECORD_TYPES];
     struct event_state *next;
 } event_state;
 
@@ -92,6 +104,7 @@ typedef struct model {
      * have an allocation fail. */
     unsigned dropped, half_dropped, has_run_exec, fails_next;
     bool has_forked, has_entered_cgroup;
+    uint8_t forked_by[PROG_TASKS];
 
     event_state *first; /* all that were opened, in order */
     size_t event_count;
@@ -131,6 +144,21 @@ uint64_t model_largest_sample(const model *m, const event_state *writer);
 /* Software events of every kind, whose samples do not skid and which are never multiplexed. */
 bool event_is_software(const event_state *counter);
 bool event_has_pmu(const event_state *counter, const char *name);
+
+/* outcomes.c */
+
+/* How a call may end. Without a fault it may also succeed. */
+typedef struct outcomes {
+    uint64_t errors; /* bit N: errno N */
+    int error;       /* for the fault */
+    const char *fault;
+} outcomes;
+
+/* Of the next operation. False if the model cannot tell. */
+bool model_predict(model *m, outcomes *all);
+/* Whether the process of the next operation has the event's ring mapped. */
+bool model_holds_ring(model *m, const event_state *owner);
+bool model_never_had_ring(const event_state *counter);
 
 /* races.c */
 

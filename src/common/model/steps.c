@@ -56,7 +56,8 @@ static event_state *add_event(model *m, const change *c)
     made->started_alone = made->state != IS_OFF && made->leader->state != IS_OFF;
     if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {
         made->ring_has_unknown_writers = c->step->arg[ARG_COPIES] != 0;
-        made->ring_was_diverted = true;
+        made->was_redirected = true;
+        made->sink = group->sink;
         join_outputs(made, group);
     }
     return made;
@@ -115,6 +116,24 @@ static void step_on_signal(model *m, const change *c)
     note_limit(m, c);
 }
 
+static void redirect(event_state *writer, event_state *to)
+{
+    writer->was_redirected = true;
+    writer->sink = to ? to->sink : NULL;
+    if (to)
+        join_outputs(writer, to);
+}
+
+static void pause_output(const model *m, event_state *writer, switch_state state)
+{
+    FOR_EACH_EVENT (m, each) {
+        if (model_output_of(each) != model_output_of(writer) || each->paused == state)
+            continue;
+        each->paused = each == writer->sink && !m->raced[m->at] ? state : IS_UNSURE;
+        each->was_paused = true;
+    }
+}
+
 static void step_ioctl(model *m, const change *c)
 {
     ioctl_request request = (ioctl_request)c->step->arg[ARG_REQUEST];
@@ -129,17 +148,16 @@ static void step_ioctl(model *m, const change *c)
     named->may_miss_counts |= request == IOC_SET_BPF || request == IOC_SET_FILTER;
     named->has_bpf |= request == IOC_SET_BPF;
     named->has_new_period |= request == IOC_PERIOD;
-    named->ring_was_diverted |= request == IOC_SET_OUTPUT;
-    if (request == IOC_SET_OUTPUT && to)
-        join_outputs(named, to);
+    if (request == IOC_SET_OUTPUT)
+        redirect(named, to);
+    if (request == IOC_PAUSE_OUTPUT)
+        pause_output(m, named, c->step->arg[ARG_VALUE] ? IS_ON : IS_OFF);
     FOR_EACH_EVENT (m, each) {
         bool in_group = each->leader == named->leader;
         if ((request == IOC_ENABLE || request == IOC_DISABLE) &&
             (each == named || (in_group && (c->step->arg[ARG_VALUE] & IOCTL_WHOLE_GROUP))))
             switch_to(m, each, request == IOC_ENABLE ? IS_ON : IS_OFF,
                       each == named || !named->leader->group_changed);
-        each->ring_was_diverted |=
-            request == IOC_PAUSE_OUTPUT && model_output_of(each) == model_output_of(named);
         each->last.valid &= request != IOC_RESET || !in_group;
     }
 }
@@ -183,9 +201,13 @@ static void step_mmap(model *m, const change *c)
         shared->aux_pages = PFZ_MAX(shared->aux_pages, arg[ARG_PAGES]);
     } else {
         shared->ring_overwrites |= overwrites;
+        /* The call takes bytes, which may wrap. */
+        uint64_t pages = arg[ARG_PAGES] * m->kernel.page_size / m->kernel.page_size;
+        c->named->sink = model_never_had_ring(c->named) && pages <= UINT32_MAX ? c->named : NULL;
+        c->named->must_be_empty = c->named->sink;
         c->named->mappings++;
         c->named->ring = (int)arg[ARG_RING];
-        c->named->ring_pages = arg[ARG_PAGES];
+        c->named->ring_pages = pages;
     }
 }
 
@@ -199,17 +221,18 @@ static void step_remap(model *m, const change *c)
         c->named->unmappings += unmaps && c->succeeded && !in_part && !m->has_forked &&
                                 !model_output_of(c->named)->aux_pages && !c->named->ring_was_split;
         c->named->ring_was_split |= in_part;
-        c->named->ring_was_diverted = true;
     }
     if (c->succeeded && (unmaps || in_part))
         *ring = (mapping){in_part ? c->named : NULL, false};
 }
 
+/* A child that was asked to keep a ring has one that the model does not know. */
 static void step_consume(model *m, const change *c)
 {
-    (void)m;
-    if (c->named)
-        c->named->deferred_due = 0;
+    FOR_EACH_EVENT (m, each) {
+        if (each->sink == each && (each == c->named || (!c->named && c->succeeded)))
+            memset(each->due, 0, sizeof each->due);
+    }
 }
 
 static void step_scribble(model *m, const change *c)
@@ -235,6 +258,7 @@ static void step_fork(model *m, const change *c)
         return;
     memcpy(m->processes[child].events, c->own->events, sizeof c->own->events);
     m->has_forked = true;
+    m->forked_by[child] = (uint8_t)parent;
     m->dropped |= (m->dropped >> parent & 1) << child;
     m->half_dropped |= (m->half_dropped >> parent & 1) << child;
     m->capabilities[child] = m->capabilities[parent];
@@ -251,7 +275,6 @@ static void step_exit(model *m, const change *c)
     FOR_EACH_EVENT (m, each) {
         each->leader->group_changed |= c->succeeded && each->leader != each;
         each->may_be_closed |= c->succeeded;
-        each->ring_was_diverted |= c->succeeded;
     }
 }
 
@@ -337,7 +360,10 @@ void model_step(model *m, op_result result)
         *model_process(m, step->task) = *c.own;
     m->fails_next &= ~(1u << step->task);
     m->fails_next |= (unsigned)(step->kind == OP_FAIL) << step->task;
-    FOR_EACH_EVENT (m, each)
+    FOR_EACH_EVENT (m, each) {
         each->last.idle &= model_is_off(each);
+        each->last_time.idle &= model_is_off(each);
+        each->has_been_off |= each->state != IS_ON;
+    }
     m->at++;
 }

@@ -1,4 +1,4 @@
 pfz_module(check LINUX
-  SOURCES callchains.c check.c counts.c deferred.c exclusion.c findings.c ignore.c known.c opens.c
-          pattern.c records.c rings.c triggers.c violation.c
+  SOURCES callchains.c check.c counts.c deferred.c due.c exclusion.c findings.c ignore.c known.c
+          opens.c pattern.c records.c results.c rings.c times.c triggers.c violation.c
   USES model record)

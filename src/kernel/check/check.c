@@ -30,12 +30,17 @@ static void check_operation(checker *c)
 {
     static void (*const checks[OP_LIMIT])(checker * c) = {
         [OP_OPEN] = check_open, [OP_CONSUME] = check_consume, [OP_READ] = check_read,
-        [OP_WORK] = check_work, [OP_MMAP] = check_mmap,
+        [OP_WORK] = check_work, [OP_MMAP] = check_mmap,       [OP_POLL] = check_poll,
     };
     /* The rules on an attr alone hold whatever the other operations have done. */
     bool is_judged = c->result.status >= 0 && !(c->m->fails_next >> c->step->task & 1) &&
                      (c->m->at < c->m->unknown_from || c->step->kind == OP_OPEN);
-    if (is_judged && checks[c->step->kind])
+    due_watch_silence(c);
+    if (!is_judged)
+        return;
+    check_result(c);
+    due_note_operation(c);
+    if (checks[c->step->kind])
         checks[c->step->kind](c);
 }
 

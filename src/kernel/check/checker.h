@@ -45,22 +45,39 @@ void check_report(checker *c, violation wrong);
 #define ERROR(name) SEEN_AT(NUMBER, #name, name, 0)
 /* clang-format on */
 
-/* opens.c, rings.c and counts.c: each judges the current operation. */
+/* opens.c, results.c, rings.c, counts.c and times.c: each judges the current operation. */
 
 void check_open(checker *c);
+void check_result(checker *c);
+void check_poll(checker *c);
 void check_mmap(checker *c);
 void check_consume(checker *c);
 void check_read(checker *c);
 void check_work(checker *c);
+void check_times(checker *c, event_state *counter, const uint64_t *words);
+/* What the event counts once in each round of the current `work`, or NULL. */
+const char *check_what_it_counts(const checker *c, const event_state *counter);
 /* Those that the call surely breaks. */
 size_t check_broken_rules(const checker *c, const event_state *opened, const open_call *call,
                           const pfz_attr_rule *broken[MAX_BROKEN_RULES]);
+
+/* due.c */
+
+/* Whether it runs whenever the current task does, and nothing drops what it has to write. */
+bool check_follows_task(const checker *c, const event_state *each);
+void due_add(const checker *c, const event_state *writer, uint32_t type, uint64_t count);
+void due_note_operation(checker *c);
+/* Before every operation, judged or not. */
+void due_watch_silence(checker *c);
+bool due_has_room(const checker *c, const event_state *owner, uint32_t type,
+                  const ring_evidence *state);
+void check_due(checker *c, event_state *owner, const uint64_t counts[RECORD_TYPES],
+               const ring_evidence *state);
 
 /* deferred.c */
 
 /* What one `consume` met. Start from {0}. */
 typedef struct deferred_tally {
-    uint64_t records;
     uint64_t awaited; /* a sample's cookie that no record has had yet, or 0 */
     bool has_lost;
 } deferred_tally;

@@ -1,4 +1,4 @@
-/* What `read` gives: its layout, its times, and counts that make sense. */
+/* What `read` gives: its layout, and counts that make sense. */
 #include "kernel/check/checker.h"
 
 #include <errno.h>
@@ -73,15 +73,6 @@ static bool has_right_size(checker *c, event_state *counter, const uint64_t *wor
     return false;
 }
 
-static void check_times(checker *c, const event_state *counter, const uint64_t *words)
-{
-    const uint64_t both = PFZ_FORMAT_TOTAL_TIME_ENABLED | PFZ_FORMAT_TOTAL_TIME_RUNNING;
-    if ((FIELD(counter, READ_FORMAT) & both) == both && words[2] > words[1])
-        REPORT(c, READ_TIMES, counter, ("time running exceeds time enabled"),
-               {SEEN_AT(READ_WORD, "time_running", words[2], 2), IS_AT_MOST,
-                SEEN_AT(READ_WORD, "time_enabled", words[1], 1)});
-}
-
 static void check_id_at(checker *c, const event_state *member, const uint64_t *words, size_t word)
 {
     if (member->id && words[word] != member->id)
@@ -103,8 +94,9 @@ static void check_count_at(checker *c, event_state *member, const uint64_t *word
         return;
     condition expected = {SEEN_AT(READ_WORD, "the count", value, word),
                           last.idle ? EQUALS : IS_AT_LEAST,
-                          SEEN_AT(EARLIER_WORD, NULL, last.value, last.word)};
-    expected.right.what = last.op == NO_OP ? QUANTITY_NUMBER : QUANTITY_EARLIER_WORD;
+                          SEEN_AT(EARLIER_WORD, "count", last.value, last.word)};
+    if (last.op == NO_OP)
+        expected.right = (operand)NUMBER(0);
     violation wrong = last.idle ? VIOLATION(c, COUNT_DISABLED, member, DISABLED_COUNT, expected)
                                 : VIOLATION(c, COUNT_ORDER, member,
                                             ("a count goes back without a reset"), expected);
@@ -153,9 +145,9 @@ static bool has_rival(const checker *c, const event_state *breakpoint)
     return breakpoint->open.arg[ARG_COPIES];
 }
 
-/* What the event counts once in each round of the work, or NULL. */
-static const char *what_it_counts(const checker *c, const event_state *counter, work_kind work)
+const char *check_what_it_counts(const checker *c, const event_state *counter)
 {
+    work_kind work = (work_kind)c->step->arg[ARG_KIND];
     const op *open = &counter->open;
     uint64_t type = FIELD(counter, TYPE), config = FIELD(counter, CONFIG),
              site = open->arg[ARG_SITE];
@@ -219,8 +211,7 @@ void check_work(checker *c)
     const event_state *counter = model_event(c->m, ARG_EVENT);
     deferred_note_work(c);
     pfz_bytes bytes = check_evidence(c, sizeof(work_evidence));
-    const char *what =
-        counter && bytes.size ? what_it_counts(c, counter, (work_kind)work->arg[ARG_KIND]) : NULL;
+    const char *what = counter && bytes.size ? check_what_it_counts(c, counter) : NULL;
     if (!what || c->m->raced[c->m->at] ||
         (layout_of(counter).is_group && counter->leader != counter))
         return;

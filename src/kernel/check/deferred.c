@@ -1,19 +1,6 @@
 /* Each callchain that is deferred comes, to every event of its task that has defer_output. */
 #include "kernel/check/subject.h"
 
-enum {
-    LARGEST_RECORD = 8192 /* the kernel keeps a page of frames */
-};
-
-/* Whether it runs whenever the task does, and nothing drops what it has to write. */
-static bool follows_task(const checker *c, const event_state *each, unsigned task)
-{
-    return each->state == IS_ON && each->leader == each && (each->counted >> task & 1) &&
-           each->call.cpu == -1 && event_is_software(each) && !each->may_miss_counts &&
-           !each->may_be_closed && !FIELD(each, INHERIT) && !c->seen->events_disabled &&
-           !model_group_has_hardware(c->m, each);
-}
-
 static bool defers_each_fault(const event_state *sampler)
 {
     uint64_t config = FIELD(sampler, CONFIG);
@@ -32,14 +19,14 @@ void deferred_note_work(checker *c)
         c->m->raced[c->m->at] || work->arg[ARG_COUNT] > UINT16_MAX || !c->m->max_contexts)
         return;
     FOR_EACH_EVENT (c->m, sampler) {
-        if (!defers_each_fault(sampler) || !follows_task(c, sampler, work->task))
+        if (!defers_each_fault(sampler) || !check_follows_task(c, sampler) ||
+            sampler->may_be_closed)
             continue;
         FOR_EACH_EVENT (c->m, each) {
-            if (FIELD(each, DEFER_OUTPUT) && follows_task(c, each, work->task) &&
-                each->mappings == 1 && !each->ring_was_diverted) {
-                each->deferred_due += work->arg[ARG_COUNT];
-                each->deferred_by = sampler;
-            }
+            if (!FIELD(each, DEFER_OUTPUT) || each->sink != each)
+                continue;
+            due_add(c, each, PFZ_RECORD_CALLCHAIN_DEFERRED, work->arg[ARG_COUNT]);
+            each->due[PFZ_RECORD_CALLCHAIN_DEFERRED].cause = sampler;
         }
         return;
     }
@@ -51,10 +38,9 @@ void deferred_note_record(deferred_tally *tally, const checker *c, const event_s
     const pfz_sample *sample = record->sample;
     size_t count = sample->callchain_count;
     tally->has_lost |= record->type == PFZ_RECORD_LOST;
-    if (record->type == PFZ_RECORD_CALLCHAIN_DEFERRED) {
-        tally->records++;
-        tally->awaited = tally->awaited == record->deferred_callchain->cookie ? 0 : tally->awaited;
-    }
+    if (record->type == PFZ_RECORD_CALLCHAIN_DEFERRED &&
+        tally->awaited == record->deferred_callchain->cookie)
+        tally->awaited = 0;
     /* The record comes before the task is back in user space, so before its next such sample. */
     if (count == 2 && sample->callchain[0] == PFZ_CONTEXT_USER_DEFERRED && !tally->awaited &&
         (record->misc & PFZ_RECORD_MISC_CPUMODE_MASK) == PFZ_RECORD_MISC_USER &&
@@ -68,17 +54,8 @@ void deferred_note_record(deferred_tally *tally, const checker *c, const event_s
 void check_deferred(checker *c, event_state *owner, const deferred_tally *tally,
                     const ring_evidence *state)
 {
-    const event_state *shared = model_output_of(owner);
-    if (tally->has_lost || state->pending + LARGEST_RECORD > state->ring_bytes ||
-        owner->ring_was_diverted || owner->mappings != 1 || shared->ring_overwrites ||
-        FIELD(owner, WRITE_BACKWARD))
-        return;
-    if (tally->records < owner->deferred_due)
-        REPORT(
-            c, CALLCHAIN, owner->deferred_by, ("deferred callchains do not come"),
-            {SEEN_AT(RECORDS, "CALLCHAIN_DEFERRED", tally->records, PFZ_RECORD_CALLCHAIN_DEFERRED),
-             IS_AT_LEAST, NUMBER(owner->deferred_due)});
-    else if (tally->awaited && !state->head_moved)
+    if (tally->awaited && !tally->has_lost && !state->head_moved && !owner->was_paused &&
+        due_has_room(c, owner, PFZ_RECORD_CALLCHAIN_DEFERRED, state))
         REPORT(c, CALLCHAIN, owner, ("no deferred callchain has a sample's cookie"),
                {SEEN(AWAITED_COOKIE, tally->awaited), EQUALS, NUMBER(0)});
 }

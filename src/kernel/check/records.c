@@ -157,6 +157,40 @@ static bool has_wrong_task_at(const subject *s, int32_t pid, int32_t tid, int pi
     return false;
 }
 
+/* In an EXIT record it is the process that will get SIGCHLD, and in a FORK record the caller. */
+static bool has_wrong_parent(const subject *s)
+{
+    const pfz_task_record *task = s->record->task;
+    const task_ids *ids = s->c->seen->tasks;
+    bool is_exit = s->record->type == PFZ_RECORD_EXIT;
+    operand pid = SEEN_AT(TASK_AT, "the pid", (uint32_t)task->pid, 8);
+    operand ppid = SEEN_AT(TASK_AT, "the ppid", (uint32_t)task->ppid, 12);
+    operand tid = SEEN_AT(TASK_AT, "the tid", (uint32_t)task->tid, 16);
+    operand ptid = SEEN_AT(TASK_AT, "the ptid", (uint32_t)task->ptid, 20);
+    if (is_unnamed(task->pid) || is_unnamed(task->tid) || is_unnamed(task->ppid))
+        return false;
+    if (is_exit ? task->ppid == task->pid : task->ptid == task->tid)
+        return WRONG(s, RECORD_TASK, ("%s makes a task its own parent", s->name),
+                     {is_exit ? ppid : ptid, IS_NOT, is_exit ? pid : tid},
+                     {pid, IS_NOT, NUMBER(0)});
+    for (unsigned child = 1; child < PROG_TASKS && !s->c->m->has_run_exec; child++) {
+        unsigned parent = s->c->m->forked_by[child];
+        if (task->tid != ids[child].tid)
+            continue;
+        condition is_child = {tid, EQUALS, AT(TID, child)};
+        if (task->pid != ids[child].pid)
+            return WRONG(s, RECORD_TASK, ("a record names the wrong task"),
+                         {pid, EQUALS, SEEN_AT(PID, NULL, ids[child].pid, child)}, is_child);
+        /* An orphan gets another parent, but the process that is looking has not ended. */
+        bool is_sure = !is_exit || (ids[parent].pid == ids[s->c->step->task].pid &&
+                                    ids[parent].pid != ids[child].pid);
+        if (is_sure && task->ppid != ids[parent].pid)
+            return WRONG(s, RECORD_TASK, ("%s names the wrong parent", s->name),
+                         {ppid, EQUALS, SEEN_AT(PID, NULL, ids[parent].pid, parent)}, is_child);
+    }
+    return false;
+}
+
 static bool has_wrong_task(const subject *s)
 {
     const pfz_record *r = s->record;
@@ -172,9 +206,9 @@ static bool has_wrong_task(const subject *s)
     case PFZ_RECORD_MMAP2:
         return has_wrong_task_at(s, r->mmap->pid, r->mmap->tid, 8, 12);
     case PFZ_RECORD_EXIT:
-        return has_wrong_task_at(s, r->task->pid, r->task->tid, 8, 16);
+        return has_wrong_task_at(s, r->task->pid, r->task->tid, 8, 16) || has_wrong_parent(s);
     case PFZ_RECORD_FORK:
-        return has_wrong_task_at(s, r->task->ppid, r->task->ptid, 12, 20);
+        return has_wrong_task_at(s, r->task->ppid, r->task->ptid, 12, 20) || has_wrong_parent(s);
     default:
         return false;
     }

@@ -14,6 +14,7 @@ typedef struct ring {
     event_state *owner;
     event_state *writers[PROG_MAX_OPS];
     size_t writer_count;
+    uint64_t counts[RECORD_TYPES];
     deferred_tally deferred;
 } ring;
 
@@ -125,6 +126,8 @@ static bool judge_records(checker *c, ring *r, pfz_bytes records, bool is_cut)
             report_torn(c, r, "a record's header has an impossible size", records.size);
             return false;
         }
+        if (header.type < RECORD_TYPES)
+            r->counts[header.type]++;
         c->record = (pfz_bytes){records.data, header.size};
         bool is_in_step = judge_record(c, r, header);
         c->record = (pfz_bytes){0};
@@ -180,8 +183,11 @@ void check_consume(checker *c)
         report_torn(c, &r, "a writable ring's head has overrun its tail", state.pending);
     pfz_bytes records = {bytes.data + sizeof state, bytes.size - sizeof state};
     bool is_cut = records.size < state.pending || (backward && state.pending == state.ring_bytes);
-    if (judge_records(c, &r, records, is_cut) && !c->m->raced[c->m->at])
-        check_deferred(c, r.owner, &r.deferred, &state);
+    if (!judge_records(c, &r, records, is_cut) || c->m->raced[c->m->at] || overwrites ||
+        r.owner->sink != r.owner)
+        return;
+    check_due(c, r.owner, r.counts, &state);
+    check_deferred(c, r.owner, &r.deferred, &state);
 }
 
 /* A ring must fit what is left of its user's allowance, and RLIMIT_MEMLOCK on top of that. */
@@ -190,8 +196,8 @@ void check_mmap(checker *c)
     const op *step = c->step;
     event_state *owner = model_event(c->m, ARG_EVENT);
     uint64_t limit_bytes = 0, page = c->m->kernel.page_size;
-    if (c->result.status != 0 || !owner || owner->mappings || owner->ring_was_diverted ||
-        step->arg[ARG_OFFSET] || !(c->m->dropped >> step->task & 1) ||
+    if (c->result.status != 0 || !owner || !model_never_had_ring(owner) || step->arg[ARG_OFFSET] ||
+        !(c->m->dropped >> step->task & 1) ||
         !(model_denied(c->m, step) & PRIVILEGE_UNLIMITED_RINGS) || c->m->mlock_kb > INT32_MAX)
         return;
     for (const op *each = c->m->program->ops; each < step; each++)

@@ -153,7 +153,7 @@ bool has_leader_of_other_pmu(const checker *c, const violation *wrong)
 bool has_enable_on_exec(const checker *c, const violation *wrong)
 {
     const event_state *probe = subject_of(c, wrong);
-    return FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
+    return event_has_pmu(probe, "uprobe") && FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
 }
 
 /* Each copy has a probe of its own, which goes on filtering by the task that it was made for. */
@@ -209,6 +209,17 @@ bool follows_cgroup_limit(const checker *c, const violation *wrong)
 {
     uint64_t type = FIELD(subject_of(c, wrong), TYPE);
     return type < 64 && ((c->setup->stopped_pmus | c->found->stopped_pmus) >> type & 1);
+}
+
+bool has_inactive_child(const checker *c, const violation *wrong)
+{
+    const event_state *counter = subject_of(c, wrong);
+    return has_been_inherited(c, wrong) && counter->call.cpu >= 0;
+}
+
+bool has_huge_ring(const checker *c, const violation *wrong)
+{
+    return PFZ_MAX(c->step->arg[ARG_PAGES], subject_of(c, wrong)->ring_pages) > UINT32_MAX;
 }
 
 bool needs_only_the_open(const checker *c, const violation *wrong)

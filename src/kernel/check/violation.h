@@ -16,7 +16,8 @@
     X(READ_TIMES, "read-times") X(COUNT_ORDER, "count-order") X(COUNT_DISABLED, "count-disabled") \
     X(COUNT_EXACT, "count-exact") X(RULES, "rules") X(E2BIG_SIZE, "e2big-size") \
     X(LEAK_MEMORY, "leak-memory") X(LEAK_BREAKPOINTS, "leak-breakpoints") X(LEAK_PROBES, "leak-probes") \
-    X(LEAK_OBJECTS, "leak-objects") X(PRIVILEGE, "privilege")
+    X(LEAK_OBJECTS, "leak-objects") X(PRIVILEGE, "privilege") X(CALL_RESULT, "call-result") \
+    X(RECORD_DUE, "record-due")
 /* clang-format on */
 
 typedef enum check_id {
@@ -46,7 +47,7 @@ bool title_is_of_leak(const char *title);
     X(CPUS, "the number of CPUs") X(KERNEL_ATTR_SIZE, "the kernel's attr size") \
     /* Of a call. A read has words, and a group's has a head and then the same for each member. */ \
     X(ERRNO, "errno") X(ATTR_SIZE, "attr.size") X(READ_BYTES, "the read's size") X(READ_WORD, "%s") \
-    X(EARLIER_WORD, "the earlier count") X(GROUP_BYTES, "the size of its members") \
+    X(EARLIER_WORD, "the earlier %s") X(HANGS_UP, "POLLHUP") X(GROUP_BYTES, "the size of its members") \
     X(LEAST_GROWTH, "the smaller count of two rounds") \
     /* Of what is pending in a ring. */ \
     X(TORN_BYTES, "the number of pending bytes that make no record") X(RECORDS, "the number of %s records") \

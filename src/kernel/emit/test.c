@@ -28,6 +28,7 @@ static const struct {
     ROW(READ_BYTES, AFTER_READ, "(uint64_t)got"),
     ROW(READ_WORD, AFTER_READ, "values[$1]"),
     ROW(EARLIER_WORD, AFTER_READ, "earlier[$1]"),
+    ROW(HANGS_UP, AFTER_CALL, "(got > 0 && got & POLLHUP)"),
     ROW(GROUP_BYTES, AFTER_READ, "8 * ($1 + $2 * values[0])"),
     ROW(LEAST_GROWTH, AFTER_CALL, "least_growth(values, $1)"),
     ROW(TORN_BYTES, OF_RING, "torn_bytes(&rings[INT(RING)])"),
