@@ -45,6 +45,17 @@ static int write_output(const char *path, const replay_case *item, const pfz_buf
     return status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
 }
 
+static const char *schedule_fault(const prog_list *programs, bool holds)
+{
+    const prog *last = programs->items[programs->count - 1];
+    schedule race = prog_schedule(last);
+    if (prog_schedule_fault(last) || !holds)
+        return prog_schedule_fault(last);
+    return race.first != NO_OP && op_text(&last->ops[race.holds[0]], ARG_AT)
+               ? NULL
+               : "--hold needs a race whose first side has a hold with 'at'";
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
@@ -74,6 +85,9 @@ static int run(const cli_command *command, int argc, char **argv)
         cli_message("%s: %s", argv[0],
                     cases.count > 1 ? "holds several programs or findings; name one"
                                     : "holds no program");
+        done = false;
+    } else if (schedule_fault(&cases.items->programs, holds)) {
+        cli_message("%s: %s", argv[0], schedule_fault(&cases.items->programs, holds));
         done = false;
     } else if (!print_confirmed(cases.items, rounds || verbose || holds, &out)) {
         const finding *found = &cases.items->found;

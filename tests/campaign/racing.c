@@ -121,6 +121,25 @@ TEST(a_hold_that_was_kept_leads_to_one_of_the_second_side_once)
     finish(b);
 }
 
+TEST(a_hold_that_cannot_be_kept_is_told_why)
+{
+#define FORKED "perfuzz-program 1\nt0 sync fork child=t1 as=thread\nt0 sync hold cpu=1 "
+#define SIDES "\nt0 async prctl on=no\nt1 sync exit\n"
+    static const char *const cases[][2] = {
+        {FORKED "at=\"f\"" SIDES, "nothing"},
+        {FORKED "in=\"f\"" SIDES, "'in' without 'at'"},
+        {FORKED "at=\"f\" count=0" SIDES, "count=0"},
+        {FORKED "at=\"f\"\nt0 sync prctl on=no\nt1 sync exit\n", "no race"},
+        {FORKED "at=\"f\"" SIDES "t0 sync hotplug cpu=1 on=no\n", "hotplug"},
+    };
+    for (size_t i = 0; i < PFZ_COUNT(cases); i++) {
+        prog *program = prog_parse(pfz_span_of(cases[i][0]), NULL);
+        const char *fault = prog_schedule_fault(program);
+        CHECK_CONTAINS(fault ? fault : "nothing", cases[i][1]);
+        prog_free(program);
+    }
+}
+
 TEST(races_get_their_share_unless_the_kernel_cannot_hold)
 {
     bench *b = start();

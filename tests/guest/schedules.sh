@@ -24,7 +24,7 @@ for image in "$KERNEL" "$PERFUZZ_NEW_KERNEL"; do
     expect_equal "$(grep -c '"perf_install_in_context" # ok and held to the time limit' stdout)" 5
     expect_text stdout 'wins.prog: no finding'
     expect_text stdout 'unreached.prog: not tested: an operation never came to the place of its hold'
-    expect_text stdout 'a symbol for a hold in no_such_function'
+    expect_text stdout "the function 'at' or 'in', for a hold at no_such_function"
 done
 
 expect_exit 125 "$PERFUZZ" repro loses.prog --kernel "$PERFUZZ_COVERAGE_KERNEL" --cpus 1

@@ -69,6 +69,27 @@ schedule prog_schedule(const prog *program)
     return (schedule){NO_OP, {NO_OP, NO_OP}};
 }
 
+const char *prog_schedule_fault(const prog *program)
+{
+    schedule race = prog_schedule(program);
+    bool has_place = false, has_hotplug = false;
+    for (size_t i = 0; i < program->count; i++) {
+        const op *step = &program->ops[i];
+        has_hotplug |= step->kind == OP_HOTPLUG;
+        if (op_text(step, ARG_IN) && !op_text(step, ARG_AT))
+            return "a hold has 'in' without 'at'";
+        if (!op_text(step, ARG_AT))
+            continue;
+        has_place = true;
+        if (step->arg[ARG_COUNT] == 0)
+            return "a hold has count=0, and calls count from 1";
+        if (i != race.holds[0] && i != race.holds[1])
+            return "a hold belongs to no race: its task's next operation must be async, no fork, "
+                   "and followed at once by another task's";
+    }
+    return has_place && has_hotplug ? "a hold cannot be kept in a program with hotplug" : NULL;
+}
+
 static void plan_race(const prog *program, op_plan *plans)
 {
     schedule found = prog_schedule(program);

@@ -37,6 +37,8 @@ typedef struct schedule {
 } schedule;
 
 schedule prog_schedule(const prog *program);
+/* Why a hold of the program can never be kept, or NULL. */
+const char *prog_schedule_fault(const prog *program);
 
 typedef enum race_role {
     NOT_IN_RACE,

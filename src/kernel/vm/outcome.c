@@ -47,6 +47,8 @@ const char *outcome_cut_short(const outcome *result)
         return NULL;
     if (result->answer->stuck)
         return "it got stuck and was killed";
+    if (prog_schedule_fault(result->job->program))
+        return prog_schedule_fault(result->job->program);
     for (size_t i = 0; i < result->job->program->count; i++) {
         /* An async operation may lose its race with an exec or an exit. */
         if (result->answer->results[i].status == STATUS_NOT_RUN &&
@@ -67,9 +69,8 @@ const char *op_lacks(const op *step, int32_t status, const target *kernel, const
 {
     *name = "";
     if (step->kind == OP_HOLD && status == STATUS_MISSING) {
-        const char *at = op_text(step, ARG_AT), *in = op_text(step, ARG_IN);
-        *name = in ? in : at ? at : "any place";
-        return "kprobes, BPF or a symbol for a hold in ";
+        *name = op_text(step, ARG_AT) ? op_text(step, ARG_AT) : "any place";
+        return "kprobes, BPF, or the function 'at' or 'in', for a hold at ";
     }
     if (step->kind != OP_OPEN)
         return step->kind == OP_FAIL && status == ENOENT  ? "fault injection"
