@@ -363,11 +363,14 @@ TEST(a_call_may_fail_only_for_one_of_its_faults)
         {OPEN IOCTL "PERIOD pointer=null", EINVAL, NULL},
         {OPEN IOCTL "PERIOD pointer=null", EFAULT, NULL},
         {OPEN IOCTL "PERIOD pointer=null", EPERM, "PERIOD gets EPERM with a bad pointer"},
+        {OPEN RING "t0 sync fail count=1\nt0 sync munmap ring=r0\nt0 sync poll event=e0", 0, NULL},
         {"t0 sync fail count=1\n" OPEN "\nt0 sync fail count=1" READ, ENOMEM, NULL},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {
         test_context("%s", cases[i].operations);
         prog *program = answer(&(struct example){NULL, cases[i].operations});
+        for (size_t at = 1; at < program->count; at++)
+            results[at].status = program->ops[at].kind == OP_MUNMAP ? ENOMEM : 0;
         results[program->count - 1].status = cases[i].status;
         violations found = judge_with(program, "6.12.0", "guest \"1\"", 0);
         expect(&found, cases[i].expected);

@@ -19,6 +19,12 @@ t1 sync exec
 t1 sync exit
 consume ring=r0
 P
+program records.prog <<'P'
+open event=e0 site=call pmu="uprobe" attr type=RAW size=72 sample_period=2 enable_on_exec
+mmap ring=r0 event=e0 pages=2
+work kind=call count=4
+consume ring=r0
+P
 cp "$SOURCE_DIR/tests/known-bugs/lost-child-time.prog" all/time.prog
 
 expect_exit 0 "$PERFUZZ" repro all --kernel "$PERFUZZ_PLANTED_KERNEL"
@@ -26,3 +32,8 @@ expect_exit 1 "$PERFUZZ" repro all --kernel "$PERFUZZ_PLANTED_KERNEL" --append p
 expect_text stdout 'call.prog # found: ABI call-result: a valid MODIFY_ATTRIBUTES gets EINVAL'
 expect_text stdout 'parent.prog # found: ABI record-task: EXIT makes a task its own parent'
 expect_text stdout "time.prog # found: ABI read-times: time enabled is short of a later event's"
+
+# Every release has a bug by which samples do not come.
+expect_exit 1 "$PERFUZZ" minimize records.prog --kernel "$PERFUZZ_PLANTED_KERNEL"
+expect_text stdout 'ABI record-due: too few SAMPLE records come'
+expect_text stdout 'repro.c confirmed'

@@ -174,7 +174,8 @@ static bool modifies(model *m, const op *step, const event_state *named, outcome
         FIELD(open, BP_ADDR) > UINT32_MAX)
         return false;
     /* The kernel's own copy has changed, or a default in it. */
-    if (named->has_new_period || (FIELD(open, ENABLE_ON_EXEC) && m->has_run_exec) ||
+    if (named->has_new_period || FIELD(open, BRANCH_SAMPLE_TYPE) ||
+        (FIELD(open, ENABLE_ON_EXEC) && m->has_run_exec) ||
         (!FIELD(open, SAMPLE_MAX_STACK) && named->max_stack != m->kernel.max_stack))
         return false;
     pfz_attr *same = must_have(pfz_attr_clone(step->attr));

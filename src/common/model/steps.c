@@ -184,7 +184,9 @@ static bool is_mapped_already(model *m, bool is_aux)
 static void step_mmap(model *m, const change *c)
 {
     const uint64_t *arg = c->step->arg;
-    bool is_aux = arg[ARG_OFFSET] != 0;
+    /* The call takes bytes, which may wrap. */
+    uint64_t pages = arg[ARG_PAGES] * m->kernel.page_size / m->kernel.page_size;
+    bool is_aux = arg[ARG_OFFSET] * m->kernel.page_size != 0;
     bool overwrites = arg[ARG_ACCESS] != ACCESS_RW && arg[ARG_ACCESS] != ACCESS_RWX;
     /* One that never returned may have been killed on its way out. */
     if (c->result.status <= 0 && is_mapped_already(m, is_aux))
@@ -201,8 +203,7 @@ static void step_mmap(model *m, const change *c)
         shared->aux_pages = PFZ_MAX(shared->aux_pages, arg[ARG_PAGES]);
     } else {
         shared->ring_overwrites |= overwrites;
-        /* The call takes bytes, which may wrap. */
-        uint64_t pages = arg[ARG_PAGES] * m->kernel.page_size / m->kernel.page_size;
+        /* A mapping past 32 bits is itself reported, and nobody knows what ring it has made. */
         c->named->sink = model_never_had_ring(c->named) && pages <= UINT32_MAX ? c->named : NULL;
         c->named->must_be_empty = c->named->sink;
         c->named->mappings++;
@@ -224,6 +225,9 @@ static void step_remap(model *m, const change *c)
     }
     if (c->succeeded && (unmaps || in_part))
         *ring = (mapping){in_part ? c->named : NULL, false};
+    /* An allocation may fail when the old mapping is already gone. */
+    if (!c->succeeded && (m->fails_next >> c->step->task & 1))
+        ring->is_whole_ring = false;
 }
 
 /* A child that was asked to keep a ring has one that the model does not know. */

@@ -67,10 +67,12 @@ static int64_t tracepoint_id(const char *name)
     return read_number(path, "");
 }
 
-/* A descriptor that is open, and no event. */
+/* A descriptor that is open, and no event. Never -1, which some calls take for "none". */
 static int plain_file(void)
 {
-    return open("/proc/version", O_RDONLY | O_CLOEXEC);
+    int fd = open("/proc/version", O_RDONLY | O_CLOEXEC);
+
+    return fd < 0 ? NOT_OPEN : fd;
 }
 
 #endif

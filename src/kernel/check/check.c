@@ -48,7 +48,7 @@ static void check_in_order(const check_setup *setup, const prog *program, const 
                            const evidence *seen, size_t ordered, violations *found)
 {
     model m = model_start(program, setup->kernel);
-    checker c = {&m, .setup = setup, seen, found, must_have(pfz_decoder_new())};
+    checker c = {&m, .setup = setup, seen, found, must_have(pfz_decoder_new()), results};
     m.kernel.paranoid = setup->paranoid;
     m.mlock_kb = seen->mlock_kb;
     found->count = found->stopped_pmus = 0;

@@ -15,6 +15,7 @@ typedef struct checker {
     const evidence *seen;
     violations *found;
     pfz_decoder *decoder;
+    const op_result *results;
     pfz_bytes record; /* the one being judged, if any */
 } checker;
 

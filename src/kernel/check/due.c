@@ -171,10 +171,16 @@ void check_due(checker *c, event_state *owner, const uint64_t counts[RECORD_TYPE
         if (counts[type] >= due->count || !due_has_room(c, owner, type, state))
             continue;
         condition expected = {seen, IS_AT_LEAST, NUMBER(due->count)};
+        /* A correct kernel may fill the ring with what this one has left out. */
+        condition has_room = {AT(FREE_BYTES, 0), IS_AT_LEAST, NUMBER(largest(c, owner, type))};
+        condition can_switch = {AT(CPUS, 0),
+                                type == PFZ_RECORD_SWITCH ? IS_AT_LEAST : RELATION_NONE, NUMBER(2)};
         if (type == PFZ_RECORD_CALLCHAIN_DEFERRED)
-            REPORT(c, CALLCHAIN, due->cause, ("deferred callchains do not come"), expected);
+            REPORT(c, CALLCHAIN, due->cause, ("deferred callchains do not come"), expected,
+                   has_room);
         else
-            REPORT(c, RECORD_DUE, due->cause, ("too few %s records come", name), expected);
+            REPORT(c, RECORD_DUE, due->cause, ("too few %s records come", name), expected, has_room,
+                   can_switch);
     }
     owner->must_be_empty =
         owner->call.subject == c->step->task && !may_be_protected(c) && is_shut(c, owner);

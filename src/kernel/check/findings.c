@@ -34,11 +34,25 @@ violation check_describe(const checker *c, check_id check, const event_state *su
     return wrong;
 }
 
+/* A prediction rests on all that has been set up, and not on its own event alone. */
+static void note_needs(const checker *c, violation *wrong)
+{
+    const uint32_t predictions =
+        1u << CHECK_CALL_RESULT | 1u << CHECK_RECORD_DUE | 1u << CHECK_READ_TIMES;
+    for (size_t i = 0; (predictions >> wrong->check & 1) && i < wrong->op; i++) {
+        op_kind kind = c->m->program->ops[i].kind;
+        if ((kind == OP_OPEN || kind == OP_MMAP || kind == OP_IOCTL || i == wrong->earlier) &&
+            c->results[i].status == 0 && !c->m->raced[i])
+            wrong->needs[i / 64] |= PFZ_BIT(i % 64);
+    }
+}
+
 void check_report(checker *c, violation wrong)
 {
     violations *found = c->found;
     if (!check_is_on(c, wrong.check))
         return;
+    note_needs(c, &wrong);
     wrong.known = known_bug_of_violation(c, &wrong);
     for (size_t i = 0; i < found->count; i++) {
         if (found->items[i].known == wrong.known && strcmp(found->items[i].title, wrong.title) == 0)

@@ -51,7 +51,7 @@ bool title_is_of_leak(const char *title);
     X(LEAST_GROWTH, "the smaller count of two rounds") \
     /* Of what is pending in a ring. */ \
     X(TORN_BYTES, "the number of pending bytes that make no record") X(RECORDS, "the number of %s records") \
-    X(AWAITED_COOKIE, "the cookie that no record has") \
+    X(FREE_BYTES, "the ring's free bytes") X(AWAITED_COOKIE, "the cookie that no record has") \
     /* Of one record, in which a negative offset counts from the end. */ \
     X(RECORD_TYPE, "the type") X(RECORD_SIZE, "the size") X(FIELDS_SIZE, "that of its fields") \
     X(CPUMODE, "the cpumode") X(MISC_BIT, "%s") X(U64_AT, "%s") X(U32_AT, "%s") X(TASK_AT, "%s") \
@@ -102,14 +102,15 @@ enum {
 
 typedef struct violation {
     check_id check;
-    char title[128];               /* the same whenever this bug shows */
-    const struct known_bug *known; /* the one that accounts for it, or NULL */
-    size_t op;                     /* the operation that showed it; NO_OP for a leak */
-    size_t earlier;                /* the `read` that it is compared with, or NO_OP */
-    size_t subject;                /* the `open` of the event in question, or NO_OP */
-    uint32_t record_type;          /* if it is of one record */
-    const char *untestable;        /* why a test in C could fail on a correct kernel, or NULL */
-    const char *reason;            /* why it was expected; may be NULL */
+    char title[128];                   /* the same whenever this bug shows */
+    const struct known_bug *known;     /* the one that accounts for it, or NULL */
+    size_t op;                         /* the operation that showed it; NO_OP for a leak */
+    size_t earlier;                    /* the `read` that it is compared with, or NO_OP */
+    size_t subject;                    /* the `open` of the event in question, or NO_OP */
+    uint64_t needs[PROG_MAX_OPS / 64]; /* bit N: it was expected only as operation N succeeded */
+    uint32_t record_type;              /* if it is of one record */
+    const char *untestable;            /* why a test in C could fail on a correct kernel, or NULL */
+    const char *reason;                /* why it was expected; may be NULL */
     /* What was expected and did not hold, and then what must be so for that to be expected. */
     condition conditions[MOST_CONDITIONS];
 } violation;

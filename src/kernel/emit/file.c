@@ -76,7 +76,7 @@ static bool emit_test_support(const layout *l, pfz_buf *out)
     emit_ending(l, "bug", line, 1, out);
     free(line);
     if (code_mentions(&l->e.functions, "cannot_test"))
-        emit_ending(l, "cannot_test", "perf_event_open", 125, out);
+        emit_ending(l, "cannot_test", "a call that the test needs", 125, out);
     if (has_notes && l->is_supervised)
         pfz_buf_puts(out, has_id ? "#define event_id (*(uint64_t *)(turns + 1))\n\n"
                                  : "#define earlier ((uint64_t *)(turns + 1))\n\n");

@@ -39,6 +39,13 @@ static uint64_t torn_bytes(struct ring *ring)
     return head > -(int64_t)(ring->size - PAGE) ? bytes_left : 0;
 }
 
+static uint64_t free_bytes(const struct ring *ring)
+{
+    control_page *control = (control_page *)ring->start;
+
+    return control ? ring->size - PAGE - (control->data_head - control->data_tail) : 0;
+}
+
 /* A negative offset counts from the record's end. */
 static uint64_t u64_at(const struct perf_event_header *header, long offset)
 {

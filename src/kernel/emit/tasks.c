@@ -26,7 +26,8 @@ static void emit_operation(emitter *e, size_t index)
     bool is_tested = wrong && wrong->op == index, is_subject = wrong && wrong->subject == index;
     bool is_unnamed =
         step->arg[ARG_EVENT] >= PROG_EVENTS && (is_subject || e->plans[index].asks_for_id);
-    bool keeps_result = is_unnamed || (is_tested && !test_comes_first(wrong));
+    bool is_needed = wrong && !is_subject && (wrong->needs[index / 64] >> index % 64 & 1);
+    bool keeps_result = is_unnamed || is_needed || (is_tested && !test_comes_first(wrong));
     if (is_tested && test_comes_first(wrong))
         emit_test(e, out);
     if (e->request->shows_results && (step->kind == OP_EXEC || step->kind == OP_EXIT))
@@ -40,10 +41,10 @@ static void emit_operation(emitter *e, size_t index)
         statement(e, index, "memcpy(earlier, values, sizeof values);");
     if (is_tested && !test_comes_first(wrong))
         emit_test(e, out);
-    else if (is_subject)
+    else if (is_subject || is_needed)
         statement(e, index,
-                  is_unnamed ? "if (got < 0)\n        cannot_test();"
-                             : "if (OF(EVENT) < 0)\n        cannot_test();");
+                  is_unnamed || is_needed ? "if (got < 0)\n        cannot_test();"
+                                          : "if (OF(EVENT) < 0)\n        cannot_test();");
     if (e->plans[index].asks_for_id) {
         pfz_buf_puts(out, is_subject && test_measures(wrong, QUANTITY_EVENT_ID) ? "    event_id = "
                                                                                 : "    ");

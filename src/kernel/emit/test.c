@@ -33,6 +33,7 @@ static const struct {
     ROW(LEAST_GROWTH, AFTER_CALL, "least_growth(values, $1)"),
     ROW(TORN_BYTES, OF_RING, "torn_bytes(&rings[INT(RING)])"),
     ROW(RECORDS, OF_RING, "records_in(&rings[INT(RING)], PERF_RECORD_#)"),
+    ROW(FREE_BYTES, OF_RING, "free_bytes(&rings[INT(RING)])"),
     ROW(AWAITED_COOKIE, OF_RING, "awaits_cookie(@, &rings[INT(RING)])"),
     ROW(RECORD_TYPE, OF_RECORD, "record->type"),
     ROW(RECORD_SIZE, OF_RECORD, "record->size"),
