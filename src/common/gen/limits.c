@@ -9,6 +9,7 @@
 enum {
     MOST_RING_PAGES = 4097,
     MOST_COPIES_IN_ALL = 4400,
+    MOST_ENABLED_AT_ONCE = 600,
     MOST_DEPTH = 10000,
     /* Past these, a sample takes so long that interrupts could bring them faster than they end. */
     HEAVY_COPIES = 100,
@@ -130,6 +131,17 @@ static void limit_interrupts(op *step)
         SET(attr, SAMPLE_PERIOD, 0);
 }
 
+/* Each event that is enabled reschedules all the others, within one call that no signal ends. */
+static void enable_one_at_most(op *step)
+{
+    if (step->kind == OP_PRCTL)
+        step->arg[ARG_ON] = 0;
+    if (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_ENABLE)
+        step->arg[ARG_VALUE] = 0;
+    if (step->kind == OP_ON_SIGNAL && step->arg[ARG_THEN] == THEN_ENABLE)
+        step->arg[ARG_THEN] = THEN_DISABLE;
+}
+
 void gen_limit_load(prog *program, const target *kernel)
 {
     uint64_t copies = 0;
@@ -147,4 +159,6 @@ void gen_limit_load(prog *program, const target *kernel)
     }
     for (size_t i = 0; i < program->count && (is_deep || copies > HEAVY_COPIES); i++)
         limit_interrupts(&program->ops[i]);
+    for (size_t i = 0; i < program->count && copies > MOST_ENABLED_AT_ONCE; i++)
+        enable_one_at_most(&program->ops[i]);
 }
