@@ -82,7 +82,10 @@ static void fail_allocation(int nth)
     static int fd;
     char text[16];
     fd = fd ? fd : (int)need(open("/proc/thread-self/fail-nth", O_WRONLY), "fail-nth");
-    need(write(fd, text, (size_t)snprintf(text, sizeof text, "%d", nth)), "fail-nth");
+    size_t length = (size_t)snprintf(text, sizeof text, "%d", nth);
+    /* The failure that is still pending may be this write's. */
+    if (write(fd, text, length) < 0)
+        need(write(fd, text, length), "fail-nth");
 }
 
 static int try_open(struct perf_event_attr attr, pid_t pid, int cpu, int group)
