@@ -48,9 +48,10 @@ static int write_output(const char *path, const replay_case *item, const pfz_buf
 static const char *schedule_fault(const prog_list *programs, bool holds)
 {
     const prog *last = programs->items[programs->count - 1];
+    const char *fault = prog_schedule_fault(last);
+    if (fault || !holds)
+        return fault;
     schedule race = prog_schedule(last);
-    if (prog_schedule_fault(last) || !holds)
-        return prog_schedule_fault(last);
     return race.first != NO_OP && op_text(&last->ops[race.holds[0]], ARG_AT)
                ? NULL
                : "--hold needs a race whose first side has a hold with 'at'";
@@ -78,6 +79,7 @@ static int run(const cli_command *command, int argc, char **argv)
     case_list cases = {0};
     pfz_buf out = {0};
     pfz_error error;
+    const char *fault;
     bool done = cases_add(&cases, argv[0], &error) == PFZ_OK;
     if (!done) {
         cli_message("%s", error.message);
@@ -86,8 +88,8 @@ static int run(const cli_command *command, int argc, char **argv)
                     cases.count > 1 ? "holds several programs or findings; name one"
                                     : "holds no program");
         done = false;
-    } else if (schedule_fault(&cases.items->programs, holds)) {
-        cli_message("%s: %s", argv[0], schedule_fault(&cases.items->programs, holds));
+    } else if ((fault = schedule_fault(&cases.items->programs, holds))) {
+        cli_message("%s: %s", argv[0], fault);
         done = false;
     } else if (!print_confirmed(cases.items, rounds || verbose || holds, &out)) {
         const finding *found = &cases.items->found;

@@ -222,10 +222,8 @@ TEST(no_call_enables_thousands_of_events)
 {
 #define MANY "t0 sync open event=e0 copies=280 attr type=SOFTWARE disabled\n"
     target *kernel = target_everything();
-    prog *program =
-        prog_parse(pfz_span_of("perfuzz-program 1\n" MANY MANY MANY "t0 sync prctl on=yes\n"
-                               "t0 sync ioctl event=e0 request=ENABLE value=1\n"),
-                   NULL);
+    prog *program = parse("perfuzz-program 1\n" MANY MANY MANY "t0 sync prctl on=yes\n"
+                          "t0 sync ioctl event=e0 request=ENABLE value=1\n");
     gen_limit_load(program, kernel);
     CHECK_EQ(program->ops[3].arg[ARG_ON], 0);
     CHECK_EQ(program->ops[4].arg[ARG_VALUE], 0);

@@ -40,6 +40,14 @@ static void join_outputs(event_state *writer, event_state *owner)
     writer->output = owner;
 }
 
+static void redirect(event_state *writer, event_state *to)
+{
+    writer->was_redirected = true;
+    writer->sink = to ? to->sink : NULL;
+    if (to)
+        join_outputs(writer, to);
+}
+
 static event_state *add_event(model *m, const change *c)
 {
     event_state **end = &m->first, *group = model_likely_event(m, ARG_GROUP);
@@ -56,9 +64,7 @@ static event_state *add_event(model *m, const change *c)
     made->started_alone = made->state != IS_OFF && made->leader->state != IS_OFF;
     if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {
         made->ring_has_unknown_writers = c->step->arg[ARG_COPIES] != 0;
-        made->was_redirected = true;
-        made->sink = group->sink;
-        join_outputs(made, group);
+        redirect(made, group);
     }
     return made;
 }
@@ -114,14 +120,6 @@ static void step_on_signal(model *m, const change *c)
 {
     m->unknown_from = PFZ_MIN(m->unknown_from, m->at);
     note_limit(m, c);
-}
-
-static void redirect(event_state *writer, event_state *to)
-{
-    writer->was_redirected = true;
-    writer->sink = to ? to->sink : NULL;
-    if (to)
-        join_outputs(writer, to);
 }
 
 static void pause_output(const model *m, event_state *writer, switch_state state)

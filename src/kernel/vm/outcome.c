@@ -47,8 +47,9 @@ const char *outcome_cut_short(const outcome *result)
         return NULL;
     if (result->answer->stuck)
         return "it got stuck and was killed";
-    if (prog_schedule_fault(result->job->program))
-        return prog_schedule_fault(result->job->program);
+    const char *fault = prog_schedule_fault(result->job->program);
+    if (fault)
+        return fault;
     for (size_t i = 0; i < result->job->program->count; i++) {
         /* An async operation may lose its race with an exec or an exit. */
         if (result->answer->results[i].status == STATUS_NOT_RUN &&
