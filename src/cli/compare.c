@@ -78,6 +78,11 @@ static void print_text(const compare_options *options, const comparison *result,
         pfz_buf_printf(out, "%s: ", difference_class(&each->what));
         pfz_buf_printable(out, each->title, strlen(each->title));
         pfz_buf_printf(out, "%s\n  ", known_mark(each->what.known).text);
+        for (side which = 0; which < SIDES && each->what.kind != DIFFERS_IN_FINDING; which++) {
+            if (each->faults[which])
+                pfz_buf_printf(out, "the %s kernel is wrong: %s\n  ", side_names[which],
+                               each->faults[which]);
+        }
         pfz_buf_printable(out, options->folder, strlen(options->folder));
         pfz_buf_printf(out, "/%s\n", each->path);
         for (size_t i = 0; i < each->program->count; i++) {
@@ -141,6 +146,10 @@ static void print_json(const compare_options *options, const comparison *result,
         pfz_json_string(&json, "title", each->title);
         if (each->what.known)
             pfz_json_string(&json, "known", each->what.known->name);
+        pfz_json_begin_object(&json, "wrong");
+        for (side which = 0; which < SIDES; which++)
+            pfz_json_string(&json, side_names[which], each->faults[which]);
+        pfz_json_end_object(&json);
         pfz_json_string(&json, "program", each->path);
         pfz_json_uint(&json, "seconds", each->seconds);
         pfz_json_end_object(&json);

@@ -132,8 +132,21 @@ void status_list_findings(const findings *list, pfz_buf *text)
     }
 }
 
+static void append_predicted(const stats *totals, pfz_buf *text)
+{
+    for (prediction_kind kind = 0; kind < PREDICTED_LIMIT; kind++) {
+        const tally *results = &totals->predicted[kind];
+        pfz_buf_printf(text, "%s %" PRIu64 "%% of %s", kind ? "," : "Predicted exactly:",
+                       100 * results->accepted / PFZ_MAX(results->tried, 1),
+                       prediction_names[kind]);
+    }
+    pfz_buf_puts(text, ".\n");
+}
+
 static void append_conclusion(const status_display *display, const progress *now, pfz_buf *text)
 {
+    if (now->totals->predicted[PREDICTED_CALLS].tried)
+        append_predicted(now->totals, text);
     status_list_findings(now->found, text);
     for (size_t i = 0; i < now->ignored->count; i++) {
         const finding *found = &now->ignored->items[i];

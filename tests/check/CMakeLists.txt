@@ -1,2 +1,3 @@
-pfz_test(violations USES check)
+pfz_test(violations SOURCES answers.c USES check)
+pfz_test(predictions SOURCES answers.c USES check)
 pfz_test(ignoring USES check)

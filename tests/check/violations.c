@@ -1,65 +1,12 @@
-/* Made-up answers, right and wrong, and what the checks say. tests/guest holds them against
- * kernels. */
+/* Answers that are ill-formed or break a rule, and right ones beside them. */
+#include "check/answers.h"
 #include "common/os/alloc.h"
-#include "kernel/check/check.h"
 #include "lib/base/rng.h"
-#include "support/test.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    ID = 70, /* of the first open; the next ones count up */
-    PID = 500,
-    CHILD = 600,
-    MOST_WORDS = 12
-};
-
-#define HEADER(type, misc, words) \
-    (PFZ_RECORD_##type | (uint64_t)(misc) << 32 | (uint64_t)(8 * (words)) << 48)
-#define TASK(pid, tid) ((pid) | (uint64_t)(tid) << 32)
-#define KERNEL_IP UINT64_C(0xffffffff81000000)
-#define OPEN "t0 sync open event=e0 attr type=SOFTWARE config=PAGE_FAULTS "
-#define SAMPLING OPEN "sample_period=1 "
-#define RING "\nt0 sync mmap ring=r0 event=e0 pages=2\n"
-#define HARDWARE "t0 sync open event=e0 attr type=HARDWARE sample_period=1 "
-#define BRANCHES "sample_type=BRANCH_STACK branch_sample_type="
-#define AUX_AREA "t0 sync mmap ring=r1 event=e0 pages=1 offset=2 control=r0 access="
-#define UPROBE "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=72 "
-#define MEMBER "t0 sync open event=e0 group=e1 attr type=SOFTWARE config=PAGE_FAULTS\n"
-#define DROP "t0 sync drop\n"
-#define KEEP(capability) "t0 sync drop keep=" capability "\n"
-#define PARANOID(level) "t0 sync sysctl setting=event_paranoid value=" level "\n"
-#define USER_HARDWARE DROP HARDWARE "exclude_kernel exclude_hv "
-#define RIVAL \
-    "t0 sync open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 sample_type=ID\n"
-#define CHAIN SAMPLING "sample_type=CALLCHAIN "
-#define DEFERRING CHAIN "defer_callchain defer_output"
-#define FAULT "t0 sync work kind=fault count=1\n"
-#define FORK "t0 sync fork child=t1 as=process\n"
-#define RENAME "t0 sync work kind=rename\n"
-#define COMM HEADER(COMM, 0, 3), TASK(PID, PID), 'x'
-#define PAUSE "t0 sync ioctl event=e0 request=PAUSE_OUTPUT value=1\n"
-#define IOCTL "\nt0 sync ioctl event=e0 request="
-#define TIMED "read_format=TOTAL_TIME_ENABLED "
-#define LATER "\nt0 sync open event=e1 attr type=SOFTWARE " TIMED
-#define CONSUME "t0 sync consume ring=r0\n"
-#define READ "\nt0 sync read event=e0"
-#define RACE "\nt0 sync fork child=t1 as=thread\nt1 sync hold cpu=1\nt1 async "
-#define THEN "\nt0 sync affinity cpu=0"
-#define JOIN "open event=e1 pid=t0 group=e0 attr type=SOFTWARE"
-#define WORDS(...) {__VA_ARGS__}, PFZ_COUNT(((uint64_t[]){__VA_ARGS__}))
-
-/* The words are what the last operation before any THEN saw: records, a read, or the counts around
- * a `work`. */
-static const struct example {
-    const char *expected; /* part of the title, with the mark of a known bug; or NULL */
-    const char *operations;
-    uint64_t words[MOST_WORDS];
-    size_t word_count;
-} examples[] = {
+static const struct example examples[] = {
     /* clang-format off */
     {NULL, SAMPLING "sample_type=IP|TID|ID" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 4), 0x400000, TASK(PID, PID), ID)},
     {"record-size: a SAMPLE", SAMPLING "sample_type=IP" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 3), 1, 2)},
@@ -88,18 +35,6 @@ static const struct example {
     {"its own parent", OPEN "task" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(PID, PID), PID, 1)},
     {NULL, OPEN "task" RING FORK CONSUME, WORDS(HEADER(FORK, 0, 4), TASK(CHILD, PID), TASK(CHILD, PID), 1)},
     {"wrong parent", FORK "t0 sync open event=e0 pid=t1 attr type=SOFTWARE task" RING CONSUME, WORDS(HEADER(EXIT, 0, 4), TASK(CHILD, 1), TASK(CHILD, 1), 1)},
-    {"too few FORK", OPEN "task" RING FORK CONSUME},
-    {"too few COMM", OPEN "comm" RING RENAME CONSUME},
-    {NULL, OPEN "comm" RING RENAME CONSUME, WORDS(COMM)},
-    {NULL, OPEN "comm" RING PAUSE RENAME CONSUME},
-    {"its ring is paused", OPEN "comm" RING PAUSE CONSUME RENAME CONSUME, WORDS(COMM)},
-    {NULL, OPEN "comm" RING RENAME PAUSE CONSUME, WORDS(COMM)},
-    {"its event is disabled", OPEN "comm disabled" RING RENAME CONSUME, WORDS(COMM)},
-    {"too few COMM", OPEN RING "t0 sync open event=e1 attr type=SOFTWARE comm\n"
-                     "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n" RENAME CONSUME},
-    {"too few SAMPLE", OPEN "sample_period=2" RING "t0 sync work kind=fault count=5\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
-    {NULL, OPEN "sample_period=2" RING "t0 sync work kind=fault count=3\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
-    {NULL, SAMPLING "sample_type=STACK_USER sample_stack_user=32768" RING FAULT CONSUME},
     {NULL, OPEN RING CONSUME, WORDS(HEADER(LOST, 0, 3), ID, 5)},
     {"lacks COMM_EXEC", OPEN "comm" RING CONSUME, WORDS(HEADER(COMM, 0, 3), TASK(PID, PID), 0x657865)},
     {"exclude_user", SAMPLING "exclude_user" RING CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},
@@ -216,94 +151,20 @@ static const struct example {
     /* clang-format on */
 };
 
-static op_result results[PROG_MAX_OPS];
-static evidence seen;
-
-static void add_evidence(size_t index, const void *data, size_t size)
-{
-    results[index].evidence_at =
-        results[index].evidence_size ? results[index].evidence_at : seen.used;
-    results[index].evidence_size += (uint32_t)size;
-    memcpy(seen.bytes + seen.used, data, size);
-    seen.used += (uint32_t)size;
-}
-
-/* Everything succeeds, and any read but the last gives a count and a time of 3. */
-static prog *answer(const struct example *example)
-{
-    char *text = xprintf("perfuzz-program 1\n%s", example->operations);
-    prog *program = prog_parse(pfz_span_of(text), NULL);
-    free(text);
-    CHECK(program);
-    memset(results, 0, sizeof results);
-    memset(&seen, 0, sizeof seen);
-    seen.tasks[0] = (task_ids){PID, PID};
-    seen.tasks[1] = (task_ids){CHILD, CHILD};
-    seen.mlock_kb = 516;
-    size_t size = 8 * example->word_count;
-    for (size_t i = 0, opens = 0; i < program->count; i++) {
-        op_kind kind = program->ops[i].kind;
-        bool is_last =
-            i + 1 + (program->ops[program->count - 1].kind == OP_AFFINITY) == program->count;
-        size_t own_size = is_last || kind == OP_READ ? size : 0;
-        results[i].value = kind == OP_OPEN ? ID + opens++ : own_size;
-        results[i].value = kind == OP_POLL ? POLLHUP : results[i].value;
-        if (kind == OP_CONSUME)
-            add_evidence(i, &(ring_evidence){own_size, 16384}, sizeof(ring_evidence));
-        if (kind == OP_WORK && is_last)
-            add_evidence(
-                i,
-                &(work_evidence){
-                    {{8, {example->words[0]}}, {8, {example->words[1]}}, {8, {example->words[2]}}}},
-                sizeof(work_evidence));
-        else if (kind == OP_CONSUME || kind == OP_READ)
-            add_evidence(i, is_last ? example->words : (uint64_t[MOST_WORDS]){3, 3}, own_size);
-    }
-    return program;
-}
-
-static violations judge_with(const prog *program, const char *release, const char *more_facts,
-                             uint32_t skipped)
-{
-    char *facts =
-        xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n"
-                "pmu/uprobe/type \"7\"\npmu/uncore/type \"8\"\npmu/uncore/cpumask \"0\"\n"
-                "pmu/software/type \"1\"\nattr_extent \"136\"\ndefers_callchains \"1\"\n%s",
-                release, more_facts);
-    target *kernel = target_parse(pfz_span_of(facts));
-    violations found;
-    check_program(&(check_setup){kernel, 2, skipped}, program, results, &seen, &found);
-    target_free(kernel);
-    free(facts);
-    return found;
-}
-
-static violations judge(const prog *program, const char *release, uint32_t skipped)
-{
-    return judge_with(program, release, "", skipped);
-}
-
-static void expect(const violations *found, const char *expected)
-{
-    char *said = found->count ? xprintf("%s%s", found->items[0].title,
-                                        known_mark(found->items[0].known).text)
-                              : xstrdup("nothing");
-    CHECK_CONTAINS(said, expected ? expected : "nothing");
-    CHECK(!strstr(said, "[known bug") == !(expected && strstr(expected, "[known bug")));
-    free(said);
-}
-
 TEST(each_wrong_answer_is_named_and_each_right_one_passes)
 {
+    /* No workload has caused these records. */
+    const uint32_t causes =
+        1u << CHECK_RECORD_DUE | 1u << CHECK_RECORD_LOST | 1u << CHECK_RECORD_VALUE;
     for (const struct example *example = examples; example < examples + PFZ_COUNT(examples);
          example++) {
         test_context("%s", example->operations);
         prog *program = answer(example);
-        violations found = judge(program, "6.12.0", 0);
+        violations found = judge(program, "6.12.0", causes);
         expect(&found, example->expected);
         if (found.count) {
             check_id check = found.items[0].check;
-            found = judge(program, "6.12.0", 1u << check);
+            found = judge(program, "6.12.0", causes | 1u << check);
             CHECK(found.count == 0 || found.items[0].check != check);
         }
         prog_free(program);
@@ -387,7 +248,7 @@ TEST(a_sample_of_the_largest_size_is_checked)
         NULL, SAMPLING "sample_type=ID|STACK_USER sample_stack_user=60000" RING CONSUME});
     static uint64_t record[4 + DUMP / 8] = {HEADER(SAMPLE, 2, 4 + DUMP / 8), ID + 1, DUMP};
     results[2].evidence_size = 0;
-    add_evidence(2, &(ring_evidence){sizeof record, 1 << 17}, sizeof(ring_evidence));
+    add_ring(2, sizeof record, 1 << 17);
     add_evidence(2, record, sizeof record);
     violations found = judge(program, "6.12.0", 0);
     expect(&found, "record-ids");

@@ -14,12 +14,22 @@
 static violation naming(quantity what)
 {
     bool is_leak = what >= QUANTITY_LOCKED_MEMORY;
-    const char *name = what == QUANTITY_RECORDS ? "SAMPLE" : "PERF_CONTEXT_USER";
+    static const char *const names[QUANTITY_LIMIT] = {
+        [QUANTITY_SITE] = "site_call",      [QUANTITY_REVENT] = "POLLIN",
+        [QUANTITY_RECEIVED] = "sigios",     [QUANTITY_RECORDS] = "SAMPLE",
+        [QUANTITY_RECORDS_BEFORE] = "COMM", [QUANTITY_PAGE_FIELD] = "offset",
+        [QUANTITY_FIELD] = "ADDR",          [QUANTITY_LOW_HALF] = "DATA_SRC",
+        [QUANTITY_IN_PAGE] = "ADDR",
+    };
+    const char *name = names[what] ? names[what] : "PERF_CONTEXT_USER";
+    bool has_earlier = what >= QUANTITY_EARLIER_WORD && what <= QUANTITY_GROWTH;
     return (violation){.title = "ABI aux: a test",
                        .op = is_leak                      ? NO_OP
                              : what == QUANTITY_ATTR_SIZE ? 0
                                                           : 3,
-                       .earlier = what == QUANTITY_EARLIER_WORD ? 1 : NO_OP,
+                       .earlier = has_earlier ? 1 : NO_OP,
+                       .since =
+                           what == QUANTITY_CLOCK_THEN || what == QUANTITY_TIME_PASSED ? 0 : NO_OP,
                        .subject = is_leak ? NO_OP : 0,
                        .record_type = PFZ_RECORD_SAMPLE,
                        .conditions = {{{what, name, .at = 1}, EQUALS, {QUANTITY_NUMBER}}}};

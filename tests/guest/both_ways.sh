@@ -50,7 +50,7 @@ open event=e1 pid=t1 attr type=SOFTWARE
 kill pid=t1
 P
 # Who wins a race is no result. Nor is POLLIN, which depends on the clock, so revents count from POLLERR up.
-sed -i -E 's/^(t[0-9]) async/\1 sync/' programs/*.prog
+sed -i -E 's/^(t[0-9]) async/\1 sync/; s/kind=busy/kind=spin/' programs/*.prog
 # A handler's call races too, if a clock sends the signal.
 sed -i '/ on_signal /d' programs/0*.prog
 

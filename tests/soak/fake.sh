@@ -6,6 +6,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../support/campaign.sh"
 fake_image "$SCRATCH/image"
 FAKE_QEMU=$BUILD_DIR/tests/soak/fake_qemu
 FAKE=(--kernel "$SCRATCH/image" --qemu "$FAKE_QEMU" --no-check all)
+# Those that its answers fail.
+export PREDICTIONS=rules,privilege,call-result,record-due,record-lost,record-value,control-page,notification
 # Compiling C reproducers would take most of the time.
 export CC=false
 

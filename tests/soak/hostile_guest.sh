@@ -18,7 +18,7 @@ expect_exit 1 fuzz_until reports '.findings[0].count >= 3' --append fake.flood=r
 if grep -rq $'\033' reports stdout stderr; then fail "an escape character came through"; fi
 
 # Garbage is the loss of an executor, and says nothing of the kernel. One just at the end makes it no pass.
-fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check rules,privilege,call-result,record-due >stdout 2>stderr || expect_equal $? 125
+fuzz_until everything '.lost >= 3' --append fake.garbage=everything --no-check "$PREDICTIONS" >stdout 2>stderr || expect_equal $? 125
 expect_json everything/summary.json '.findings == []'
 expect_text stderr 'the memory shared with the executor is corrupt'
 # This one shows only after the time is up.

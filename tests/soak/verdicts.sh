@@ -31,7 +31,7 @@ for detector in lockdep KCOV; do
     expect_json "$detector/summary.json" '.findings == []'
 done
 
-expect_exit 0 "$PERFUZZ" fuzz "${FAKE[@]:0:4}" --no-check rules,privilege,call-result,record-due --append fake.audits --out leaks --time 1 --seed 1
+expect_exit 0 "$PERFUZZ" fuzz "${FAKE[@]:0:4}" --no-check "$PREDICTIONS" --append fake.audits --out leaks --time 1 --seed 1
 expect_text audited yes
 
 fuzz --append fake.later=hang --out hung --stuck 1 >stdout 2>stderr &

@@ -149,6 +149,8 @@ typedef struct open_request {
 
 gen_mode choose_mode(builder *b);
 op plausible_open(builder *b, const open_request *request);
+/* Changes its attr until it breaks no rule. */
+void mend_open(builder *b, op *open);
 /* These emit the open and return its event, or NO_EVENT when the program is full. */
 int open_event(builder *b, open_request request);
 int open_aux_leader(builder *b);
@@ -202,9 +204,8 @@ void scenario_privileges(builder *b);
 
 /* decidable.c */
 
-void scenario_known_counts(builder *b);
-void scenario_known_times(builder *b);
-void scenario_known_records(builder *b);
+void scenario_decidable(builder *b);
+void scenario_at_limits(builder *b);
 void scenario_one_source(builder *b);
 
 /* scale.c, lifetimes.c, overflows.c and failures.c */

@@ -123,7 +123,7 @@ static void choose_size(builder *b, op *open)
         SET(attr, SIZE, 0);
 }
 
-static void mend(builder *b, op *open)
+void mend_open(builder *b, op *open)
 {
     enum {
         ROUNDS = 24,
@@ -195,7 +195,7 @@ static op make_open(builder *b, const open_request *request, uint64_t extra_abil
     else
         join_group(b, &open, request->leader);
     choose_size(b, &open);
-    mend(b, &open);
+    mend_open(b, &open);
     return open;
 }
 

@@ -80,6 +80,7 @@ static const struct {
     [WORK_MAP_DATA] = {4, 30},   [WORK_RENAME] = {6, 300},   [WORK_SPAWN] = {1, 4},
     [WORK_UNSHARE] = {2, 3},     [WORK_PATCH_TEXT] = {1, 2}, [WORK_BAD_SPAWN] = {1, 2},
     [WORK_DEBUG] = {1, 2},       [WORK_LINGER] = {2, 100},   [WORK_CONTAIN] = {1, 2},
+    [WORK_BUSY] = {1500, 6000},
 };
 
 static work_kind find_work(const trigger *triggers, size_t count, const char *name)

@@ -1,1 +1,3 @@
-pfz_module(model LINUX SOURCES model.c outcomes.c races.c steps.c USES prog target)
+pfz_module(model LINUX
+  SOURCES ioctls.c ledger.c mappings.c model.c opens.c outcomes.c races.c rings.c side_band.c sources.c steps.c
+  USES prog target)

@@ -7,8 +7,13 @@
 
 model model_start(const prog *program, const target *kernel)
 {
-    return (model){program, .kernel = *kernel, .max_contexts = DEFAULT_MAX_CONTEXTS,
-                   .capabilities = {kernel->capabilities}, .unknown_from = NO_OP};
+    return (model){program,
+                   .kernel = *kernel,
+                   .max_contexts = DEFAULT_MAX_CONTEXTS,
+                   .processes = {{.cgroup = NO_CGROUP}},
+                   .capabilities = {kernel->capabilities},
+                   .cpus = {ANY_CPU},
+                   .unknown_from = NO_OP};
 }
 
 void model_finish(model *m)
@@ -17,6 +22,8 @@ void model_finish(model *m)
         m->first = each->next;
         pfz_attr_free(each->attr);
     }
+    for (ring_state *each; (each = m->rings); free(each))
+        m->rings = each->next;
 }
 
 process *model_process(model *m, unsigned task)
@@ -108,17 +115,26 @@ event_state model_describe_open(model *m)
     event_state made = {*open,
                         m->at,
                         .call = model_call_of(m, open),
-                        .last = {true, true, NO_OP},
-                        .last_time = {true, true, NO_OP},
+                        .passes = IS_ON,
                         .leader = leader_of(m, open),
                         .ring = NO_RING};
     made.call.attr = made.attr = attr_as_seen(open, op_text(open, ARG_PMU) ? made.call.unit : NULL);
     made.max_stack =
         FIELD(&made, SAMPLE_MAX_STACK) ? FIELD(&made, SAMPLE_MAX_STACK) : m->kernel.max_stack;
-    made.counted = made.call.scope == SCOPE_TASK && made.call.subject < PROG_TASKS
-                       ? 1u << made.call.subject
-                       : 0;
+    /* A thread that has run exec has the id of one that has ended. */
+    if (made.call.scope == SCOPE_TASK && made.call.subject < PROG_TASKS &&
+        prog_task_is_alive(&m->tasks, made.call.subject))
+        made.counted = 1u << made.call.subject;
+    made.may_count = made.counted ? made.counted : EVERY_TASK;
     made.state = FIELD(&made, DISABLED) ? IS_OFF : IS_ON;
+    for (unsigned task = 0; task < PROG_TASKS; task++)
+        made.states[task] = made.state;
+    for (meter_id id = 0; id < METER_LIMIT; id++)
+        made.meters[id] = (meter){{true, true, .op = NO_OP}, m->at};
+    made.source = source_of(open, made.attr, &made.call);
+    made.watched = FIELD(&made, BP_ADDR);
+    made.period = FIELD(&made, FREQ) ? 0 : FIELD(&made, SAMPLE_PERIOD);
+    made.sig_data = FIELD(&made, SIG_DATA);
     return made;
 }
 
@@ -135,13 +151,48 @@ bool model_is_off(const event_state *counter)
            (counter->leader->state == IS_OFF && !counter->leader->group_changed);
 }
 
-bool model_group_has_hardware(const model *m, const event_state *leader)
+/* It does so when the interrupts of a hardware PMU take too long. */
+bool model_knows_rate(const model *m)
 {
-    FOR_EACH_EVENT (m, each) {
-        if (each->leader == leader && !event_is_software(each))
+    return m->kernel.is_guest && !target_core_pmu(&m->kernel);
+}
+
+unsigned model_ending_tasks(const model *m)
+{
+    const op *step = &m->program->ops[m->at];
+    prog_checker after = m->tasks;
+    if (step->kind == OP_EXIT || step->kind == OP_KILL || step->kind == OP_EXEC)
+        prog_check_next(&after, step);
+    return after.ended & ~m->tasks.ended;
+}
+
+static bool maps_ring_of(const model *m, unsigned task, const event_state *owner)
+{
+    const mapping *rings = m->processes[m->tasks.process[task]].rings;
+    for (const mapping *each = rings; each < rings + PROG_RINGS; each++) {
+        if (each->owner == owner && each->is_whole_ring)
             return true;
     }
     return false;
+}
+
+bool model_holds_ring(const model *m, const event_state *owner)
+{
+    return maps_ring_of(m, m->program->ops[m->at].task, owner);
+}
+
+bool model_has_mapped(const model *m, const event_state *owner)
+{
+    for (unsigned task = 0; task < PROG_TASKS && owner->mappings; task++) {
+        if (prog_task_is_alive(&m->tasks, task) && maps_ring_of(m, task, owner))
+            return true;
+    }
+    return false;
+}
+
+bool model_never_had_ring(const event_state *counter)
+{
+    return !counter->mappings && !counter->was_redirected;
 }
 
 uint64_t model_largest_sample(const model *m, const event_state *writer)

@@ -5,80 +5,15 @@
 #ifndef PFZ_MODEL_MODEL_H
 #define PFZ_MODEL_MODEL_H
 
-#include "common/prog/wire.h"
-#include "common/target/rules.h"
-#include "perfuzz/record.h"
-
-#define FIELD(event, name) pfz_attr_get((event)->attr, PFZ_ATTR_##name)
+#include "common/model/state.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `each` */
 #define FOR_EACH_EVENT(m, each) for (event_state *each = (m)->first; each; (each) = (each)->next)
 
 enum {
-    NO_RING = -1,
     DEFAULT_MAX_CONTEXTS = 8,
-    RECORD_TYPES = PFZ_RECORD_CALLCHAIN_DEFERRED + 1
+    NO_CGROUP = -1
 };
-
-typedef enum switch_state {
-    IS_OFF,
-    IS_ON,
-    IS_UNSURE
-} switch_state;
-
-/* The last count or time seen of an event. */
-typedef struct reading {
-    bool valid;
-    bool idle;   /* the event has been off ever since */
-    size_t op;   /* NO_OP for the 0 that it starts with */
-    size_t word; /* its place in what was read */
-    uint64_t value;
-} reading;
-
-/* Of one type, since their ring was last consumed. */
-typedef struct due_records {
-    uint64_t count;
-    const struct event_state *cause;
-} due_records;
-
-typedef struct event_state {
-    op open; /* a shallow copy */
-    size_t opened_at;
-    pfz_attr *attr; /* as the kernel saw it */
-    open_call call;
-    uint64_t id; /* 0 when unknown */
-    uint64_t max_stack;
-    unsigned counted; /* bit N: it surely counts task N */
-    switch_state state;
-    bool may_miss_counts; /* through a filter, a BPF program, a limit or a new attr */
-    bool has_bpf, has_new_period, may_be_closed;
-    bool started_alone; /* it went on while its leader may have been on already */
-    bool has_seen_exec, has_been_off;
-    reading last, last_time;
-
-    struct event_state *leader; /* itself, if it was opened as one */
-    bool group_changed;         /* of a leader: members may have left, or unknown ones joined */
-
-    struct event_state
-        *output; /* leads to the one that stands for all that ever shared a ring with it */
-    bool ring_overwrites, ring_scribbled, ring_has_unknown_writers; /* of that one */
-    bool aux_overwrites, aux_waits; /* which kinds of AUX area it has had */
-    uint64_t aux_pages;             /* of the largest */
-
-    int ring; /* the name of its latest mapping, or NO_RING */
-    uint64_t ring_pages;
-    unsigned mappings;   /* of its ring, made through it */
-    unsigned unmappings; /* those of them that are surely gone */
-    bool ring_was_split; /* unmapped or moved in part */
-    bool was_redirected;
-
-    /* The event whose first mapping surely gets its records, for as long as that lasts; or NULL. */
-    struct event_state *sink;
-    switch_state paused; /* of such an event, as is the rest */
-    bool was_paused, must_be_empty;
-    due_records due[RECORD_TYPES];
-    struct event_state *next;
-} event_state;
 
 typedef struct mapping {
     event_state *owner; /* NULL is none, or unknown */
@@ -89,7 +24,23 @@ typedef struct mapping {
 typedef struct process {
     event_state *events[PROG_EVENTS];
     mapping rings[PROG_RINGS];
+    bool bpf_drops[PROG_BPFS];
+    int cgroup;
 } process;
+
+typedef enum event_signal {
+    SIGNAL_IO,
+    SIGNAL_TRAP,
+    SIGNAL_LIMIT
+} event_signal;
+
+/* Those that the next operation's task gets while it runs. */
+typedef struct due_signals {
+    range count;
+    const event_state *cause;
+    bool has_other_causes;
+    switch_state is_at_limit; /* the last one comes as REFRESH's limit is reached */
+} due_signals;
 
 typedef struct model {
     const prog *program; /* it may grow between steps */
@@ -103,11 +54,18 @@ typedef struct model {
     /* Bit N: task N has given up root, has failed on the way there, has run exec, or is about to
      * have an allocation fail. */
     unsigned dropped, half_dropped, has_run_exec, fails_next;
-    bool has_forked, has_entered_cgroup;
+    bool has_forked, has_entered_cgroup, has_hotplug, has_set_rate, has_copies;
+    bool has_failed_allocation, has_tracing_bpf, has_just_run_exec;
     uint8_t forked_by[PROG_TASKS];
+    int64_t cpus[PROG_TASKS]; /* the one that each task is bound to, or ANY_CPU */
+    /* What only a whole run tells: a signal's handler ran, and it disabled the events. */
+    bool has_signals, may_be_disabled;
+    due_signals signals[SIGNAL_LIMIT];
+    bool may_be_under_way[SIGNAL_LIMIT]; /* such a signal, at any time from now on */
 
     event_state *first; /* all that were opened, in order */
-    size_t event_count;
+    size_t event_count, breakpoints, watchpoints, uprobes;
+    ring_state *rings;
     unsigned named_events, named_rings; /* bit N: an operation has tried to make eN or rN */
     uint64_t remapped_pages;            /* of rings that were mapped already */
     uint64_t limited_pmus;              /* bit N: a cgroup's event of type N has had a REFRESH */
@@ -138,7 +96,14 @@ unsigned model_denied(const model *m, const op *step);
 
 event_state *model_output_of(event_state *writer);
 bool model_is_off(const event_state *counter);
-bool model_group_has_hardware(const model *m, const event_state *leader);
+/* Whether the kernel has no cause to lower perf_event_max_sample_rate by itself. */
+bool model_knows_rate(const model *m);
+/* The tasks that end with the next operation, as a mask. */
+unsigned model_ending_tasks(const model *m);
+/* Whether the process of the next operation has the event's ring mapped, and whether any has. */
+bool model_holds_ring(const model *m, const event_state *owner);
+bool model_has_mapped(const model *m, const event_state *owner);
+bool model_never_had_ring(const event_state *counter);
 /* A bound on the bytes of the event's samples. */
 uint64_t model_largest_sample(const model *m, const event_state *writer);
 /* Software events of every kind, whose samples do not skid and which are never multiplexed. */
@@ -154,11 +119,76 @@ typedef struct outcomes {
     const char *fault;
 } outcomes;
 
-/* Of the next operation. False if the model cannot tell. */
+static inline void may_fail(outcomes *all, bool applies, int error)
+{
+    all->errors |= applies ? PFZ_BIT(error) : 0;
+}
+
+/* Where a call has several faults, the kernel may name any of them. */
+static inline void must_fail(outcomes *all, bool applies, int error, const char *fault)
+{
+    may_fail(all, applies, error);
+    if (applies && !all->fault)
+        *all = (outcomes){all->errors, error, fault};
+}
+
+/* Of the next operation, unless that is an open. False if the model cannot tell. */
 bool model_predict(model *m, outcomes *all);
-/* Whether the process of the next operation has the event's ring mapped. */
-bool model_holds_ring(model *m, const event_state *owner);
-bool model_never_had_ring(const event_state *counter);
+
+/* opens.c */
+
+/*
+ * How the next operation, which would open that event, may end if it breaks no rule. False if the
+ * model cannot tell.
+ */
+bool model_predict_open(model *m, const event_state *opened, outcomes *all);
+
+/* sources.c */
+
+/* Of an open, or of a MODIFY_ATTRIBUTES. */
+event_source source_of(const op *step, const pfz_attr *attr, const open_call *call);
+/* What is left of it once the filter is set. */
+event_source source_under_filter(const event_state *counter, const char *filter,
+                                 const target *kernel);
+/* Such as "page faults". */
+const char *source_name(event_source source);
+/* A workload that sets it off, or WORK_LIMIT. */
+work_kind source_work(event_source source);
+/* Whether the event's copy in the task is enabled, and whether it is on the PMU as the task runs.
+ */
+switch_state model_is_enabled(const model *m, const event_state *counter, unsigned task);
+switch_state model_runs_with(const model *m, const event_state *counter, unsigned task);
+/* Whether the event may run at all during the next operation. */
+bool model_may_run(const model *m, const event_state *counter);
+bool model_may_throttle(const model *m, const event_state *counter);
+/* How often the next operation's workload does what it is named for. */
+range model_rounds(const model *m, op_result result);
+/* What the event counts during the next operation. For a clock, the least is in nanoseconds. */
+range model_occurrences(const model *m, const event_state *counter, op_result result);
+
+/* ledger.c */
+
+/*
+ * Enters what the events count, write and signal during the next operation. Only checks need it,
+ * and they call it before each step.
+ */
+void model_account(model *m, op_result result);
+
+/* side_band.c */
+
+switch_state event_asks_for(const event_state *writer, uint32_t type);
+/* Gives whether a writer that sends SIGIO may write anything. */
+bool model_account_side_band(model *m, op_result result);
+
+/* rings.c */
+
+ring_state *ring_new(model *m, event_state *owner, uint64_t pages, bool overwrites);
+/* `from` says all but their count. */
+void ring_write(model *m, event_state *writer, origin from, range count);
+void ring_consume(ring_state *ring, bool is_raced);
+/* Its owner's counts and times have just gone to its control page. */
+void ring_publish(ring_state *ring);
+range model_record_bytes(const model *m, const event_state *writer, uint32_t type);
 
 /* races.c */
 

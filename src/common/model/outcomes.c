@@ -9,19 +9,6 @@ enum {
     SMALL_RING_PAGES = 33 /* for which there is always memory */
 };
 
-static void may_fail(outcomes *all, bool applies, int error)
-{
-    all->errors |= applies ? PFZ_BIT(error) : 0;
-}
-
-/* Where a call has several faults, the kernel may name any of them. */
-static void must_fail(outcomes *all, bool applies, int error, const char *fault)
-{
-    may_fail(all, applies, error);
-    if (applies && !all->fault)
-        *all = (outcomes){all->errors, error, fault};
-}
-
 static bool points_nowhere(const op *step)
 {
     uint64_t kind = step->arg[ARG_POINTER];
@@ -37,21 +24,6 @@ static void writes_pointer(outcomes *all, const op *step)
 {
     reads_pointer(all, step);
     must_fail(all, step->arg[ARG_POINTER] == POINTER_READ_ONLY, EFAULT, "a read-only buffer");
-}
-
-bool model_holds_ring(model *m, const event_state *owner)
-{
-    const mapping *rings = model_process(m, m->program->ops[m->at].task)->rings;
-    for (const mapping *each = rings; each < rings + PROG_RINGS; each++) {
-        if (each->owner == owner && each->is_whole_ring)
-            return true;
-    }
-    return false;
-}
-
-bool model_never_had_ring(const event_state *counter)
-{
-    return !counter->mappings && !counter->was_redirected;
 }
 
 /* Each of these is false if it cannot tell. */
@@ -73,10 +45,10 @@ static bool is_unknown(model *m, const op *step, const event_state *named, outco
 /* Whether ENOSPC is right is a matter of the read's layout. */
 static bool reads(model *m, const op *step, const event_state *named, outcomes *all)
 {
-    may_fail(all, true, ENOSPC);
+    may_fail(all, step->arg[ARG_SIZE] < 8 * (3 + 3 * m->event_count) || m->has_copies, ENOSPC);
     may_fail(all, (FIELD(named, READ_FORMAT) & PFZ_FORMAT_GROUP) && m->has_forked, ECHILD);
     writes_pointer(all, step);
-    return !model_group_has_hardware(m, named->leader);
+    return !named->leader->group_has_hardware;
 }
 
 static bool gives_id(model *m, const op *step, const event_state *named, outcomes *all)
@@ -86,7 +58,7 @@ static bool gives_id(model *m, const op *step, const event_state *named, outcome
     return true;
 }
 
-/* A clock turns its frequency into a period of whole nanoseconds. */
+/* A clock turns its frequency into a period of whole nanoseconds, once and for all. */
 static void needs_sampling(outcomes *all, const event_state *named)
 {
     must_fail(all, !FIELD(named, SAMPLE_PERIOD), EINVAL, "an event that does not sample");
@@ -101,16 +73,19 @@ static bool refreshes(model *m, const op *step, const event_state *named, outcom
     return true;
 }
 
-/* The kernel lowers perf_event_max_sample_rate by itself, and a driver may refuse a period. */
+/* A driver may refuse a period. */
 static bool sets_period(model *m, const op *step, const event_state *named, outcomes *all)
 {
     uint64_t value = step->arg[ARG_VALUE];
-    (void)m;
+    bool is_frequency = FIELD(named, FREQ) && named->source != COUNTS_TIME;
     reads_pointer(all, step);
     needs_sampling(all, named);
     must_fail(all, value == 0, EINVAL, "a period of 0");
     must_fail(all, value >> 63, EINVAL, "a negative period");
-    may_fail(all, !event_is_software(named) || (FIELD(named, FREQ) && value > 1), EINVAL);
+    must_fail(all, is_frequency && model_knows_rate(m) && value > m->kernel.max_sample_rate, EINVAL,
+              "a frequency past perf_event_max_sample_rate");
+    may_fail(all, !event_is_software(named) || (is_frequency && !model_knows_rate(m) && value > 1),
+             EINVAL);
     return true;
 }
 
@@ -210,6 +185,21 @@ static bool maps(model *m, const op *step, const event_state *named, outcomes *a
            pages < UINT64_MAX / m->kernel.page_size;
 }
 
+/* Other kinds of event may lack a slot for their copy, or the leave to have one. */
+static bool forks(const model *m, const op *step)
+{
+    const uint64_t plain = PFZ_BIT(WORK_SPAWN) | PFZ_BIT(WORK_CALL_FORK);
+    if (step->kind != OP_FORK && (step->kind != OP_WORK || !(plain >> step->arg[ARG_KIND] & 1)))
+        return false;
+    FOR_EACH_EVENT (m, each) {
+        bool has_slot = FIELD(each, TYPE) == PFZ_TYPE_BREAKPOINT && m->breakpoints == 1 &&
+                        each->source != COUNTS_UNKNOWN;
+        if (FIELD(each, INHERIT) && FIELD(each, TYPE) != PFZ_TYPE_SOFTWARE && !has_slot)
+            return false;
+    }
+    return m->kernel.is_guest && !m->has_copies;
+}
+
 bool model_predict(model *m, outcomes *all)
 {
     static prediction *const of_calls[OP_LIMIT] = {
@@ -227,5 +217,5 @@ bool model_predict(model *m, outcomes *all)
         step->kind == OP_IOCTL ? of_ioctls[step->arg[ARG_REQUEST]] : of_calls[step->kind];
     const event_state *named = predicts ? model_event(m, ARG_EVENT) : NULL;
     *all = (outcomes){0};
-    return named && predicts(m, step, named, all);
+    return named ? predicts(m, step, named, all) : forks(m, step);
 }

@@ -6,7 +6,9 @@ static bool is_structural(const op *step)
 {
     const uint64_t harmless = PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_CONSUME) | PFZ_BIT(OP_WORK) |
                               PFZ_BIT(OP_PRCTL) | PFZ_BIT(OP_CGROUP) | PFZ_BIT(OP_HOTPLUG) |
-                              PFZ_BIT(OP_LINK);
+                              PFZ_BIT(OP_LINK) | PFZ_BIT(OP_POLL) | PFZ_BIT(OP_EPOLL) |
+                              PFZ_BIT(OP_TOUCH) | PFZ_BIT(OP_BPF) | PFZ_BIT(OP_NOTIFY) |
+                              PFZ_BIT(OP_AFFINITY) | PFZ_BIT(OP_HOLD);
     return !((harmless >> step->kind & 1) || model_ignores(step->kind)) || op_starts_task(step) ||
            (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_SET_OUTPUT);
 }

@@ -1,22 +1,9 @@
 /* What each operation means: the steps that the rows of prog/ops.def name. */
-#include "common/model/model.h"
+#include "common/model/steps.h"
+
 #include "common/os/alloc.h"
 
 #include <string.h>
-
-enum {
-    IOCTL_WHOLE_GROUP = 1,
-    DATA_HEAD_OFFSET = 1024, /* in the control page; data_tail follows it */
-};
-
-/* The operation that is being taken in. */
-typedef struct change {
-    const op *step;
-    op_result result;
-    bool succeeded;
-    process *own;
-    event_state *named; /* by its `event`, or else by its `ring`; may be NULL */
-} change;
 
 /* For an operation after which nothing can be told of its program's events. */
 #define step_unknown NULL
@@ -27,25 +14,14 @@ static void step_nothing(model *m, const change *c)
     (void)c;
 }
 
-static void join_outputs(event_state *writer, event_state *owner)
+void model_count_probes(model *m, const op *step, const pfz_attr *attr, const open_call *call)
 {
-    writer = model_output_of(writer);
-    owner = model_output_of(owner);
-    owner->ring_overwrites |= writer->ring_overwrites;
-    owner->ring_scribbled |= writer->ring_scribbled;
-    owner->ring_has_unknown_writers |= writer->ring_has_unknown_writers;
-    owner->aux_overwrites |= writer->aux_overwrites;
-    owner->aux_waits |= writer->aux_waits;
-    owner->aux_pages = PFZ_MAX(owner->aux_pages, writer->aux_pages);
-    writer->output = owner;
-}
-
-static void redirect(event_state *writer, event_state *to)
-{
-    writer->was_redirected = true;
-    writer->sink = to ? to->sink : NULL;
-    if (to)
-        join_outputs(writer, to);
+    size_t count = step->arg[ARG_COPIES] ? PROG_EVENTS : 1;
+    if (pfz_attr_get(attr, PFZ_ATTR_TYPE) == PFZ_TYPE_BREAKPOINT) {
+        m->breakpoints += step->kind == OP_OPEN ? count : 0;
+        m->watchpoints += pfz_attr_get(attr, PFZ_ATTR_BP_TYPE) != PFZ_BREAKPOINT_X ? count : 0;
+    }
+    m->uprobes += call->unit && strcmp(call->unit->name, "uprobe") == 0;
 }
 
 static event_state *add_event(model *m, const change *c)
@@ -61,10 +37,13 @@ static event_state *add_event(model *m, const change *c)
     /* The kernel takes a member as a leader only once its own has gone. */
     made->leader = made->leader ? made->leader->leader : made;
     made->leader->group_changed |= c->step->arg[ARG_COPIES] && made->leader != made;
+    made->leader->group_has_hardware |= !event_is_software(made);
+    m->has_copies |= c->step->arg[ARG_COPIES] != 0;
+    model_count_probes(m, c->step, made->attr, &made->call);
     made->started_alone = made->state != IS_OFF && made->leader->state != IS_OFF;
     if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {
         made->ring_has_unknown_writers = c->step->arg[ARG_COPIES] != 0;
-        redirect(made, group);
+        model_redirect(made, group);
     }
     return made;
 }
@@ -79,176 +58,84 @@ static void step_open(model *m, const change *c)
     }
 }
 
+/* Unless one of those tasks still has its descriptor. */
+static void note_closing(const model *m, event_state *counter, unsigned holders)
+{
+    uint64_t name = counter->open.arg[ARG_EVENT];
+    for (unsigned task = 0; task < PROG_TASKS && name < PROG_EVENTS; task++) {
+        if ((holders >> task & 1) && prog_task_is_alive(&m->tasks, task) &&
+            m->processes[m->tasks.process[task]].events[name] == counter)
+            return;
+    }
+    counter->may_be_closed = counter->may_be_detached = counter->leader->group_changed = true;
+}
+
 static void step_close(model *m, const change *c)
 {
-    (void)m;
     if (c->succeeded && c->named) {
-        c->named->leader->group_changed = c->named->may_be_closed = true;
         c->own->events[c->step->arg[ARG_EVENT]] = NULL;
+        note_closing(m, c->named, EVERY_TASK);
     }
 }
 
-static void switch_to(const model *m, event_state *counter, switch_state state, bool surely)
+void model_switch(const model *m, event_state *counter, switch_state state, bool surely)
 {
-    counter->started_alone |= state == IS_ON && counter->leader->state != IS_OFF;
-    if (counter->state != state)
-        counter->state = surely && !m->raced[m->at] ? state : IS_UNSURE;
+    switch_state other = surely && !m->raced[m->at] ? state : IS_UNSURE;
+    counter->started_alone |= state != IS_OFF && counter->leader->state != IS_OFF;
+    counter->state = counter->state == state ? state : other;
+    for (switch_state *each = counter->states; each < counter->states + PROG_TASKS; each++)
+        *each = *each == state ? state : other;
 }
 
 static void step_prctl(model *m, const change *c)
 {
     FOR_EACH_EVENT (m, each) {
         if (c->succeeded && each->open.task == c->step->task)
-            switch_to(m, each, c->step->arg[ARG_ON] ? IS_ON : IS_OFF,
-                      !(m->has_run_exec >> c->step->task & 1));
+            model_switch(m, each, c->step->arg[ARG_ON] ? IS_ON : IS_OFF,
+                         !(m->has_run_exec >> c->step->task & 1));
     }
 }
 
-/* After a race, a REFRESH may have been of any event. */
-static void note_limit(model *m, const change *c)
+static void step_bpf(model *m, const change *c)
 {
-    FOR_EACH_EVENT (m, each) {
-        if (c->succeeded && op_makes_ioctl(c->step, IOC_REFRESH) &&
-            each->call.scope == SCOPE_CGROUP && FIELD(each, TYPE) < 64 &&
-            (m->at >= m->unknown_from || each == c->named))
-            m->limited_pmus |= PFZ_BIT(FIELD(each, TYPE));
-    }
+    /* An event that goes into a map is watched through epoll. */
+    step_poll(m, c);
+    if (c->step->arg[ARG_BPF] < PROG_BPFS)
+        c->own->bpf_drops[c->step->arg[ARG_BPF]] = c->step->arg[ARG_DOES] == DOES_DROP;
 }
 
-/* The handler's calls may come at any moment from here on. */
-static void step_on_signal(model *m, const change *c)
+static void step_notify(model *m, const change *c)
 {
-    m->unknown_from = PFZ_MIN(m->unknown_from, m->at);
-    note_limit(m, c);
-}
-
-static void pause_output(const model *m, event_state *writer, switch_state state)
-{
-    FOR_EACH_EVENT (m, each) {
-        if (model_output_of(each) != model_output_of(writer) || each->paused == state)
-            continue;
-        each->paused = each == writer->sink && !m->raced[m->at] ? state : IS_UNSURE;
-        each->was_paused = true;
-    }
-}
-
-static void step_ioctl(model *m, const change *c)
-{
-    ioctl_request request = (ioctl_request)c->step->arg[ARG_REQUEST];
-    event_state *named = c->named, *to = model_likely_event(m, ARG_TO);
-    note_limit(m, c);
-    if (named && (request == IOC_MODIFY_ATTRIBUTES || (request == IOC_REFRESH && c->succeeded))) {
-        named->state = IS_UNSURE;
-        named->may_miss_counts = true;
-    }
-    if (!named || !c->succeeded)
+    if (!c->named)
         return;
-    named->may_miss_counts |= request == IOC_SET_BPF || request == IOC_SET_FILTER;
-    named->has_bpf |= request == IOC_SET_BPF;
-    named->has_new_period |= request == IOC_PERIOD;
-    if (request == IOC_SET_OUTPUT)
-        redirect(named, to);
-    if (request == IOC_PAUSE_OUTPUT)
-        pause_output(m, named, c->step->arg[ARG_VALUE] ? IS_ON : IS_OFF);
-    FOR_EACH_EVENT (m, each) {
-        bool in_group = each->leader == named->leader;
-        if ((request == IOC_ENABLE || request == IOC_DISABLE) &&
-            (each == named || (in_group && (c->step->arg[ARG_VALUE] & IOCTL_WHOLE_GROUP))))
-            switch_to(m, each, request == IOC_ENABLE ? IS_ON : IS_OFF,
-                      each == named || !named->leader->group_changed);
-        each->last.valid &= request != IOC_RESET || !in_group;
-    }
-}
-
-static void step_link(model *m, const change *c)
-{
-    (void)m;
-    if (c->succeeded && c->named)
-        c->named->may_miss_counts = c->named->has_bpf = true;
-}
-
-/* Where it cannot tell what is still mapped, it errs on the high side. */
-static bool is_mapped_already(model *m, bool is_aux)
-{
-    event_state *owner = model_event(m, ARG_EVENT);
-    FOR_EACH_EVENT (m, each) {
-        if (owner && model_output_of(each) == model_output_of(owner) &&
-            (is_aux ? each->aux_pages : each->mappings > each->unmappings))
-            return true;
-    }
-    return !owner;
-}
-
-static void step_mmap(model *m, const change *c)
-{
-    const uint64_t *arg = c->step->arg;
-    /* The call takes bytes, which may wrap. */
-    uint64_t pages = arg[ARG_PAGES] * m->kernel.page_size / m->kernel.page_size;
-    bool is_aux = arg[ARG_OFFSET] * m->kernel.page_size != 0;
-    bool overwrites = arg[ARG_ACCESS] != ACCESS_RW && arg[ARG_ACCESS] != ACCESS_RWX;
-    /* One that never returned may have been killed on its way out. */
-    if (c->result.status <= 0 && is_mapped_already(m, is_aux))
-        m->remapped_pages += arg[ARG_PAGES];
-    m->named_rings |= 1u << arg[ARG_RING];
-    if (c->succeeded)
-        c->own->rings[arg[ARG_RING]] = (mapping){c->named, !is_aux};
-    if (!c->succeeded || !c->named)
-        return;
-    event_state *shared = model_output_of(c->named);
-    if (is_aux) {
-        shared->aux_overwrites |= overwrites;
-        shared->aux_waits |= !overwrites;
-        shared->aux_pages = PFZ_MAX(shared->aux_pages, arg[ARG_PAGES]);
-    } else {
-        shared->ring_overwrites |= overwrites;
-        /* A mapping past 32 bits is itself reported, and nobody knows what ring it has made. */
-        c->named->sink = model_never_had_ring(c->named) && pages <= UINT32_MAX ? c->named : NULL;
-        c->named->must_be_empty = c->named->sink;
-        c->named->mappings++;
-        c->named->ring = (int)arg[ARG_RING];
-        c->named->ring_pages = pages;
-    }
-}
-
-/* munmap and mremap. */
-static void step_remap(model *m, const change *c)
-{
-    mapping *ring = &c->own->rings[c->step->arg[ARG_RING]];
-    bool unmaps = c->step->kind == OP_MUNMAP;
-    bool in_part = c->step->arg[ARG_PAGES] || c->step->arg[ARG_OFFSET];
-    if (c->named && ring->is_whole_ring) {
-        c->named->unmappings += unmaps && c->succeeded && !in_part && !m->has_forked &&
-                                !model_output_of(c->named)->aux_pages && !c->named->ring_was_split;
-        c->named->ring_was_split |= in_part;
-    }
-    if (c->succeeded && (unmaps || in_part))
-        *ring = (mapping){in_part ? c->named : NULL, false};
-    /* An allocation may fail when the old mapping is already gone. */
-    if (!c->succeeded && (m->fails_next >> c->step->task & 1))
-        ring->is_whole_ring = false;
-}
-
-/* A child that was asked to keep a ring has one that the model does not know. */
-static void step_consume(model *m, const change *c)
-{
-    FOR_EACH_EVENT (m, each) {
-        if (each->sink == each && (each == c->named || (!c->named && c->succeeded)))
-            memset(each->due, 0, sizeof each->due);
-    }
-}
-
-static void step_scribble(model *m, const change *c)
-{
-    event_state *owner = model_event(m, ARG_RING);
-    if (c->step->arg[ARG_OFFSET] % m->kernel.page_size / 16 != DATA_HEAD_OFFSET / 16)
-        return;
-    FOR_EACH_EVENT (m, each)
-        each->ring_scribbled |= !owner || each == model_output_of(owner);
+    c->named->notifies = !c->succeeded || m->raced[m->at] ? IS_UNSURE
+                         : c->step->arg[ARG_ON]           ? IS_ON
+                                                          : IS_OFF;
+    c->named->notified = c->step->task;
 }
 
 static void step_work(model *m, const change *c)
 {
-    m->has_forked |= c->succeeded && (WORKS_THAT_FORK >> c->step->arg[ARG_KIND] & 1);
+    m->has_forked |= c->result.status >= 0 && (WORKS_THAT_FORK >> c->step->arg[ARG_KIND] & 1);
+}
+
+static void step_affinity(model *m, const change *c)
+{
+    if (c->succeeded)
+        m->cpus[c->step->task] = m->has_hotplug ? ANY_CPU : (int32_t)c->step->arg[ARG_CPU];
+}
+
+/* It moves the other tasks too. */
+static void step_hold(model *m, const change *c)
+{
+    (void)c;
+    for (unsigned task = 0; task < PROG_TASKS; task++)
+        m->cpus[task] = ANY_CPU;
+}
+
+static bool goes_to(const event_state *counter, bool is_thread)
+{
+    return FIELD(counter, INHERIT) && (is_thread || !FIELD(counter, INHERIT_THREAD));
 }
 
 /* A new process has its parent's descriptors, but no ring. */
@@ -258,25 +145,55 @@ static void step_fork(model *m, const change *c)
     bool is_thread = c->step->arg[ARG_AS] == AS_THREAD;
     if (!c->succeeded)
         return;
-    memcpy(m->processes[child].events, c->own->events, sizeof c->own->events);
+    m->processes[child] = *c->own;
+    memset(m->processes[child].rings, 0, sizeof c->own->rings);
+    m->cpus[child] = m->cpus[parent];
     m->has_forked = true;
     m->forked_by[child] = (uint8_t)parent;
     m->dropped |= (m->dropped >> parent & 1) << child;
     m->half_dropped |= (m->half_dropped >> parent & 1) << child;
     m->capabilities[child] = m->capabilities[parent];
     FOR_EACH_EVENT (m, each) {
+        if (each->call.scope != SCOPE_TASK)
+            continue;
         /* A group is inherited as its leader says. */
-        if (FIELD(each->leader, INHERIT) && (is_thread || !FIELD(each->leader, INHERIT_THREAD)))
-            each->counted |= (each->counted >> parent & 1) << child;
+        bool with_group = goes_to(each->leader, is_thread), alone = goes_to(each, is_thread);
+        bool is_detached = each->leader->may_be_detached;
+        each->counted |=
+            (unsigned)(with_group && (alone || !is_detached)) * (each->counted >> parent & 1)
+            << child;
+        each->may_count |=
+            (unsigned)(with_group || (alone && is_detached)) * (each->may_count >> parent & 1)
+            << child;
+        each->states[child] = each->states[parent];
     }
 }
 
-/* It may close descriptors that were a group's last, and so take it apart. */
+/* exit and kill. They may close descriptors that were a group's last, and so take it apart. */
 static void step_exit(model *m, const change *c)
 {
+    unsigned ending = model_ending_tasks(m);
     FOR_EACH_EVENT (m, each) {
-        each->leader->group_changed |= c->succeeded && each->leader != each;
-        each->may_be_closed |= c->succeeded;
+        each->leader->group_changed |= each->leader != each && (each->may_count & ending);
+        each->counted &= ~ending;
+        if (c->succeeded && each->call.scope == SCOPE_TASK)
+            each->may_count &= ~ending;
+        note_closing(m, each, ~ending);
+    }
+}
+
+/* Only the first exec is sure to find the flag still set in its task's copy. */
+static void enable_on_exec(model *m, event_state *counter, unsigned task)
+{
+    bool has_copies = FIELD(counter, INHERIT) && m->has_forked;
+    bool is_sure = (counter->counted >> task & 1) && !counter->has_seen_exec;
+    if (counter->has_seen_exec && !has_copies)
+        return;
+    if (!has_copies) {
+        model_switch(m, counter, IS_ON, is_sure);
+    } else if (counter->states[task] != IS_ON) {
+        counter->state = IS_UNSURE;
+        counter->states[task] = state_unless_unsure(is_sure);
     }
 }
 
@@ -285,19 +202,25 @@ static void step_exec(model *m, const change *c)
     unsigned task = c->step->task;
     if (!c->succeeded)
         return;
-    step_exit(m, c);
     memset(c->own->rings, 0, sizeof c->own->rings);
     for (event_state **held = c->own->events; held < c->own->events + PROG_EVENTS; held++)
         *held = *held && !((*held)->call.flags & PFZ_FLAG_FD_CLOEXEC) ? *held : NULL;
+    step_exit(m, c);
     m->has_run_exec |= 1u << task;
     m->capabilities[task] &= m->dropped >> task & 1 ? 0 : UINT64_MAX;
+    /* An exec that leaves its task non-dumpable removes all of its events. */
+    bool may_remove_all = !m->kernel.is_root || ((m->dropped | m->half_dropped) >> task & 1);
     FOR_EACH_EVENT (m, each) {
-        each->has_seen_exec |= each->counted == 1u << task;
+        if (each->call.scope != SCOPE_TASK || !(each->may_count >> task & 1))
+            continue;
         if (FIELD(each, ENABLE_ON_EXEC))
-            switch_to(m, each, IS_ON, false);
-        /* An exec that leaves its task non-dumpable removes all of its events. */
-        if (FIELD(each, REMOVE_ON_EXEC) || !m->kernel.is_root || (m->dropped >> task & 1))
+            enable_on_exec(m, each, task);
+        each->has_seen_exec = true;
+        each->may_count &= ~((unsigned)FIELD(each, REMOVE_ON_EXEC) << task);
+        if (FIELD(each, REMOVE_ON_EXEC) || may_remove_all) {
             each->counted &= ~(1u << task);
+            each->may_be_detached = each->leader->group_changed = true;
+        }
     }
 }
 
@@ -310,13 +233,27 @@ static void step_drop(model *m, const change *c)
 
 static void step_cgroup(model *m, const change *c)
 {
-    m->has_entered_cgroup |= c->succeeded && c->step->arg[ARG_ACTION] == ACTION_ENTER;
+    uint64_t action = c->step->arg[ARG_ACTION];
+    m->has_entered_cgroup |= c->succeeded && action == ACTION_ENTER;
+    if (c->succeeded && action == ACTION_ENTER)
+        c->own->cgroup = (int)c->step->arg[ARG_CGROUP];
+    /* One that is made anew under its name is another. */
+    FOR_EACH_EVENT (m, each) {
+        each->may_stop |=
+            each->call.scope == SCOPE_CGROUP &&
+            (m->raced[m->at] || (c->succeeded && action == ACTION_REMOVE &&
+                                 each->call.subject == PID_C0 + c->step->arg[ARG_CGROUP]));
+    }
 }
 
 static void step_hotplug(model *m, const change *c)
 {
-    FOR_EACH_EVENT (m, each)
-        each->leader->group_changed |= c->succeeded && each->call.scope != SCOPE_TASK;
+    m->has_hotplug = true;
+    step_hold(m, c);
+    FOR_EACH_EVENT (m, each) {
+        if (c->succeeded && each->call.scope != SCOPE_TASK)
+            each->may_stop = each->may_be_detached = each->leader->group_changed = true;
+    }
 }
 
 static void step_sysctl(model *m, const change *c)
@@ -329,11 +266,12 @@ static void step_sysctl(model *m, const change *c)
         [SETTING_MLOCK_KB] = &m->mlock_kb,
     };
     void *place = places[c->step->arg[ARG_SETTING]];
+    m->has_set_rate |= c->step->arg[ARG_SETTING] == SETTING_SAMPLE_RATE;
     if (c->succeeded && place)
         memcpy(place, &c->step->arg[ARG_VALUE], sizeof(uint64_t));
 }
 
-static void (*const steps[OP_LIMIT])(model *m, const change *c) = {
+static step_function *const steps[OP_LIMIT] = {
 #define OP(id, name, needs, allows, attr, step, ...) step,
 #include "common/prog/ops.def"
 };
@@ -360,11 +298,14 @@ void model_step(model *m, op_result result)
     /* A thread that runs exec becomes its process. */
     if (model_process(m, step->task) != c.own)
         *model_process(m, step->task) = *c.own;
+    m->has_just_run_exec = step->kind == OP_EXEC && c.succeeded;
+    m->has_failed_allocation |= m->fails_next >> step->task & 1;
     m->fails_next &= ~(1u << step->task);
     m->fails_next |= (unsigned)(step->kind == OP_FAIL) << step->task;
     FOR_EACH_EVENT (m, each) {
-        each->last.idle &= model_is_off(each);
-        each->last_time.idle &= model_is_off(each);
+        for (meter *own = each->meters; own < each->meters + METER_LOST && !model_is_off(each);
+             own++)
+            own->last.idle = false;
         each->has_been_off |= each->state != IS_ON;
     }
     m->at++;

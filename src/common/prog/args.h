@@ -109,7 +109,7 @@ extern const arg_info prog_args[ARG_LIMIT];
     X(WORK_TRAP, trap) X(WORK_SIGNAL, signal) X(WORK_MAP_CODE, map_code) \
     X(WORK_MAP_DATA, map_data) X(WORK_RENAME, rename) X(WORK_SPAWN, spawn) \
     X(WORK_UNSHARE, unshare) X(WORK_PATCH_TEXT, patch_text) X(WORK_BAD_SPAWN, bad_spawn) \
-    X(WORK_DEBUG, debug) X(WORK_LINGER, linger) X(WORK_CONTAIN, contain)
+    X(WORK_DEBUG, debug) X(WORK_LINGER, linger) X(WORK_CONTAIN, contain) X(WORK_BUSY, busy)
 #define SITE_WORDS(X) \
     X(SITE_NONE, none) X(SITE_DATA, data) X(SITE_CALL, call) X(SITE_RECURSE, recurse) \
     X(SITE_LOAD, load) X(SITE_FORK, fork) X(SITE_TRAP, trap)

@@ -15,18 +15,32 @@
 enum {
     EVIDENCE_BYTES = 184 << 10,
     EVIDENCE_RING_BYTES = 32 << 10, /* of one `consume`: the records that start within them */
-    EVIDENCE_READ_WORDS = 31
+    EVIDENCE_READ_WORDS = 31,
+    EVIDENCE_CLOCKS = 12
 };
+
+/* Of a ring's control page. */
+/* clang-format off */
+#define PAGE_FIELDS(X) \
+    X(index) X(offset) X(time_enabled) X(time_running) X(cap_bit0) X(cap_bit0_is_deprecated) X(size) \
+    X(data_offset) X(data_size)
+/* clang-format on */
 
 /* Of a `consume`. The first of the pending bytes follow. */
 typedef struct ring_evidence {
     uint64_t pending;
     uint64_t ring_bytes;
     uint64_t head_moved; /* the kernel wrote more while they were copied */
+#define PAGE_MEMBER(name) uint64_t name;
+    PAGE_FIELDS(PAGE_MEMBER)
+#undef PAGE_MEMBER
 } ring_evidence;
 
-/* Of a `work` with an event, which it reads before, between and after two rounds. */
+/* Of a `work` that had signals or has an event. Its value is its SIGIOs, and its SIGTRAPs << 32. */
 typedef struct work_evidence {
+    uint64_t code;                       /* of the last SIGIO */
+    uint64_t addr, perf_data, perf_type; /* of the last SIGTRAP */
+    /* Of its event, before, between and after two rounds. */
     struct {
         int64_t size;
         uint64_t words[EVIDENCE_READ_WORDS];
@@ -49,6 +63,8 @@ typedef struct evidence {
     task_ids tasks[PROG_TASKS];
     uint32_t signalled;       /* a signal's handler ran */
     uint32_t events_disabled; /* so often that it disabled the events */
+    uint32_t was_killed;      /* it got stuck, or the run was stopped */
+    uint32_t has_ended_late;  /* a task was still ending when the next operation began */
     uint32_t leaks;           /* bit N: the leak N, by this program or one since the last audit */
     /* How much more locked memory is charged, if it leaked; -1 for less, or past telling. */
     int32_t leaked_pages;
@@ -56,6 +72,9 @@ typedef struct evidence {
     int32_t leaked_objects;       /* in LEAK_RUNS runs */
     int32_t growth[OBJECT_KINDS]; /* with a census: since the one before */
     uint32_t mlock_kb;            /* perf_event_mlock_kb as the program started */
+    uint64_t site_data, site_call, site_stores, site_stored, own_inode;
+    /* Each clock that an event can have, by its id: before the program, and after it. */
+    uint64_t clocks[2][EVIDENCE_CLOCKS];
     _Atomic uint32_t used;
     _Alignas(8) uint8_t bytes[EVIDENCE_BYTES];
 } evidence;

@@ -31,6 +31,8 @@ typedef struct op_result {
     uint32_t trace_end; /* how far its task's KCOV trace had come by its end, or 0 */
     uint64_t value; /* an event's id, the size written back with E2BIG, the bytes read, and so on */
     uint32_t evidence_at, evidence_size; /* see prog/evidence.h */
+    uint64_t started_ns, ended_ns;       /* by CLOCK_MONOTONIC */
+    uint32_t is_new, closes_on_exec;     /* an open's descriptor */
 } op_result;
 
 /* The program must have passed prog_check_next, which keeps it within the limits. */

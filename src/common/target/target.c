@@ -30,6 +30,7 @@ static const struct number_fact {
     {"guest", offsetof(target, is_guest), 0, 1},
     {"kcov", offsetof(target, has_kcov), 0, 1},
     {"gcov", offsetof(target, has_gcov), 0, 1},
+    {"fine_clock", offsetof(target, has_fine_clock), 0, 1},
     {"kasan", offsetof(target, has_kasan), 0, 1},
     {"fault_injection", offsetof(target, has_fault_injection), 0, 1},
 };
@@ -266,6 +267,13 @@ const tracepoint *target_find_tracepoint(const target *kernel, const char *name)
         return NULL;
     return bsearch(name, kernel->tracepoints, kernel->tracepoint_count, sizeof *kernel->tracepoints,
                    compare_name_to_tracepoint);
+}
+
+uint64_t target_getppid(const target *kernel)
+{
+    return strcmp(kernel->machine, "x86_64") == 0    ? 110
+           : strcmp(kernel->machine, "aarch64") == 0 ? 173
+                                                     : 0;
 }
 
 bool target_is_x86(const target *kernel)

@@ -70,6 +70,7 @@ typedef struct target {
     uint64_t has_kcov;
     uint64_t has_gcov;
     uint64_t has_kasan;
+    uint64_t has_fine_clock;
     uint64_t has_fault_injection;
     pmu *pmus;
     size_t pmu_count;
@@ -100,6 +101,8 @@ const pmu *target_core_pmu(const target *kernel);
 const tracepoint *target_find_tracepoint(const target *kernel, const char *name);
 
 bool target_is_x86(const target *kernel);
+/* The number of that system call, or 0 on an architecture that perfuzz does not know. */
+uint64_t target_getppid(const target *kernel);
 /* Whether any PMU has it. */
 bool target_has_ability(const target *kernel, pmu_ability ability);
 

@@ -51,6 +51,15 @@ static bool has_logged(const char *text)
     return has;
 }
 
+/* With any other source, the clock of events and that of programs may be a tick apart. */
+static bool has_fine_clock(void)
+{
+    char name[32];
+    read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+              sizeof name);
+    return strstr(name, "tsc") || strstr(name, "kvm-clock") || strstr(name, "arch_sys_counter");
+}
+
 void discover(queue *shared, bool has_kcov)
 {
     pfz_buf facts = {0};
@@ -79,6 +88,7 @@ void discover(queue *shared, bool has_kcov)
     struct timespec tick;
     if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0)
         facts_add_number(&facts, "tick_us", (uint64_t)tick.tv_nsec / 1000);
+    facts_add_number(&facts, "fine_clock", has_fine_clock());
     add_setting(&facts, "max_stack", SETTING_MAX_STACK);
     facts_add_sysfs(&facts, "/sys");
     add_tracepoints(&facts, shared);

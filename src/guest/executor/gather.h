@@ -55,12 +55,26 @@ static void keep_records(void *its_result, uint64_t name)
     memcpy(copy + 1, data + start, to_end);
     memcpy((char *)(copy + 1) + to_end, data, kept - to_end);
     atomic_thread_fence(memory_order_acquire);
-    *copy = (ring_evidence){pending, size, ((control_page *)ring.start)->data_head != head};
+    control_page *page = (control_page *)ring.start;
+#define PAGE_VALUE(name) .name = (uint64_t)page->name,
+    *copy = (ring_evidence){pending, size, page->data_head != head, PAGE_FIELDS(PAGE_VALUE)};
     result->evidence_size = (uint32_t)(sizeof *copy + kept);
+}
+
+static void keep_work(const wire_op *step, const uint64_t *values, op_result *result)
+{
+    bool has_readings = step->arg[ARG_EVENT] < PROG_EVENTS;
+    work_evidence kept = {received.code, received.addr, received.perf_data, received.perf_type};
+    result->value = received.sigios | (uint64_t)received.sigtraps << 32;
+    if (has_readings)
+        memcpy(kept.readings, values, sizeof kept.readings);
+    if (has_readings || result->value)
+        keep_evidence(result, &kept, sizeof kept);
 }
 
 static void gather_before(const wire_op *step, op_result *result)
 {
+    result->started_ns = now_ns(CLOCK_MONOTONIC);
     if (step->kind == OP_CONSUME)
         guarded(keep_records, result, step->arg[ARG_RING]);
     if (step->kind == OP_EXIT)
@@ -77,8 +91,14 @@ static void gather_after(const wire_op *step, long returned, const uint64_t *val
         result->value = (uint64_t)returned;
     if (step->kind == OP_READ && step->arg[ARG_POINTER] == POINTER_GOOD)
         keep_evidence(result, values, PFZ_MIN(result->value, PROG_READ_BYTES));
-    if (step->kind == OP_WORK && step->arg[ARG_EVENT] < PROG_EVENTS)
-        keep_evidence(result, values, sizeof(work_evidence));
+    if (step->kind == OP_WORK)
+        keep_work(step, values, result);
+    if (step->kind == OP_OPEN && returned >= 0) {
+        result->is_new = (uint32_t)is_new_descriptor(returned);
+        result->closes_on_exec = fcntl((int)returned, F_GETFD) == FD_CLOEXEC;
+    }
+    if (step->kind == OP_READ || step->kind == OP_CONSUME)
+        result->ended_ns = now_ns(CLOCK_MONOTONIC);
 }
 
 #endif

@@ -49,7 +49,7 @@ run_state *tasks_share_state(void);
 /* Gives the pid of the first. */
 pid_t tasks_start(void);
 /* Once they have all ended. */
-void tasks_note_signals(void);
+void tasks_note_end(void);
 /* Returns only if this process is no task that has run exec. */
 void tasks_resume(int argc, char **argv);
 

@@ -278,7 +278,8 @@ static void run_slot(server *s, queue_slot *slot)
     uint64_t started = clock_now_ms();
     s->shared->clock_ms = started;
     slot->answer.stuck = run_once(s, slot, (trace_kind)slot->trace_kind);
-    tasks_note_signals();
+    tasks_note_end();
+    s->run->seen.was_killed = slot->answer.stuck || s->stopping;
     slot->answer.milliseconds = (uint32_t)(clock_now_ms() - started);
     for (size_t i = 0; i < s->run->program.count; i++)
         slot->answer.results[i] = s->run->ops[i].result;

@@ -13,7 +13,7 @@
 _Static_assert(PFZ_COUNT(events) == PROG_EVENTS && PFZ_COUNT(bpf_progs) == PROG_BPFS &&
                    PFZ_COUNT(rings) == PROG_RINGS && PFZ_COUNT(turns->tasks) == PROG_TASKS &&
                    sizeof turns->task_of > PROG_MAX_OPS && SETTINGS >= SETTING_LIMIT &&
-                   sizeof(work_evidence) == sizeof(uint64_t[3][32]),
+                   sizeof((work_evidence){0}.readings) == sizeof(uint64_t[3][32]),
                "the runtime has room for what a program names");
 
 static void run_body(void);
@@ -199,6 +199,24 @@ run_state *tasks_share_state(void)
     return run = share_turns(sizeof *run) == 0 ? (run_state *)(turns + 1) : NULL;
 }
 
+static void note_clocks(uint64_t clocks[EVIDENCE_CLOCKS])
+{
+    const pfz_constant_set *ids = pfz_constants(PFZ_CONSTANTS_CLOCKS);
+    for (size_t i = 0; i < ids->count; i++)
+        clocks[ids->items[i].number] = now_ns((clockid_t)ids->items[i].number);
+}
+
+static void note_surroundings(evidence *seen)
+{
+    static uint64_t inode;
+    seen->own_inode = inode = inode ? inode : own_inode();
+    seen->site_data = (uintptr_t)site_data;
+    seen->site_call = (uintptr_t)site_call;
+    seen->site_stores = (uintptr_t)site_stores;
+    seen->site_stored = (uintptr_t)site_stored;
+    note_clocks(seen->clocks[0]);
+}
+
 pid_t tasks_start(void)
 {
     char task_of[sizeof turns->task_of];
@@ -207,11 +225,14 @@ pid_t tasks_start(void)
     task_of[run->program.count] = '\0';
     schedule_prepare(run, turns);
     find_board();
+    note_surroundings(&run->seen);
     return start_program(task_of, run_first_body);
 }
 
-void tasks_note_signals(void)
+void tasks_note_end(void)
 {
+    note_clocks(run->seen.clocks[1]);
+    run->seen.has_ended_late = (uint32_t)turns->has_ended_late;
     run->seen.signalled = turns->signals != 0;
     run->seen.events_disabled = turns->signals >= SIGNALS_BEFORE_DISABLING;
 }

@@ -10,6 +10,7 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define PAGE ((size_t)getpagesize())
@@ -50,6 +51,24 @@ static int open_dummy(int group_fd)
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1};
 
     return perf_event_open(&attr, 0, -1, group_fd, 0);
+}
+
+/* Whether no other event, and none of the standard streams, has that descriptor. */
+static int is_new_descriptor(long fd)
+{
+    int holders = 0;
+
+    for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+        holders += events[i] == fd;
+    return fd > 2 && holders <= 1;
+}
+
+static uint64_t now_ns(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 static int close_event(int *event)

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -53,7 +54,8 @@ static int watch_with_epoll(int event, int edge_triggered)
 
 static int ask_for_sigio(int event, int on)
 {
-    if (fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, (pid_t)syscall(SYS_gettid)}))
+    if (fcntl(event, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, (pid_t)syscall(SYS_gettid)}) ||
+        fcntl(event, F_SETSIG, SIGIO))
         return -1;
     return fcntl(event, F_SETFL, on ? O_ASYNC : 0);
 }

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int write_file(const char *path, const char *text)
 {
@@ -65,6 +66,13 @@ static int64_t tracepoint_id(const char *name)
              access("/sys/kernel/tracing/events", F_OK) ? "debug/" : "", (int)(colon - name), name,
              colon + 1);
     return read_number(path, "");
+}
+
+static uint64_t own_inode(void)
+{
+    struct stat status;
+
+    return stat("/proc/self/exe", &status) == 0 ? status.st_ino : 0;
 }
 
 /* A descriptor that is open, and no event. Never -1, which some calls take for "none". */

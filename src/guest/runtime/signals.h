@@ -17,12 +17,28 @@ static struct {
     _Atomic int left;
 } reaction;
 
+/* The signals from events that this thread has had in its latest workload, and the last of each. */
+static _Thread_local volatile struct {
+    uint32_t sigios, sigtraps, code, perf_type;
+    uint64_t addr, perf_data;
+} received;
+
 /* Delivering an overflow's signal can cause the next overflow. */
-static void on_overflow(int number)
+static void on_overflow(int number, siginfo_t *info, void *context)
 {
+    const uint64_t *words = (const void *)&info->si_addr; /* older headers name no others */
     int saved_errno = errno;
 
-    (void)number;
+    (void)context;
+    if (number == SIGIO) {
+        received.sigios++;
+        received.code = (uint32_t)info->si_code;
+    } else if (number == SIGTRAP && info->si_code == 6 /* TRAP_PERF */) {
+        received.sigtraps++;
+        received.addr = words[0];
+        received.perf_data = words[1];
+        received.perf_type = (uint32_t)words[2];
+    }
     if (reaction.left > 0 && reaction.left-- > 0)
         reaction.call(reaction.event);
     if (++*signal_count % SIGNALS_BEFORE_DISABLING == 0) {
@@ -35,7 +51,7 @@ static void on_overflow(int number)
 
 static void catch_signals(void)
 {
-    struct sigaction action = {.sa_handler = on_overflow, .sa_flags = SA_RESTART};
+    struct sigaction action = {.sa_sigaction = on_overflow, .sa_flags = SA_RESTART | SA_SIGINFO};
 
     sigaction(SIGTRAP, &action, NULL);
     sigaction(SIGIO, &action, NULL);
@@ -64,6 +80,8 @@ static int guarded(void (*function)(void *address, uint64_t value), void *addres
         is_handled = 1;
     }
     if (sigsetjmp(here, 0)) {
+        /* The jump may have left the handler of an overflow that the same fault has caused. */
+        sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
         recovery = NULL;
         return fail_with(EFAULT);
     }

@@ -68,6 +68,30 @@ __attribute__((used)) static void site_trap_body(void)
 #endif
 }
 
+/*
+ * Stores a word, with 0x5a00 on top of the stack. Each register that a call may change, but for the
+ * first argument's, has 0x5a00 and its number in linux/perf_regs.h. A sample shows `stores` as its
+ * ip, or `stored` after a watchpoint on x86.
+ */
+void site_store(volatile void *to);
+extern const char site_stores[], site_stored[];
+#if defined(__x86_64__)
+__asm__(".pushsection .text\n.weak site_store, site_stores, site_stored\n"
+        "site_store: push $0x5a00; mov $0x5a00, %eax; mov $0x5a02, %ecx; mov $0x5a03, %edx\n"
+        "mov $0x5a04, %esi; mov $0x5a10, %r8d; mov $0x5a11, %r9d; mov $0x5a12, %r10d\n"
+        "mov $0x5a13, %r11d; site_stores: mov %rax, (%rdi); site_stored: pop %rax; ret\n"
+        ".popsection");
+#elif defined(__aarch64__)
+__asm__(".pushsection .text\n.balign 4\n.weak site_store, site_stores, site_stored\n"
+        "site_store: mov x1, 0x5a00; str x1, [sp, -16]!\n"
+        ".irp n, 1, 2, 3, 4, 5, 6, 7; mov x\\n, 0x5a00 + \\n; .endr\n"
+        "site_stores: str x1, [x0]; site_stored: add sp, sp, 16; ret\n.popsection");
+#else
+#define site_store(to) (*(volatile uint64_t *)(to) = 0x5a00)
+#define site_stores NULL
+#define site_stored NULL
+#endif
+
 /* Where an address of this program lies in its file. */
 static uint64_t file_offset(uintptr_t address)
 {

@@ -4,8 +4,6 @@
 
 #include "guest/runtime/files.h"
 
-#include <sys/stat.h>
-
 struct path {
     char text[128];
 };

@@ -24,7 +24,7 @@ struct task {
 };
 
 static struct turns {
-    int fd, board_fd, exit_code, has_tested;
+    int fd, board_fd, exit_code, has_tested, has_ended_late;
     _Atomic unsigned turn, signals; /* the operations up to `turn` may start */
     _Atomic uint32_t progress;      /* of a race that has no hold */
     _Atomic int ending;             /* a task that the next operation waits for */
@@ -102,8 +102,12 @@ static int is_running(const struct task *task)
 
 static void await_end(pid_t tid)
 {
-    for (int polls = 0; tid && polls < 500 && exists(tid); polls++)
-        usleep(200);
+    for (int polls = 0; tid && exists(tid); usleep(200)) {
+        if (++polls == 500) {
+            turns->has_ended_late = 1;
+            return;
+        }
+    }
 }
 
 static void await_turn(unsigned index)

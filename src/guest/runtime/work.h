@@ -10,14 +10,20 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
 #include <sys/user.h>
 #include <sys/wait.h>
-#include <time.h>
+
+/* Why this thread's workload has not done all that it was to, or 0. */
+static _Thread_local int shortfall;
 
 static int run_work(void (*work)(uint64_t count), uint64_t count)
 {
+    shortfall = 0;
+    received.sigios = received.sigtraps = 0;
     work(count);
-    return 0;
+    return shortfall ? fail_with(shortfall) : 0;
 }
 
 /* Beneath that many frames. Taking a frame's address makes the compiler keep its pointer. */
@@ -25,12 +31,10 @@ __attribute__((noinline)) static int run_deep(void (*work)(uint64_t count), uint
                                               uint64_t depth)
 {
     void *volatile frame = __builtin_frame_address(0);
+    int result =
+        depth ? run_deep(work, count, (depth < 10000 ? depth : 10000) - 1) : run_work(work, count);
 
-    if (depth)
-        run_deep(work, count, (depth < 10000 ? depth : 10000) - 1);
-    else
-        work(count);
-    return !frame;
+    return frame ? result : 0;
 }
 
 /* Reads the event before, between and after two rounds. A reading is its size and 31 words. */
@@ -39,35 +43,64 @@ static int measure(int event, void (*work)(uint64_t count), uint64_t count, uint
     /* So that noting a reading causes no page fault of its own. */
     memset(readings, 0, sizeof(uint64_t[3][32]));
     for (int round = 0; round < 3; round++, readings += 32) {
-        if (round)
+        if (round == 1)
+            run_work(work, count);
+        if (round == 2)
             work(count);
         readings[0] = (uint64_t)syscall(SYS_read, event, readings + 1, sizeof(uint64_t[31]));
     }
-    return 0;
+    return shortfall ? fail_with(shortfall) : 0;
 }
 
 static void work_spin(uint64_t microseconds)
 {
-    struct timespec start, now;
-
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    for (int64_t passed = 0; (uint64_t)passed / 1000 < microseconds;) {
+    for (uint64_t start = now_ns(CLOCK_MONOTONIC);
+         (now_ns(CLOCK_MONOTONIC) - start) / 1000 < microseconds;) {
         for (volatile int i = 0; i < 2000; i++)
             continue;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        passed = (now.tv_sec - start.tv_sec) * INT64_C(1000000000) + now.tv_nsec - start.tv_nsec;
     }
 }
 
+static long switches_so_far(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/* Keeps its CPU until a timer has expired there, and with that every timer that was due before. */
+static void work_busy(uint64_t microseconds)
+{
+    struct itimerspec when = {
+        .it_value = {(time_t)(microseconds / 1000000), (long)(microseconds % 1000000) * 1000 + 1}};
+    int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK), has_kept = 0;
+
+    for (int tries = 0; timer >= 0 && tries < 3 && !has_kept; tries++) {
+        long switches = switches_so_far();
+
+        timerfd_settime(timer, 0, &when, NULL);
+        work_spin(microseconds);
+        while (syscall(SYS_read, timer, &(uint64_t){0}, 8) < 0 && errno == EAGAIN)
+            continue;
+        has_kept = switches_so_far() == switches;
+    }
+    shortfall = has_kept ? shortfall : EAGAIN;
+    close(timer);
+}
+
+/* Each store is at an offset in its page that a sample can be known by. */
 static void fault_in(size_t size, size_t stride, int advice)
 {
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (memory == MAP_FAILED)
+    if (memory == MAP_FAILED) {
+        shortfall = size ? errno : 0;
         return;
+    }
     madvise(memory, size, advice);
     for (size_t at = (0 - (uintptr_t)memory) % stride; at + stride <= size; at += stride)
-        ((volatile char *)memory)[at] = 1;
+        site_store(memory + at + 0x5a8);
     munmap(memory, size);
 }
 
@@ -109,7 +142,8 @@ static void work_migrate(uint64_t count)
     while (count-- && sched_getaffinity(0, sizeof before, &before) == 0) {
         memset(&others, 0xff, sizeof others);
         CPU_CLR((size_t)sched_getcpu(), &others);
-        sched_setaffinity(0, sizeof others, &others);
+        if (sched_setaffinity(0, sizeof others, &others) != 0)
+            shortfall = errno;
         sched_setaffinity(0, sizeof before, &before);
     }
 }
@@ -141,9 +175,9 @@ static void work_load(uint64_t count)
 
 static void work_store(uint64_t count)
 {
-    for (uint64_t round = 0; round < count; round++) {
-        site_data[0] = round;
-        site_data[1] = round;
+    while (count--) {
+        site_store(site_data);
+        site_store(site_data + 1);
     }
 }
 
@@ -192,6 +226,8 @@ static void map_and_unmap(size_t size, int protection, int flags, int fd)
 
     if (memory != MAP_FAILED)
         munmap(memory, size);
+    else if (!(flags & MAP_LOCKED))
+        shortfall = errno;
 }
 
 static void work_map_code(uint64_t count)
@@ -236,6 +272,8 @@ static void end_child(long pid)
         _exit(0);
     if (pid > 0)
         waitpid((pid_t)pid, NULL, 0);
+    else
+        shortfall = errno;
 }
 
 static void work_call_fork(uint64_t count)
@@ -255,14 +293,17 @@ static void work_bad_spawn(uint64_t count)
 {
     while (count--)
         end_child(syscall(SYS_clone, SIGCHLD | 0x1000, 0, NULL, 0, 0));
+    shortfall = 0;
 }
 
 static void work_unshare(uint64_t count)
 {
     static const int kinds[] = {CLONE_NEWUTS, CLONE_NEWNS, CLONE_NEWCGROUP};
 
-    for (uint64_t round = 0; round < count; round++)
-        unshare(kinds[round % 3]);
+    for (uint64_t round = 0; round < count; round++) {
+        if (unshare(kinds[round % 3]) != 0)
+            shortfall = errno;
+    }
 }
 
 /* A child in namespaces of its own leaves an event behind, which outlives both it and them. */

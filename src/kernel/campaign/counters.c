@@ -76,6 +76,8 @@ static void visit_all(walk *w, stats *totals)
     for (size_t i = 0; i < PFZ_COUNT(plain); i++)
         visit(w, plain[i].counter, "", plain[i].name, "");
     visit_tally(w, &totals->opens, "", "opens");
+    for (prediction_kind kind = 0; kind < PREDICTED_LIMIT; kind++)
+        visit_tally(w, &totals->predicted[kind], "predicted/", prediction_names[kind]);
     for (gen_mode mode = 0; mode < GEN_MODE_LIMIT; mode++)
         visit_tally(w, &totals->modes[mode], "mode/", gen_mode_names[mode]);
     for (size_t i = 0; i < totals->pmu_count; i++)

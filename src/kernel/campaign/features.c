@@ -101,7 +101,7 @@ static uint64_t state_of(const model *m, const event_state *each)
         each->has_seen_exec && FIELD(each, REMOVE_ON_EXEC),
         pfz_popcount(each->counted) > 1,
         each->ring != NO_RING,
-        each->was_redirected || each->unmappings || each->paused != IS_OFF,
+        each->was_redirected || each->unmappings || (each->sink && each->sink->paused != IS_OFF),
         each->has_bpf,
         FIELD(each, SIGTRAP),
         !of_task,

@@ -53,9 +53,16 @@ static void add_open(stats *totals, const target *kernel, const op *open, int32_
     add_fields(totals, open->attr, status == 0);
 }
 
-void stats_add_program(stats *totals, const target *kernel, const prog *program,
-                       const queue_answer *answer)
+const char *const prediction_names[PREDICTED_LIMIT] = {"calls", "counts", "rings"};
+
+void stats_add_program(stats *totals, const target *kernel, const outcome *done)
 {
+    const prog *program = done->job->program;
+    const queue_answer *answer = done->answer;
+    for (prediction_kind kind = 0; kind < PREDICTED_LIMIT; kind++) {
+        totals->predicted[kind].tried += done->wrong->predicted[kind].all;
+        totals->predicted[kind].accepted += done->wrong->predicted[kind].exact;
+    }
     totals->programs++;
     totals->operations += program->count;
     totals->stuck += answer->stuck != 0;

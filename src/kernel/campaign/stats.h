@@ -3,7 +3,7 @@
 #define PFZ_CAMPAIGN_STATS_H
 
 #include "common/gen/gen.h"
-#include "common/prog/queue.h"
+#include "kernel/vm/outcome.h"
 
 enum {
     STATS_ERRNOS = 600,
@@ -29,6 +29,7 @@ typedef struct stats {
     uint64_t held_back; /* programs that ran without what sets off a frequent finding */
     uint64_t racing_ms, holds, holds_ran_out;
     tally opens;
+    tally predicted[PREDICTED_LIMIT]; /* results, and those that had just one right answer */
     tally modes[GEN_MODE_LIMIT];
     uint64_t errnos[STATS_ERRNOS];
     uint64_t records[STATS_RECORD_TYPES]; /* how many drained rings held that type */
@@ -38,8 +39,9 @@ typedef struct stats {
     size_t pmu_count;
 } stats;
 
-void stats_add_program(stats *totals, const target *kernel, const prog *program,
-                       const queue_answer *answer);
+extern const char *const prediction_names[PREDICTED_LIMIT];
+
+void stats_add_program(stats *totals, const target *kernel, const outcome *done);
 void stats_clear(stats *totals);
 
 typedef void attr_bit_visitor(void *context, const char *name, tally *counts);

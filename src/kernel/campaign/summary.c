@@ -52,6 +52,14 @@ static void print_findings(pfz_json *json, const char *kind, const findings *fou
 
 static void print_breakdowns(pfz_json *json, const stats *totals)
 {
+    pfz_json_begin_object(json, "predicted");
+    for (prediction_kind kind = 0; kind < PREDICTED_LIMIT; kind++) {
+        pfz_json_begin_object(json, prediction_names[kind]);
+        pfz_json_uint(json, "results", totals->predicted[kind].tried);
+        pfz_json_uint(json, "exactly", totals->predicted[kind].accepted);
+        pfz_json_end_object(json);
+    }
+    pfz_json_end_object(json);
     pfz_json_begin_object(json, "modes");
     for (gen_mode mode = 0; mode < GEN_MODE_LIMIT; mode++)
         print_tally(json, mode == GEN_OTHER ? "corpus" : gen_mode_names[mode],

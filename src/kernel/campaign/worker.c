@@ -299,7 +299,7 @@ static void count_answer(worker *w, const outcome *result)
     w->answered_at = now;
     w->is_recovering = false;
     w->is_audited = result->job->audit && (result->job->census || !c->options->machine.kernel);
-    stats_add_program(&c->totals, c->kernel, result->job->program, result->answer);
+    stats_add_program(&c->totals, c->kernel, result);
     if (result->answer->stuck)
         record_mishap(w, "stuck", c->totals.stuck, result->job,
                       "a program got stuck and was killed");

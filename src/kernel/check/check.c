@@ -32,26 +32,51 @@ static void check_operation(checker *c)
         [OP_OPEN] = check_open, [OP_CONSUME] = check_consume, [OP_READ] = check_read,
         [OP_WORK] = check_work, [OP_MMAP] = check_mmap,       [OP_POLL] = check_poll,
     };
+    const uint64_t calls = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_READ) |
+                           PFZ_BIT(OP_POLL) | PFZ_BIT(OP_IOCTL) | PFZ_BIT(OP_MMAP);
+    op_kind kind = c->step->kind;
+    bool is_known = c->m->at < c->m->unknown_from, has_succeeded = c->result.status == 0;
+    c->found->predicted[PREDICTED_CALLS].all += c->result.status >= 0 && (calls >> kind & 1);
+    c->found->predicted[PREDICTED_COUNTS].all += has_succeeded && kind == OP_READ;
+    c->found->predicted[PREDICTED_RINGS].all += has_succeeded && kind == OP_CONSUME;
+    if (is_known)
+        model_account(c->m, c->result);
+    if (c->result.status == STATUS_NOT_RUN)
+        check_death(c);
     /* The rules on an attr alone hold whatever the other operations have done. */
-    bool is_judged = c->result.status >= 0 && !(c->m->fails_next >> c->step->task & 1) &&
-                     (c->m->at < c->m->unknown_from || c->step->kind == OP_OPEN);
-    due_watch_silence(c);
-    if (!is_judged)
+    if (c->result.status < 0 || (c->m->fails_next >> c->step->task & 1) ||
+        !(is_known || kind == OP_OPEN))
         return;
-    check_result(c);
-    due_note_operation(c);
-    if (checks[c->step->kind])
-        checks[c->step->kind](c);
+    if (is_known)
+        check_result(c);
+    if (checks[kind])
+        checks[kind](c);
+}
+
+/* The first operation that waits for a task to end. */
+static size_t first_end(const prog *program)
+{
+    for (size_t i = 0; i < program->count; i++) {
+        if (program->ops[i].kind == OP_EXIT || program->ops[i].kind == OP_KILL)
+            return i;
+    }
+    return NO_OP;
 }
 
 static void check_in_order(const check_setup *setup, const prog *program, const op_result *results,
                            const evidence *seen, size_t ordered, violations *found)
 {
     model m = model_start(program, setup->kernel);
-    checker c = {&m, .setup = setup, seen, found, must_have(pfz_decoder_new()), results};
+    op_plan plans[PROG_MAX_OPS];
+    checker c = {&m, .setup = setup, seen, found, must_have(pfz_decoder_new()), results, plans};
+    prog_plan(program, plans);
     m.kernel.paranoid = setup->paranoid;
     m.mlock_kb = seen->mlock_kb;
+    m.has_signals = seen->signalled;
+    m.may_be_disabled = seen->events_disabled;
+    m.unknown_from = seen->has_ended_late ? first_end(program) : NO_OP;
     found->count = found->stopped_pmus = 0;
+    memset(found->predicted, 0, sizeof found->predicted);
     model_find_races(&m, results, ordered);
     while (m.at < program->count) {
         c.step = &program->ops[m.at];

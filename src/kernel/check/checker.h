@@ -16,6 +16,7 @@ typedef struct checker {
     violations *found;
     pfz_decoder *decoder;
     const op_result *results;
+    const op_plan *plans;
     pfz_bytes record; /* the one being judged, if any */
 } checker;
 
@@ -46,63 +47,42 @@ void check_report(checker *c, violation wrong);
 #define ERROR(name) SEEN_AT(NUMBER, #name, name, 0)
 /* clang-format on */
 
-/* opens.c, results.c, rings.c, counts.c and times.c: each judges the current operation. */
+/* A `read`'s word, as a meter's latest. */
+reading check_reading(const checker *c, const event_state *counter, const uint64_t *words,
+                      size_t word);
+operand check_growth(const char *name, reading now, reading earlier);
+condition check_against(const char *name, reading now, relation is, reading earlier);
+void check_report_since(checker *c, reading earlier, violation wrong);
+#define REPORT_SINCE(c, earlier, ...) check_report_since(c, earlier, VIOLATION(c, __VA_ARGS__))
+/* Where a breakpoint of that source lies. */
+operand check_watched_address(const checker *c, event_source source, uint64_t offset);
+
+/* Each of these judges the current operation. */
 
 void check_open(checker *c);
 void check_result(checker *c);
+void check_death(checker *c);
 void check_poll(checker *c);
+void check_signals(checker *c);
 void check_mmap(checker *c);
 void check_consume(checker *c);
 void check_read(checker *c);
 void check_work(checker *c);
+
+/* results.c */
+
+void check_outcome(checker *c, const event_state *named, const outcomes *right);
+
+/* times.c */
+
 void check_times(checker *c, event_state *counter, const uint64_t *words);
-/* What the event counts once in each round of the current `work`, or NULL. */
-const char *check_what_it_counts(const checker *c, const event_state *counter);
+/* A time, or a clock's count, against the clock around the operations. */
+void check_duration(checker *c, const event_state *counter, meter_id id, reading now);
+
+/* opens.c */
+
 /* Those that the call surely breaks. */
 size_t check_broken_rules(const checker *c, const event_state *opened, const open_call *call,
                           const pfz_attr_rule *broken[MAX_BROKEN_RULES]);
-
-/* due.c */
-
-/* Whether it runs whenever the current task does, and nothing drops what it has to write. */
-bool check_follows_task(const checker *c, const event_state *each);
-void due_add(const checker *c, const event_state *writer, uint32_t type, uint64_t count);
-void due_note_operation(checker *c);
-/* Before every operation, judged or not. */
-void due_watch_silence(checker *c);
-bool due_has_room(const checker *c, const event_state *owner, uint32_t type,
-                  const ring_evidence *state);
-void check_due(checker *c, event_state *owner, const uint64_t counts[RECORD_TYPES],
-               const ring_evidence *state);
-
-/* deferred.c */
-
-/* What one `consume` met. Start from {0}. */
-typedef struct deferred_tally {
-    uint64_t awaited; /* a sample's cookie that no record has had yet, or 0 */
-    bool has_lost;
-} deferred_tally;
-
-void deferred_note_work(checker *c);
-void deferred_note_record(deferred_tally *tally, const checker *c, const event_state *writer,
-                          const pfz_record *record);
-void check_deferred(checker *c, event_state *owner, const deferred_tally *tally,
-                    const ring_evidence *state);
-
-/* records.c */
-
-enum {
-    RECORD_CHECKS = 15
-};
-
-/* What is wrong with a record, if one particular event wrote it. */
-typedef struct record_faults {
-    violation items[RECORD_CHECKS];
-    size_t count;
-    size_t passed; /* the checks before the first that fails, which tell best who wrote it */
-} record_faults;
-
-void check_record(const checker *c, const event_state *writer, const pfz_record *record,
-                  record_faults *faults);
 
 #endif

@@ -9,6 +9,7 @@ typedef struct layout {
     size_t first;  /* the first count */
     size_t stride; /* from one member's count to the next */
     size_t id;     /* from a count to its id, or 0 */
+    size_t lost;   /* likewise */
     size_t head;   /* all that is not a member's */
 } layout;
 
@@ -25,6 +26,10 @@ static layout layout_of(const event_state *counter)
         .id = !(format & PFZ_FORMAT_ID) ? 0
               : is_group                ? 1
                                         : 1 + times,
+        .lost =
+            !(format & PFZ_FORMAT_LOST)
+                ? 0
+                : (is_group ? 0 : times) + pfz_popcount(format & (PFZ_FORMAT_ID | PFZ_FORMAT_LOST)),
         .head = is_group + times,
     };
 }
@@ -83,25 +88,56 @@ static void check_id_at(checker *c, const event_state *member, const uint64_t *w
 
 #define DISABLED_COUNT ("a disabled event's count changes")
 
-static void check_count_at(checker *c, event_state *member, const uint64_t *words, size_t word)
+static void check_bounds(checker *c, const event_state *member, meter_id id, reading now,
+                         range right)
 {
-    reading last = member->last;
-    uint64_t value = words[word];
-    member->last = (reading){!c->m->raced[c->m->at], model_is_off(member), c->m->at, word, value};
-    /* A hardware PMU may count down, or report a level such as a temperature. */
-    bool goes_back = value < last.value && event_is_software(member);
-    if (!last.valid || c->m->raced[c->m->at] || !(goes_back || (last.idle && value != last.value)))
+    reading last = member->meters[id].last;
+    bool is_lost = id == METER_LOST;
+    uint64_t growth = now.value - last.value;
+    bool is_short = now.value < last.value || growth < right.least;
+    if (!is_short && growth <= right.most)
         return;
-    condition expected = {SEEN_AT(READ_WORD, "the count", value, word),
-                          last.idle ? EQUALS : IS_AT_LEAST,
-                          SEEN_AT(EARLIER_WORD, "count", last.value, last.word)};
-    if (last.op == NO_OP)
-        expected.right = (operand)NUMBER(0);
-    violation wrong = last.idle ? VIOLATION(c, COUNT_DISABLED, member, DISABLED_COUNT, expected)
-                                : VIOLATION(c, COUNT_ORDER, member,
-                                            ("a count goes back without a reset"), expected);
-    wrong.earlier = last.op;
-    check_report(c, wrong);
+    const char *name = is_lost ? "the lost count" : "the count";
+    condition expected = {check_growth(name, now, last), is_short ? IS_AT_LEAST : IS_AT_MOST,
+                          NUMBER(is_short ? right.least : right.most)};
+    if (now.value < last.value)
+        expected = check_against(name, now, IS_AT_LEAST, last);
+    check_report_since(c, last,
+                       check_describe(c, is_lost ? CHECK_RECORD_LOST : CHECK_COUNT_EXACT, member,
+                                      (const condition[MOST_CONDITIONS]){expected},
+                                      "too %s %s are counted", is_short ? "few" : "many",
+                                      is_lost ? "lost records" : source_name(member->source)));
+}
+
+static void check_count(checker *c, event_state *member, reading now)
+{
+    meter *count = &member->meters[METER_COUNT];
+    reading last = count->last;
+    bool is_judged = last.valid && now.valid;
+    if (is_judged && last.idle && now.value != last.value)
+        REPORT_SINCE(c, last, COUNT_DISABLED, member, DISABLED_COUNT,
+                     check_against("the count", now, EQUALS, last));
+    /* A hardware PMU may count down, or report a level such as a temperature. */
+    else if (is_judged && event_is_software(member) && now.value < last.value)
+        REPORT_SINCE(c, last, COUNT_ORDER, member, ("a count goes back without a reset"),
+                     check_against("the count", now, IS_AT_LEAST, last));
+    else if (is_judged && member->source == COUNTS_TIME)
+        check_duration(c, member, METER_COUNT, now);
+    else if (is_judged && event_is_software(member))
+        check_bounds(c, member, METER_COUNT, now, count->growth);
+    *count = (meter){now, now.op};
+}
+
+/* Of several events that fill one ring, any may be the one that finds no room. */
+static void check_lost_count(checker *c, event_state *member, reading now)
+{
+    meter *lost = &member->meters[METER_LOST];
+    range right = lost->growth;
+    for (const ring_state *each = c->m->rings; each; each = each->next)
+        right.most = each->has_been_full && each->has_other_writers ? UNBOUNDED : right.most;
+    if (lost->last.valid && now.valid)
+        check_bounds(c, member, METER_LOST, now, right);
+    *lost = (meter){now, now.op};
 }
 
 void check_read(checker *c)
@@ -123,97 +159,36 @@ void check_read(checker *c)
     check_times(c, counter, words);
     if (!is_shape_known(counter))
         count = PFZ_MIN(count, counter->leader == counter && words[0]);
+    const meter *first = count ? &members[0]->meters[METER_COUNT] : NULL;
+    c->found->predicted[PREDICTED_COUNTS].exact +=
+        first && first->last.valid && (first->last.idle || range_is_exact(first->growth));
     for (size_t i = 0; i < count; i++) {
         size_t word = shape.first + i * shape.stride;
         if (shape.id)
             check_id_at(c, members[i], words, word + shape.id);
-        check_count_at(c, members[i], words, word);
+        check_count(c, members[i], check_reading(c, members[i], words, word));
+        if (shape.lost)
+            check_lost_count(c, members[i], check_reading(c, members[i], words, word + shape.lost));
     }
 }
 
-/*
- * A uprobe changes the instruction that a breakpoint is on. QEMU's emulation charges a hit of one
- * watchpoint to others on the same page too.
- */
-static bool has_rival(const checker *c, const event_state *breakpoint)
+/* Between two reads, a task has no page faults but its workload's and its signals' handlers'. */
+static uint64_t most_in_round(const checker *c, const event_state *counter, range both)
 {
-    FOR_EACH_EVENT (c->m, each) {
-        if (event_has_pmu(each, "uprobe") ||
-            (FIELD(each, TYPE) == PFZ_TYPE_BREAKPOINT && each != breakpoint))
-            return true;
-    }
-    return breakpoint->open.arg[ARG_COPIES];
-}
-
-const char *check_what_it_counts(const checker *c, const event_state *counter)
-{
-    work_kind work = (work_kind)c->step->arg[ARG_KIND];
-    const op *open = &counter->open;
-    uint64_t type = FIELD(counter, TYPE), config = FIELD(counter, CONFIG),
-             site = open->arg[ARG_SITE];
-    if (op_text(open, ARG_TRACEPOINT) || op_text(open, ARG_SYMBOL) || counter->may_miss_counts)
-        return NULL;
-    if (type == PFZ_TYPE_SOFTWARE && work == WORK_FAULT)
-        return config == PFZ_COUNT_SW_PAGE_FAULTS || config == PFZ_COUNT_SW_PAGE_FAULTS_MIN
-                   ? "page faults"
-                   : NULL;
-    /* The site's offset reaches the kernel only in an attr that is long enough. */
-    const pfz_field_info *place = &pfz_fields[PFZ_ATTR_PROBE_OFFSET];
-    if (event_has_pmu(counter, "uprobe"))
-        return site == SITE_CALL && work == WORK_CALL && !FIELD(counter, PROBE_OFFSET) &&
-                       counter->attr->length >= place->since
-                   ? "uprobe hits"
-                   : NULL;
-    if (type != PFZ_TYPE_BREAKPOINT)
-        return NULL;
-    uint64_t access = FIELD(counter, BP_TYPE), offset = FIELD(counter, BP_ADDR);
-    bool hits = access == PFZ_BREAKPOINT_X
-                    ? site == SITE_CALL && work == WORK_CALL && offset == 0
-                    : site == SITE_DATA && work == WORK_STORE && (access & PFZ_BREAKPOINT_W) &&
-                          offset < 16 && FIELD(counter, BP_LEN) <= 8;
-    /* Without x86's resume flag, an instruction that a signal has come before hits again. */
-    bool may_repeat = c->seen->signalled && !target_is_x86(&c->m->kernel);
-    return hits && !may_repeat && !has_rival(c, counter) ? "breakpoint hits" : NULL;
-}
-
-static bool surely_counts(const checker *c, const event_state *counter)
-{
-    const event_state *leader = counter->leader;
-    FOR_EACH_EVENT (c->m, each) {
-        /* Throttling or a lack of counters stops a whole group. */
-        if (each->leader == leader && (FIELD(each, SAMPLE_PERIOD) || !event_is_software(each)))
-            return false;
-    }
-    return counter->state == IS_ON && leader->state == IS_ON &&
-           (leader == counter || !leader->group_changed) &&
-           (counter->counted >> c->step->task & 1) && counter->call.cpu == -1 &&
-           !FIELD(counter, EXCLUDE_USER) && !c->seen->events_disabled;
-}
-
-/* The most that a round may count, or UINT64_MAX. */
-static uint64_t most_counted(const checker *c, const event_state *counter, uint64_t rounds)
-{
-    bool faults = FIELD(counter, TYPE) == PFZ_TYPE_SOFTWARE;
-    bool alone = counter->call.scope == SCOPE_TASK && !FIELD(counter, INHERIT);
-    bool of_this_task = counter->call.subject == c->step->task;
-    /* Other tasks, and signal handlers, have page faults of their own. */
-    if (faults && (!alone || !of_this_task || c->seen->signalled))
-        return model_is_off(counter) ? 0 : UINT64_MAX;
-    bool excluded = FIELD(counter, EXCLUDE_USER) && !event_has_pmu(counter, "uprobe");
-    return model_is_off(counter) || excluded || (alone && !of_this_task && !c->m->has_run_exec)
-               ? 0
-               : rounds;
+    bool is_alone = counter->call.scope == SCOPE_TASK && counter->may_count == 1u << c->step->task;
+    if (counter->source == COUNTS_FAULTS && c->step->arg[ARG_KIND] == WORK_FAULT && is_alone &&
+        !c->seen->signalled && both.most)
+        return FIELD(counter, EXCLUDE_USER) ? 0 : c->step->arg[ARG_COUNT];
+    return model_is_off(counter) ? 0 : both.most == UNBOUNDED ? UNBOUNDED : both.most / 2;
 }
 
 void check_work(checker *c)
 {
-    const op *work = c->step;
     const event_state *counter = model_event(c->m, ARG_EVENT);
-    deferred_note_work(c);
     pfz_bytes bytes = check_evidence(c, sizeof(work_evidence));
-    const char *what = counter && bytes.size ? check_what_it_counts(c, counter) : NULL;
-    if (!what || c->m->raced[c->m->at] ||
-        (layout_of(counter).is_group && counter->leader != counter))
+    check_signals(c);
+    if (!counter || !bytes.size || c->m->raced[c->m->at] || counter->source <= COUNTS_TIME ||
+        counter->leader->is_limited || (layout_of(counter).is_group && counter->leader != counter))
         return;
     const work_evidence *measured = (const void *)bytes.data;
     size_t word = layout_of(counter).first;
@@ -224,16 +199,19 @@ void check_work(checker *c)
         counts[i] = measured->readings[i].words[word];
     }
     /* The first round also faults in the workload's own code, so only both can be too many. */
-    uint64_t rounds = work->arg[ARG_COUNT], most = most_counted(c, counter, rounds);
+    range both = counter->latest_hits;
+    uint64_t most = most_in_round(c, counter, both);
     uint64_t fewest = PFZ_MIN(counts[1] - counts[0], counts[2] - counts[1]);
-    bool too_few = fewest < rounds && surely_counts(c, counter);
+    bool too_few = fewest < both.least / 2;
     if (!too_few && fewest <= most)
         return;
     condition expected = {SEEN_AT(LEAST_GROWTH, NULL, fewest, word),
-                          too_few ? IS_AT_LEAST : IS_AT_MOST, NUMBER(too_few ? rounds : most)};
+                          too_few ? IS_AT_LEAST : IS_AT_MOST,
+                          NUMBER(too_few ? both.least / 2 : most)};
     if (model_is_off(counter))
         REPORT(c, COUNT_DISABLED, counter, DISABLED_COUNT, expected);
     else
-        REPORT(c, COUNT_EXACT, counter, ("too %s %s are counted", too_few ? "few" : "many", what),
+        REPORT(c, COUNT_EXACT, counter,
+               ("too %s %s are counted", too_few ? "few" : "many", source_name(counter->source)),
                expected);
 }

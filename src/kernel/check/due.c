@@ -1,187 +1,124 @@
-/* The records that a ring must get, and the times at which it must get none. */
-#include "kernel/check/checker.h"
+/* A ring holds the records that are due to it, in their order, and counts those that it has lost.
+ */
+#include "kernel/check/ring.h"
 
 enum {
-    /* With a LOST record before it. The paths that a workload maps are short. */
-    LARGEST_SIDE_BAND = 1024,
-    LARGEST_DEFERRED = 8192 /* the kernel keeps a page of frames */
+    LARGEST_LOST = 72
 };
 
-bool check_follows_task(const checker *c, const event_state *each)
+static uint64_t largest(const checker *c, const consumed *r, uint32_t type)
 {
-    /* A mapping keeps its event open. */
-    return each->state == IS_ON && each->leader == each && (each->counted >> c->step->task & 1) &&
-           each->call.cpu == -1 && !each->may_miss_counts &&
-           (!each->may_be_closed || each->sink == each) && !FIELD(each, INHERIT) &&
-           !c->seen->events_disabled && !model_group_has_hardware(c->m, each);
-}
-
-void due_add(const checker *c, const event_state *writer, uint32_t type, uint64_t count)
-{
-    event_state *owner = writer->sink;
-    if (!count || !owner || owner->paused != IS_OFF || !check_follows_task(c, writer))
-        return;
-    owner->due[type].count += count;
-    owner->due[type].cause = writer;
-}
-
-/* A child that cannot inherit an event is not forked, and a workload does not tell. */
-static bool forks_surely(const checker *c)
-{
-    FOR_EACH_EVENT (c->m, each) {
-        if (FIELD(each, INHERIT))
-            return false;
-    }
-    return true;
-}
-
-static bool can_migrate(const checker *c)
-{
-    for (const op *each = c->m->program->ops; each < c->step; each++) {
-        if (each->kind == OP_HOTPLUG)
-            return false;
-    }
-    return c->m->kernel.is_guest && c->m->kernel.online.count > 1;
-}
-
-/* Throttling stops a whole group, but begins only with a clock or with several hits at once. */
-static uint64_t samples_of(const checker *c, const event_state *sampler, uint64_t hits)
-{
-    FOR_EACH_EVENT (c->m, each) {
-        if (each != sampler && each->leader == sampler && FIELD(each, SAMPLE_PERIOD))
-            return 0;
-    }
-    bool is_exact = sampler->sink == sampler && FIELD(sampler, SAMPLE_PERIOD) &&
-                    !FIELD(sampler, FREQ) && !sampler->has_new_period &&
-                    !FIELD(sampler, EXCLUDE_USER) && check_what_it_counts(c, sampler);
-    return is_exact ? hits / FIELD(sampler, SAMPLE_PERIOD) : 0;
-}
-
-static bool wants_tasks(const event_state *w)
-{
-    return FIELD(w, TASK) || FIELD(w, COMM) || FIELD(w, MMAP) || FIELD(w, MMAP_DATA);
-}
-
-static uint32_t mmap_type(const event_state *w)
-{
-    return FIELD(w, MMAP2) ? PFZ_RECORD_MMAP2 : PFZ_RECORD_MMAP;
-}
-
-static void note_work(const checker *c, const event_state *w)
-{
-    work_kind kind = (work_kind)c->step->arg[ARG_KIND];
-    uint64_t count = c->step->arg[ARG_COUNT];
-    uint64_t rounds = c->step->arg[ARG_EVENT] < PROG_EVENTS ? 2 : 1;
-    const struct {
-        bool applies;
-        uint32_t type;
-        uint64_t count;
-    } records[] = {
-        {kind == WORK_RENAME && FIELD(w, COMM), PFZ_RECORD_COMM, count},
-        {kind == WORK_MAP_CODE && FIELD(w, MMAP), mmap_type(w), count},
-        /* The other three in four may be refused, or change nothing. */
-        {kind == WORK_MAP_DATA && FIELD(w, MMAP_DATA), mmap_type(w), (count + 2) / 4},
-        {kind == WORK_SPAWN && wants_tasks(w) && forks_surely(c), PFZ_RECORD_FORK, count},
-        {kind == WORK_MIGRATE && FIELD(w, CONTEXT_SWITCH) && can_migrate(c), PFZ_RECORD_SWITCH,
-         2 * count},
-        {true, PFZ_RECORD_SAMPLE, samples_of(c, w, count)},
-    };
-    for (size_t i = 0; i < PFZ_COUNT(records) && count <= UINT16_MAX; i++)
-        due_add(c, w, records[i].type, records[i].applies ? rounds * records[i].count : 0);
-}
-
-void due_note_operation(checker *c)
-{
-    if (c->result.status != 0 || c->m->raced[c->m->at])
-        return;
-    /* An exec that leaves its task non-dumpable removes all of its events. */
-    bool is_exec = c->step->kind == OP_EXEC && c->m->kernel.is_root &&
-                   !((c->m->dropped | c->m->half_dropped) >> c->step->task & 1);
-    FOR_EACH_EVENT (c->m, each) {
-        if (!each->sink)
-            continue;
-        if (c->step->kind == OP_WORK)
-            note_work(c, each);
-        if (c->step->kind == OP_FORK)
-            due_add(c, each, PFZ_RECORD_FORK, wants_tasks(each));
-        if (is_exec && !FIELD(each, REMOVE_ON_EXEC)) {
-            due_add(c, each, PFZ_RECORD_COMM, FIELD(each, COMM));
-            due_add(c, each, mmap_type(each), FIELD(each, MMAP));
-        }
-    }
-}
-
-/* Only one task writes to such a ring, so nothing is under way while that task looks. */
-static bool is_shut(const checker *c, event_state *owner)
-{
-    const event_state *shared = model_output_of(owner);
-    FOR_EACH_EVENT (c->m, each) {
-        if (model_output_of(each) == shared &&
-            ((each->state != IS_OFF && owner->paused != IS_ON) || each->call.cpu != -1 ||
-             each->call.subject != owner->call.subject || FIELD(each, INHERIT) ||
-             FIELD(each, TYPE) == PFZ_TYPE_TRACEPOINT ||
-             model_group_has_hardware(c->m, each->leader)))
-            return false;
-    }
-    return !shared->ring_has_unknown_writers && !c->m->has_run_exec;
-}
-
-void due_watch_silence(checker *c)
-{
-    FOR_EACH_EVENT (c->m, each)
-        each->must_be_empty = each->must_be_empty && is_shut(c, each);
-}
-
-static bool may_be_protected(const checker *c)
-{
-    for (const op *each = c->m->program->ops; each < c->step; each++) {
-        if (each->kind == OP_TOUCH && each->arg[ARG_HOW] == HOW_PROTECT)
-            return true;
-    }
-    return false;
-}
-
-static uint64_t largest(const checker *c, const event_state *owner, uint32_t type)
-{
-    return LARGEST_SIDE_BAND + (type == PFZ_RECORD_SAMPLE ? model_largest_sample(c->m, owner)
-                                : type == PFZ_RECORD_CALLCHAIN_DEFERRED ? LARGEST_DEFERRED
-                                                                        : 0);
+    uint64_t most = 0;
+    for (size_t i = 0; i < r->writer_count; i++)
+        most = PFZ_MAX(most, model_record_bytes(c->m, r->writers[i], type).most);
+    return most + LARGEST_LOST;
 }
 
 /* A ring only fills from one `consume` to the next, so what has room at the end always had. */
-bool due_has_room(const checker *c, const event_state *owner, uint32_t type,
-                  const ring_evidence *state)
+bool due_has_room(const checker *c, const consumed *r, uint32_t type)
 {
-    return state->pending + largest(c, owner, type) <= state->ring_bytes;
+    return r->state.pending + largest(c, r, type) <= r->state.ring_bytes;
 }
 
-void check_due(checker *c, event_state *owner, const uint64_t counts[RECORD_TYPES],
-               const ring_evidence *state)
+/* A correct kernel may fill the ring with what this one has left out. */
+static condition has_room(uint64_t bytes)
 {
-    for (uint32_t type = 0; type < RECORD_TYPES; type++) {
-        const char *name = pfz_record_type_name(type);
-        const due_records *due = &owner->due[type];
-        operand seen = SEEN_AT(RECORDS, name, counts[type], type);
-        if (name && counts[type] && owner->must_be_empty) {
-            REPORT(c, RECORD_DUE, owner,
-                   ("a record comes while %s",
-                    owner->paused == IS_ON ? "its ring is paused" : "its event is disabled"),
-                   {seen, EQUALS, NUMBER(0)});
-        }
-        if (counts[type] >= due->count || !due_has_room(c, owner, type, state))
-            continue;
-        condition expected = {seen, IS_AT_LEAST, NUMBER(due->count)};
-        /* A correct kernel may fill the ring with what this one has left out. */
-        condition has_room = {AT(FREE_BYTES, 0), IS_AT_LEAST, NUMBER(largest(c, owner, type))};
-        condition can_switch = {AT(CPUS, 0),
-                                type == PFZ_RECORD_SWITCH ? IS_AT_LEAST : RELATION_NONE, NUMBER(2)};
-        if (type == PFZ_RECORD_CALLCHAIN_DEFERRED)
-            REPORT(c, CALLCHAIN, due->cause, ("deferred callchains do not come"), expected,
-                   has_room);
-        else
-            REPORT(c, RECORD_DUE, due->cause, ("too few %s records come", name), expected, has_room,
-                   can_switch);
+    return (condition){AT(FREE_BYTES, 0), IS_AT_LEAST, NUMBER(bytes)};
+}
+
+static void check_count(checker *c, const consumed *r, uint32_t type)
+{
+    const struct pending *pending = &r->expected->pending;
+    const event_state *cause = pending->cause[type] ? pending->cause[type] : r->owner;
+    const char *name = pfz_record_type_name(type);
+    range due = pending->due[type];
+    operand seen = SEEN_AT(RECORDS, name, r->counts[type], type);
+    condition expected = {seen, IS_AT_MOST, NUMBER(due.most)};
+    bool is_paused = r->expected->paused == IS_ON;
+    if (r->counts[type] > due.most && !due.most && (is_paused || model_is_off(cause)))
+        ring_report(c, r,
+                    VIOLATION(c, RECORD_DUE, cause,
+                              ("a record comes while %s",
+                               is_paused ? "its ring is paused" : "its event is disabled"),
+                              expected));
+    else if (r->counts[type] > due.most)
+        ring_report(c, r,
+                    VIOLATION(c, RECORD_DUE, cause, ("too many %s records come", name), expected));
+    if (r->counts[type] >= due.least || !due_has_room(c, r, type))
+        return;
+    expected = (condition){seen, IS_AT_LEAST, NUMBER(due.least)};
+    ring_report(c, r,
+                type == PFZ_RECORD_CALLCHAIN_DEFERRED
+                    ? VIOLATION(c, CALLCHAIN, cause, ("deferred callchains do not come"), expected,
+                                has_room(largest(c, r, type)))
+                    : VIOLATION(c, RECORD_DUE, cause, ("too few %s records come", name), expected,
+                                has_room(largest(c, r, type))));
+}
+
+static void check_lost(checker *c, const consumed *r)
+{
+    range told = r->expected->pending.told;
+    uint64_t bytes = 0;
+    for (uint32_t type = 0; type < RECORD_TYPES && r->lost < told.least; type++)
+        bytes = PFZ_MAX(bytes, r->expected->pending.due[type].least ? largest(c, r, type) : 0);
+    if (r->lost > told.most)
+        ring_report(c, r,
+                    VIOLATION(c, RECORD_LOST, r->owner, ("too many lost records are reported"),
+                              {SEEN(LOST_RECORDS, r->lost), IS_AT_MOST, NUMBER(told.most)}));
+    else if (r->lost < told.least && r->state.pending + bytes <= r->state.ring_bytes)
+        ring_report(c, r,
+                    VIOLATION(c, RECORD_LOST, r->owner, ("too few lost records are reported"),
+                              {SEEN(LOST_RECORDS, r->lost), IS_AT_LEAST, NUMBER(told.least)},
+                              has_room(bytes)));
+}
+
+void check_due(checker *c, const consumed *r)
+{
+    size_t before = c->found->count;
+    bool is_exact = true;
+    for (uint32_t type = PFZ_RECORD_MMAP; type < RECORD_TYPES; type++) {
+        is_exact &= range_is_exact(r->expected->pending.due[type]);
+        if (type != PFZ_RECORD_LOST)
+            check_count(c, r, type);
     }
-    owner->must_be_empty =
-        owner->call.subject == c->step->task && !may_be_protected(c) && is_shut(c, owner);
+    /* Records that never were cannot be reported as lost either. */
+    if (c->found->count == before)
+        check_lost(c, r);
+    c->found->predicted[PREDICTED_RINGS].exact += is_exact;
+}
+
+/* Only if all of its type that were due have come does a record's place tell what caused it. */
+const origin *due_origin(const consumed *r, uint32_t type, uint64_t *index)
+{
+    const struct pending *pending = r->expected ? &r->expected->pending : NULL;
+    if (!pending || type >= RECORD_TYPES || (pending->untraced >> type & 1) || r->is_backward ||
+        r->counts[type] != pending->due[type].least)
+        return NULL;
+    *index = r->passed[type];
+    for (const origin *each = pending->origins; each < pending->origins + pending->origin_count;
+         each++) {
+        if (each->type == type && *index < each->count)
+            return each;
+        *index -= each->type == type ? each->count : 0;
+    }
+    return NULL;
+}
+
+void check_order(checker *c, consumed *r, const origin *from)
+{
+    const origin *latest = r->latest;
+    const struct pending *pending = &r->expected->pending;
+    if (!latest || from->op >= latest->op) {
+        r->latest = from;
+        return;
+    }
+    uint64_t earlier = 0;
+    for (const origin *each = pending->origins; each < latest && each->op <= from->op; each++)
+        earlier += each->type == latest->type ? each->count : 0;
+    violation wrong = VIOLATION(
+        c, RECORD_DUE, r->owner, ("records come out of order"),
+        {RECORDS_BEFORE(latest->type, r->passed[latest->type]), IS_AT_MOST, NUMBER(earlier)},
+        {RECORDS_BEFORE(from->type, 0), EQUALS, NUMBER(r->passed[from->type])});
+    wrong.record_type = from->type;
+    ring_report(c, r, wrong);
 }

@@ -1,5 +1,6 @@
 /* What perf_event_open must refuse and must allow, and what it must answer to a wrong size. */
 #include "common/os/alloc.h"
+#include "common/os/errno_name.h"
 #include "kernel/check/checker.h"
 #include "kernel/check/known.h"
 
@@ -37,17 +38,15 @@ static bool forget_newer(const checker *c, pfz_attr *attr, uint64_t *flags)
         attr->bytes[at] &= (uint8_t)~bits;
     }
     for (size_t i = 0; i < ID_RANGES; i++) {
-        const id_range *range = &id_ranges[i];
-        uint64_t value = pfz_attr_get(attr, range->field);
-        uint64_t id = pfz_type_is_generic(range->type) ? value & UINT8_MAX : value;
-        const pfz_condition is_unnamed = {PFZ_WHEN_UNNAMED, range->field,
-                                          pfz_type_is_generic(range->type) ? UINT8_MAX
-                                                                           : UINT64_MAX};
-        if ((range->field == PFZ_ATTR_CLOCKID ||
-             pfz_attr_get(attr, PFZ_ATTR_TYPE) == range->type) &&
+        const id_range *ids = &id_ranges[i];
+        uint64_t value = pfz_attr_get(attr, ids->field);
+        uint64_t id = pfz_type_is_generic(ids->type) ? value & UINT8_MAX : value;
+        const pfz_condition is_unnamed = {PFZ_WHEN_UNNAMED, ids->field,
+                                          pfz_type_is_generic(ids->type) ? UINT8_MAX : UINT64_MAX};
+        if ((ids->field == PFZ_ATTR_CLOCKID || pfz_attr_get(attr, PFZ_ATTR_TYPE) == ids->type) &&
             id < 64 && (newer->ids[i] >> id & 1) && pfz_condition_holds(&is_unnamed, attr)) {
             /* Every range has an id 1 or 2. */
-            pfz_attr_set(attr, range->field, value - id + 1 + (range->type == PFZ_TYPE_BREAKPOINT));
+            pfz_attr_set(attr, ids->field, value - id + 1 + (ids->type == PFZ_TYPE_BREAKPOINT));
             has_any = true;
         }
     }
@@ -154,6 +153,61 @@ static void check_size_written_back(checker *c, const event_state *opened)
            {AT(ERRNO, 0), EQUALS, ERROR(E2BIG)});
 }
 
+static void check_descriptor(checker *c, const event_state *opened)
+{
+    const op_result *result = &c->result;
+    condition has_succeeded = {AT(ERRNO, 0), EQUALS, NUMBER(0)};
+    bool closes = opened->call.flags & PFZ_FLAG_FD_CLOEXEC;
+    if (!result->is_new)
+        REPORT(c, CALL_RESULT, opened, ("open gives a descriptor that is in use"),
+               {SEEN(IS_NEW, 0), EQUALS, NUMBER(1)}, has_succeeded);
+    else if (!result->closes_on_exec == closes)
+        REPORT(c, CALL_RESULT, opened, ("close-on-exec does not follow PERF_FLAG_FD_CLOEXEC"),
+               {SEEN(CLOSES_ON_EXEC, !closes), EQUALS, NUMBER(closes)}, has_succeeded);
+    else if (c->plans[c->m->at].asks_for_id && !result->value)
+        REPORT(c, CALL_RESULT, opened, ("the ID ioctl gives no id"),
+               {SEEN(NEW_ID, 0), IS_NOT, NUMBER(0)}, has_succeeded);
+    FOR_EACH_EVENT (c->m, other) {
+        if (other->id && other->id == result->value)
+            REPORT(c, CALL_RESULT, other, ("two events have one id"),
+                   {SEEN(NEW_ID, result->value), IS_NOT, SEEN(EVENT_ID, other->id)}, has_succeeded);
+    }
+}
+
+/* Where a call has several faults, the kernel may name any of them. */
+static void check_errno(checker *c, const event_state *opened)
+{
+    const pfz_attr_rule *broken[MAX_BROKEN_RULES];
+    int32_t error = c->result.status;
+    outcomes right;
+    if (!model_predict_open(c->m, opened, &right))
+        return;
+    size_t count = target_check(&c->m->kernel, &opened->call, false, broken);
+    /* check_denied judges that. */
+    may_fail(&right, error == EACCES && !count, EACCES);
+    may_fail(&right, count && opened->call.denied, EACCES);
+    if (!count) {
+        check_outcome(c, opened, &right);
+        return;
+    }
+    bool is_allowed = !error || (error < 64 && (right.errors >> error & 1)), is_exact = true;
+    for (size_t i = 0; i < count; i++) {
+        is_exact &= broken[i]->error_number == broken[0]->error_number;
+        /* An attr that ends sooner has no such bits. */
+        is_allowed |= error == broken[i]->error_number ||
+                      (error == E2BIG && pfz_attr_has_tail(opened->attr, c->m->kernel.attr_extent));
+    }
+    c->found->predicted[PREDICTED_CALLS].exact += is_exact && !(right.errors & ~PFZ_BIT(EACCES));
+    if (is_allowed || !c->m->kernel.is_guest || release_is_past_tables(c->m->kernel.release_number))
+        return;
+    violation wrong =
+        VIOLATION(c, RULES, opened,
+                  ("an open that breaks %s gets %s", broken[0]->name, errno_name(error).text),
+                  {SEEN(ERRNO, error), IS_NOT, NUMBER(error)});
+    wrong.reason = broken[0]->explanation;
+    check_report(c, wrong);
+}
+
 void check_open(checker *c)
 {
     /* What lies past an unaligned attr that is cut short is readable, and unknown. */
@@ -167,5 +221,8 @@ void check_open(checker *c)
         check_denied(c, &opened);
     else if (c->result.status == E2BIG)
         check_size_written_back(c, &opened);
+    if (c->result.status == 0 && c->m->at < c->m->unknown_from)
+        check_descriptor(c, &opened);
+    check_errno(c, &opened);
     pfz_attr_free(opened.attr);
 }

@@ -82,34 +82,23 @@ static bool has_wrong_count_id(const subject *s)
 static bool is_asked_for(const subject *s)
 {
     const event_state *w = s->writer;
+    uint32_t type = s->record->type;
     bool maps = FIELD(w, MMAP) || FIELD(w, MMAP2) || FIELD(w, MMAP_DATA);
-    bool sampling = FIELD(w, SAMPLE_PERIOD), of_task = w->call.scope == SCOPE_TASK;
-    const bool asked[] = {
-        [PFZ_RECORD_MMAP] = maps && !FIELD(w, MMAP2),
+    const bool asked[RECORD_TYPES] = {
         [PFZ_RECORD_MMAP2] = FIELD(w, MMAP2),
         [PFZ_RECORD_LOST] = true,
-        [PFZ_RECORD_COMM] = FIELD(w, COMM),
-        [PFZ_RECORD_EXIT] = maps || FIELD(w, COMM) || FIELD(w, TASK),
-        [PFZ_RECORD_FORK] = maps || FIELD(w, COMM) || FIELD(w, TASK),
         [PFZ_RECORD_THROTTLE] = true,
         [PFZ_RECORD_UNTHROTTLE] = true,
-        [PFZ_RECORD_READ] = FIELD(w, INHERIT_STAT),
-        [PFZ_RECORD_SAMPLE] = sampling || is_bpf_output(w),
+        [PFZ_RECORD_SAMPLE] = FIELD(w, SAMPLE_PERIOD) || is_bpf_output(w),
         [PFZ_RECORD_AUX] = !event_is_software(w),
         [PFZ_RECORD_ITRACE_START] = !event_is_software(w),
         [PFZ_RECORD_LOST_SAMPLES] = !event_is_software(w),
         [PFZ_RECORD_AUX_OUTPUT_HW_ID] = !event_is_software(w),
-        [PFZ_RECORD_SWITCH] = FIELD(w, CONTEXT_SWITCH) && of_task,
-        [PFZ_RECORD_SWITCH_CPU_WIDE] = FIELD(w, CONTEXT_SWITCH) && !of_task,
-        [PFZ_RECORD_NAMESPACES] = FIELD(w, NAMESPACES),
-        [PFZ_RECORD_KSYMBOL] = FIELD(w, KSYMBOL),
-        [PFZ_RECORD_BPF_EVENT] = FIELD(w, BPF_EVENT),
-        [PFZ_RECORD_CGROUP] = FIELD(w, CGROUP),
-        [PFZ_RECORD_TEXT_POKE] = FIELD(w, TEXT_POKE),
-        [PFZ_RECORD_CALLCHAIN_DEFERRED] = FIELD(w, DEFER_OUTPUT),
     };
-    if (s->record->type < PFZ_COUNT(asked))
-        return asked[s->record->type];
+    if (type == PFZ_RECORD_MMAP)
+        return maps && !FIELD(w, MMAP2);
+    if (type < RECORD_TYPES)
+        return asked[type] || (type && event_asks_for(w, type) != IS_OFF);
     /* A PMU's own bits may ask for a record that is newer than the tables. */
     return s->record->type < PFZ_RECORD_HEADER_ATTR && !event_is_software(w) &&
            release_is_past_tables(s->c->m->kernel.release_number);
@@ -243,7 +232,7 @@ static bool has_wrong_exec_bit(const subject *s)
                  (by_exec ? "an exec's COMM record lacks COMM_EXEC"
                           : "a rename's COMM record has COMM_EXEC"),
                  {MISC(COMM_EXEC, comm->exec), EQUALS, NUMBER(by_exec)},
-                 {AT(IS_OF_EXEC, 0), EQUALS, NUMBER(by_exec)});
+                 {SEEN_AT(NAME_IS, "exe", 0, 16), EQUALS, NUMBER(by_exec)});
 }
 
 static bool has_wrong_data_bit(const subject *s)
@@ -321,20 +310,21 @@ static bool has_wrong_aux(const subject *s)
                  {SEEN(AUX_OVERWRITES, overwrites), EQUALS, NUMBER(!overwrites)});
 }
 
-void check_record(const checker *c, const event_state *writer, const pfz_record *record,
-                  record_faults *faults)
+void check_record(const checker *c, const consumed *r, const event_state *writer,
+                  const pfz_record *record, record_faults *faults)
 {
     /* Those that best tell whether this event wrote it come first. */
     static bool (*const checks[RECORD_CHECKS])(const subject *s) = {
         has_wrong_id,           has_wrong_count_id,  has_wrong_kind,  has_wrong_task,
         has_wrong_cpu,          has_wrong_misc,      shows_kernel_ip, shows_kernel_callchain,
         shows_kernel_registers, shows_kernel_branch, is_excluded,     has_wrong_callchain,
-        has_wrong_values,       has_wrong_branch,    has_wrong_aux,
+        has_wrong_values,       has_wrong_branch,    has_wrong_aux,   has_wrong_time,
+        has_wrong_origin,       has_wrong_body,
     };
     const char *name = record->attr ? pfz_record_type_name(record->type) : "new";
     faults->count = faults->passed = 0;
     for (size_t i = 0; i < RECORD_CHECKS; i++) {
-        subject s = {c, writer, record, record->sample, name, &faults->items[faults->count]};
+        subject s = {c, r, writer, record, record->sample, name, &faults->items[faults->count]};
         if (checks[i](&s) && check_is_on(c, s.wrong->check))
             faults->items[faults->count++].record_type = record->type;
         faults->passed += faults->count == 0;

@@ -1,6 +1,6 @@
 /* Cuts what a ring held into records, and finds an event that can have written each. */
-#include "kernel/check/checker.h"
 #include "kernel/check/known.h"
+#include "kernel/check/ring.h"
 #include "lib/base/bytes.h"
 
 #include <string.h>
@@ -10,23 +10,20 @@ typedef struct record_header {
     uint16_t misc, size;
 } record_header;
 
-typedef struct ring {
-    event_state *owner;
-    event_state *writers[PROG_MAX_OPS];
-    size_t writer_count;
-    uint64_t counts[RECORD_TYPES];
-    deferred_tally deferred;
-} ring;
-
-/* Any of its writers may have torn a ring. */
-static void report_torn(checker *c, const ring *r, const char *title, uint64_t bytes)
+void ring_report(checker *c, const consumed *r, violation wrong)
 {
-    violation wrong = VIOLATION(c, RECORD_SIZE, r->owner, ("%s", title),
-                                {SEEN(TORN_BYTES, bytes), EQUALS, NUMBER(0)});
+    size_t subject = wrong.subject;
     for (size_t i = 0; i < r->writer_count && !known_bug_of_violation(c, &wrong); i++)
         wrong.subject = r->writers[i]->opened_at;
-    wrong.subject = known_bug_of_violation(c, &wrong) ? wrong.subject : r->owner->opened_at;
+    wrong.subject = known_bug_of_violation(c, &wrong) ? wrong.subject : subject;
     check_report(c, wrong);
+}
+
+static void report_torn(checker *c, const consumed *r, const char *title, uint64_t bytes)
+{
+    ring_report(c, r,
+                VIOLATION(c, RECORD_SIZE, r->owner, ("%s", title),
+                          {SEEN(TORN_BYTES, bytes), EQUALS, NUMBER(0)}));
 }
 
 static violation wrong_size(const checker *c, const event_state *writer, record_header header)
@@ -63,7 +60,7 @@ static const pfz_record *decode(checker *c, event_state *writer)
 }
 
 /* How well the event fits as the writer. A known bug's faults count for less than any other. */
-static size_t judge_as(checker *c, ring *r, event_state *writer, record_header header,
+static size_t judge_as(checker *c, consumed *r, event_state *writer, record_header header,
                        record_faults *faults)
 {
     bool is_named = header.type < PFZ_RECORD_HEADER_ATTR && pfz_record_type_name(header.type);
@@ -71,11 +68,11 @@ static size_t judge_as(checker *c, ring *r, event_state *writer, record_header h
     const pfz_record *record = is_named ? decode(c, writer) : &unnamed;
     faults->count = 0;
     if (record)
-        check_record(c, writer, record, faults);
+        check_record(c, r, writer, record, faults);
     else
         faults->items[faults->count++] = wrong_size(c, writer, header);
     if (record && is_named && (faults->count == 0 || r->writer_count == 1))
-        deferred_note_record(&r->deferred, c, writer, record);
+        deferred_note_record(c, r, writer, record);
     if (faults->count == 0 && is_named && c->setup->on_record)
         c->setup->on_record(c->setup->context, c->m->at, record, writer->id);
     size_t rank = record ? 2 + faults->passed : 1, known = 0;
@@ -89,7 +86,7 @@ static size_t judge_as(checker *c, ring *r, event_state *writer, record_header h
 }
 
 /* One fitting writer acquits the record. Otherwise the one that fits best names the faults. */
-static bool judge_record(checker *c, ring *r, record_header header)
+static bool judge_record(checker *c, consumed *r, record_header header)
 {
     record_faults both[2], *best = &both[0], *faults = &both[1];
     size_t best_rank = 0;
@@ -109,12 +106,28 @@ static bool judge_record(checker *c, ring *r, record_header header)
         best->items[i].untestable = r->writer_count > 1 ? "events share the ring" : NULL;
         check_report(c, best->items[i]);
     }
-    r->deferred.has_lost |= r->writer_count > 1;
+    r->may_lack_cookie |= r->writer_count > 1;
     return best->count == 0 || best->items[0].check != CHECK_RECORD_SIZE;
 }
 
+static void count_records(consumed *r, pfz_bytes records)
+{
+    record_header header;
+    for (size_t at = 0; records.size - at >= sizeof header; at += header.size) {
+        uint64_t lost = 0;
+        memcpy(&header, records.data + at, sizeof header);
+        if (header.size < sizeof header || header.size > records.size - at)
+            return;
+        if (header.type == PFZ_RECORD_LOST && header.size >= 24)
+            memcpy(&lost, records.data + at + 16, sizeof lost);
+        r->lost += lost;
+        if (header.type < RECORD_TYPES)
+            r->counts[header.type]++;
+    }
+}
+
 /* False if it stops short of their end. */
-static bool judge_records(checker *c, ring *r, pfz_bytes records, bool is_cut)
+static bool judge_records(checker *c, consumed *r, pfz_bytes records, bool is_cut)
 {
     for (record_header header; records.size;) {
         header = (record_header){0};
@@ -126,11 +139,14 @@ static bool judge_records(checker *c, ring *r, pfz_bytes records, bool is_cut)
             report_torn(c, r, "a record's header has an impossible size", records.size);
             return false;
         }
-        if (header.type < RECORD_TYPES)
-            r->counts[header.type]++;
+        r->from = due_origin(r, header.type, &r->index);
+        if (r->from)
+            check_order(c, r, r->from);
         c->record = (pfz_bytes){records.data, header.size};
         bool is_in_step = judge_record(c, r, header);
         c->record = (pfz_bytes){0};
+        if (header.type < RECORD_TYPES)
+            r->passed[header.type]++;
         /* After a wrong size, what follows is no record. */
         if (!is_in_step)
             return false;
@@ -140,7 +156,7 @@ static bool judge_records(checker *c, ring *r, pfz_bytes records, bool is_cut)
 }
 
 /* Only then is nothing half written over old records while the task looks at them. */
-static bool is_only_writer(const checker *c, const ring *r)
+static bool is_only_writer(const checker *c, const consumed *r)
 {
     for (size_t i = 0; i < r->writer_count; i++) {
         const event_state *writer = r->writers[i];
@@ -152,7 +168,7 @@ static bool is_only_writer(const checker *c, const ring *r)
 }
 
 /* A ring that overwrites takes a record of any size, which then overwrites its own start. */
-static bool holds_every_record(const checker *c, const ring *r, uint64_t ring_bytes)
+static bool holds_every_record(const checker *c, const consumed *r, uint64_t ring_bytes)
 {
     for (size_t i = 0; i < r->writer_count; i++) {
         if (model_largest_sample(c->m, r->writers[i]) > ring_bytes)
@@ -164,7 +180,7 @@ static bool holds_every_record(const checker *c, const ring *r, uint64_t ring_by
 void check_consume(checker *c)
 {
     pfz_bytes bytes = check_evidence(c, sizeof(ring_evidence));
-    ring r = {model_event(c->m, ARG_RING)};
+    consumed r = {model_event(c->m, ARG_RING)};
     if (!bytes.size || !r.owner || (c->m->raced[c->m->at] && c->m->raced_consumes > 1))
         return;
     const event_state *shared = model_output_of(r.owner);
@@ -172,22 +188,25 @@ void check_consume(checker *c)
         if (model_output_of(each) == shared)
             r.writers[r.writer_count++] = each;
     }
-    ring_evidence state;
-    memcpy(&state, bytes.data, sizeof state);
-    bool backward = FIELD(r.owner, WRITE_BACKWARD),
-         overwrites = shared->ring_overwrites || backward;
-    if (shared->ring_scribbled || (overwrites && (state.head_moved || !is_only_writer(c, &r) ||
-                                                  !holds_every_record(c, &r, state.ring_bytes))))
+    const ring_evidence *state = memcpy(&r.state, bytes.data, sizeof r.state);
+    r.is_backward = FIELD(r.owner, WRITE_BACKWARD);
+    bool overwrites = shared->ring_overwrites || r.is_backward;
+    check_control_page(c, &r);
+    if (shared->ring_scribbled || (overwrites && (state->head_moved || !is_only_writer(c, &r) ||
+                                                  !holds_every_record(c, &r, state->ring_bytes))))
         return;
-    if (state.pending > state.ring_bytes && !overwrites)
-        report_torn(c, &r, "a writable ring's head has overrun its tail", state.pending);
-    pfz_bytes records = {bytes.data + sizeof state, bytes.size - sizeof state};
-    bool is_cut = records.size < state.pending || (backward && state.pending == state.ring_bytes);
-    if (!judge_records(c, &r, records, is_cut) || c->m->raced[c->m->at] || overwrites ||
-        r.owner->sink != r.owner)
+    if (state->pending > state->ring_bytes && !overwrites)
+        report_torn(c, &r, "a writable ring's head has overrun its tail", state->pending);
+    pfz_bytes records = {bytes.data + sizeof *state, bytes.size - sizeof *state};
+    bool is_cut =
+        records.size < state->pending || (r.is_backward && state->pending == state->ring_bytes);
+    const ring_state *own = event_own_ring(r.owner);
+    r.expected = own && !own->is_unsure && !is_cut && !c->m->raced[c->m->at] ? own : NULL;
+    count_records(&r, records);
+    if (!judge_records(c, &r, records, is_cut) || !r.expected)
         return;
-    check_due(c, r.owner, r.counts, &state);
-    check_deferred(c, r.owner, &r.deferred, &state);
+    check_due(c, &r);
+    check_deferred(c, &r);
 }
 
 /* A ring must fit what is left of its user's allowance, and RLIMIT_MEMLOCK on top of that. */

@@ -2,10 +2,11 @@
 #ifndef PFZ_CHECK_SUBJECT_H
 #define PFZ_CHECK_SUBJECT_H
 
-#include "kernel/check/checker.h"
+#include "kernel/check/ring.h"
 
 typedef struct subject {
     const checker *c;
+    const consumed *ring;
     const event_state *writer;
     const pfz_record *record;
     const pfz_sample *sample;
@@ -48,6 +49,14 @@ static inline bool is_exact_sample(const subject *s)
     return is_sample(s) && event_is_software(s->writer) && !is_bpf_output(s->writer);
 }
 
+/* Tells a record whose origin is known from the others of its type. */
+static inline condition is_this_one(const subject *s)
+{
+    uint32_t type = s->record->type;
+    return (condition){RECORDS_BEFORE(type, s->ring->passed[type]),
+                       s->ring->from ? EQUALS : RELATION_NONE, NUMBER(s->ring->passed[type])};
+}
+
 /* records.c */
 
 /* Where a field of fixed place lies: from a sample's start, or back from another record's end. */
@@ -61,6 +70,12 @@ bool has_wrong_branch(const subject *s);
 bool shows_kernel_ip(const subject *s);
 bool shows_kernel_registers(const subject *s);
 bool shows_kernel_branch(const subject *s);
+
+/* samples.c and origins.c */
+bool has_wrong_sample(const subject *s);
+bool has_wrong_time(const subject *s);
+bool has_wrong_origin(const subject *s);
+bool has_wrong_body(const subject *s);
 
 /* callchains.c */
 bool shows_kernel_callchain(const subject *s);

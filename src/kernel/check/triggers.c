@@ -16,13 +16,30 @@ enum {
                       PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_STACK_USER
 };
 
+/* One with an empty attr stands for none. */
 static event_state *subject_of(const checker *c, const violation *wrong)
 {
+    static uint8_t zeros[PFZ_ATTR_KNOWN_SIZE];
+    static pfz_attr empty = {0, zeros};
+    static event_state none = {.attr = &empty, .leader = &none, .output = &none};
     FOR_EACH_EVENT (c->m, each) {
         if (each->opened_at == wrong->subject)
             return each;
     }
-    return NULL;
+    return &none;
+}
+
+static bool is_of_time(const violation *wrong)
+{
+    return wrong->check == CHECK_READ_TIMES;
+}
+
+/* Records beside samples need no occurrence, nor an event that is on its PMU. */
+static bool is_of_side_band(const violation *wrong)
+{
+    const operand *seen = &wrong->conditions->left;
+    return seen->what == QUANTITY_RECORDS && seen->at != PFZ_RECORD_SAMPLE &&
+           seen->at != PFZ_RECORD_CALLCHAIN_DEFERRED;
 }
 
 static bool is_other(const event_state *each, const event_state *subject)
@@ -102,7 +119,8 @@ bool has_room_for_deep_callchain(const checker *c, const violation *wrong)
 bool has_empty_dump(const checker *c, const violation *wrong)
 {
     const event_state *writer = subject_of(c, wrong);
-    if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD))
+    if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD) ||
+        wrong->check == CHECK_RECORD_VALUE)
         return SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && FIELD(writer, SAMPLE_STACK_USER) == 0;
     if (!SAMPLES(writer, SIZED_AFTER_STACK) || !c->record.size)
         return false;
@@ -141,25 +159,85 @@ bool has_lost_its_leader(const checker *c, const violation *wrong)
            (FIELD(member, READ_FORMAT) & PFZ_FORMAT_GROUP);
 }
 
+bool has_lost_disabled_leader(const checker *c, const violation *wrong)
+{
+    const event_state *member = subject_of(c, wrong);
+    return member->leader != member && member->leader->may_be_detached &&
+           member->leader->has_been_off;
+}
+
 bool has_leader_of_other_pmu(const checker *c, const violation *wrong)
 {
     const event_state *member = subject_of(c, wrong), *leader = member->leader;
     /* Each clock is a PMU of its own. */
-    return member->started_alone && (FIELD(member, TYPE) != FIELD(leader, TYPE) ||
-                                     (FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
-                                      FIELD(leader, CONFIG) <= PFZ_COUNT_SW_TASK_CLOCK));
+    bool has_other_clock =
+        FIELD(leader, TYPE) == PFZ_TYPE_SOFTWARE &&
+        FIELD(member, CONFIG) != FIELD(leader, CONFIG) &&
+        PFZ_MIN(FIELD(member, CONFIG), FIELD(leader, CONFIG)) <= PFZ_COUNT_SW_TASK_CLOCK;
+    return member->started_alone && !is_of_side_band(wrong) &&
+           (FIELD(member, TYPE) != FIELD(leader, TYPE) || has_other_clock);
 }
 
 bool has_enable_on_exec(const checker *c, const violation *wrong)
 {
     const event_state *probe = subject_of(c, wrong);
-    return event_has_pmu(probe, "uprobe") && FIELD(probe, ENABLE_ON_EXEC) && !probe->has_seen_exec;
+    return event_has_pmu(probe, "uprobe") && FIELD(probe, ENABLE_ON_EXEC) &&
+           !probe->has_seen_exec && !is_of_time(wrong) && !is_of_side_band(wrong);
+}
+
+static bool has_been_inherited(const checker *c, const violation *wrong)
+{
+    return FIELD(subject_of(c, wrong)->leader, INHERIT) && c->m->has_forked;
 }
 
 /* Each copy has a probe of its own, which goes on filtering by the task that it was made for. */
-bool has_been_inherited(const checker *c, const violation *wrong)
+bool is_inherited_uprobe(const checker *c, const violation *wrong)
 {
-    return FIELD(subject_of(c, wrong), INHERIT) && c->m->has_forked;
+    return event_has_pmu(subject_of(c, wrong), "uprobe") && has_been_inherited(c, wrong) &&
+           !is_of_time(wrong) && !is_of_side_band(wrong);
+}
+
+bool is_read_with_inherited_group(const checker *c, const violation *wrong)
+{
+    const event_state *read = model_event(c->m, ARG_EVENT);
+    return has_been_inherited(c, wrong) && (FIELD(read, READ_FORMAT) & PFZ_FORMAT_GROUP);
+}
+
+/* It starts only along with the CPU's own clock. An earlier program may have left it running. */
+bool has_cgroup_clock(const checker *c, const violation *wrong)
+{
+    const event_state *counter = subject_of(c, wrong);
+    FOR_EACH_EVENT (c->m, each) {
+        if (counter->call.scope == SCOPE_CGROUP && each->call.scope != SCOPE_TASK &&
+            each->call.cpu == counter->call.cpu &&
+            (wrong->conditions->is == IS_AT_MOST || each->call.scope == SCOPE_ALL_TASKS ||
+             each->has_been_off || each->may_stop))
+            return true;
+    }
+    return false;
+}
+
+/* It starts from its context's time, which only a switch or a call brings up to date. */
+bool is_restarted_task_clock(const checker *c, const violation *wrong)
+{
+    const event_state *clock = subject_of(c, wrong);
+    return FIELD(clock, CONFIG) == PFZ_COUNT_SW_TASK_CLOCK && model_may_throttle(c->m, clock);
+}
+
+/* Only these flags put an event on its CPU's list of those that want such records. */
+bool asks_for_unlisted_records(const checker *c, const violation *wrong)
+{
+    static const pfz_attr_field listed[] = {
+        PFZ_ATTR_MMAP,    PFZ_ATTR_MMAP_DATA,      PFZ_ATTR_MMAP2,
+        PFZ_ATTR_COMM,    PFZ_ATTR_COMM_EXEC,      PFZ_ATTR_TASK,
+        PFZ_ATTR_KSYMBOL, PFZ_ATTR_CONTEXT_SWITCH, PFZ_ATTR_TEXT_POKE};
+    const event_state *writer = subject_of(c, wrong);
+    for (size_t i = 0; i < PFZ_COUNT(listed); i++) {
+        if (pfz_attr_get(writer->attr, listed[i]))
+            return false;
+    }
+    return writer->call.scope != SCOPE_TASK &&
+           (FIELD(writer, CGROUP) || FIELD(writer, NAMESPACES) || FIELD(writer, BPF_EVENT));
 }
 
 /* One that is about another task goes to that task's events, whatever their state. */
@@ -208,7 +286,8 @@ bool is_charge_of_remapping(const checker *c, const violation *wrong)
 bool follows_cgroup_limit(const checker *c, const violation *wrong)
 {
     uint64_t type = FIELD(subject_of(c, wrong), TYPE);
-    return type < 64 && ((c->setup->stopped_pmus | c->found->stopped_pmus) >> type & 1);
+    return type < 64 && !is_of_side_band(wrong) &&
+           ((c->setup->stopped_pmus | c->found->stopped_pmus) >> type & 1);
 }
 
 bool has_inactive_child(const checker *c, const violation *wrong)

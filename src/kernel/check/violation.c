@@ -52,6 +52,14 @@ bool title_is_of_leak(const char *title)
     return (CHECK_LEAKS | 1 << CHECK_LEAK_OBJECTS) >> check_of_title(title) & 1;
 }
 
+bool condition_holds(const condition *expected)
+{
+    uint64_t left = expected->left.value, right = expected->right.value;
+    const bool holds[RELATION_LIMIT] = {true,         left == right, left != right,
+                                        left < right, left <= right, left >= right};
+    return holds[expected->is];
+}
+
 #define QUANTITY_WORDS(id, words) words,
 #define RELATION_WORDS(id, words, is, is_not) {words, is},
 static const char *const quantity_words[QUANTITY_LIMIT] = {QUANTITIES(QUANTITY_WORDS)};

@@ -78,6 +78,11 @@ static bool depends_on_build(const op *step, int32_t status)
             status == ENOENT || status == EADDRNOTAVAIL);
 }
 
+static bool was_interrupted(const op *step, int32_t status)
+{
+    return step->kind == OP_WORK && step->arg[ARG_KIND] == WORK_BUSY && status == EAGAIN;
+}
+
 /* For each type of record, sets bit N if one of N words was consumed. */
 static void collect_sizes(const queue_answer *answer, size_t at, uint64_t sizes[RECORD_TYPES])
 {
@@ -159,9 +164,10 @@ static difference find_in_answers(const prog *program, const outcome results[SID
         difference found = {DIFFERS_IN_STATUS, i, step->kind, step->arg[ARG_REQUEST],
                             .values = {base->status, patched->status}};
         if (base->status != patched->status) {
-            bool is_noise = base->status == STATUS_MISSING || patched->status == STATUS_MISSING ||
-                            depends_on_build(step, base->status) ||
-                            depends_on_build(step, patched->status);
+            bool is_noise =
+                was_interrupted(step, base->status) || was_interrupted(step, patched->status) ||
+                base->status == STATUS_MISSING || patched->status == STATUS_MISSING ||
+                depends_on_build(step, base->status) || depends_on_build(step, patched->status);
             return is_noise ? find_in_findings(results, 0) : found;
         }
         if (base->value != patched->value &&
@@ -194,6 +200,16 @@ difference difference_next(const difference *last, const prog *program,
         last->kind != SAME &&
         (last->kind != DIFFERS_IN_STATUS || (last->values[BASE] > 0 && last->values[PATCHED] > 0));
     return is_harmless ? find_in_answers(program, results, last->at + 1) : (difference){SAME};
+}
+
+const violation *difference_fault(const difference *found, const outcome *result)
+{
+    for (size_t i = 0; result->kind == OUTCOME_DONE && i < result->wrong->count; i++) {
+        const violation *wrong = &result->wrong->items[i];
+        if (wrong->op == found->at)
+            return wrong;
+    }
+    return NULL;
 }
 
 /* It says something of the kernel, and nothing of the attr. */

@@ -36,6 +36,8 @@ difference difference_find(const prog *program, const outcome results[SIDES]);
 difference difference_next(const difference *last, const prog *program,
                            const outcome results[SIDES]);
 bool outcome_has_finding(const outcome *result, const char *title, const known_bug *known);
+/* The check that one side fails where the two part ways, or NULL. */
+const violation *difference_fault(const difference *found, const outcome *result);
 
 /* But for their places. */
 bool differences_are_equal(const difference *a, const difference *b);

@@ -152,6 +152,23 @@ void change_clear(change *item)
     prog_free(item->program);
     free(item->title);
     free(item->path);
+    for (side which = 0; which < SIDES; which++)
+        free(item->faults[which]);
+}
+
+/* By the last run. A kernel that alone has a finding is wrong whatever the other answers. */
+static void note_faults(const comparer *c, change *found)
+{
+    for (side which = 0; which < SIDES; which++) {
+        const violation *wrong = NULL;
+        pfz_buf text = {0};
+        if (found->what.kind == DIFFERS_IN_FINDING)
+            pfz_buf_puts(&text, found->what.values[which] ? found->title : "");
+        else if ((wrong = difference_fault(&found->what, &c->p.results[which])))
+            pfz_buf_printf(&text, "%s%s", wrong->title, known_mark(wrong->known).text);
+        found->faults[which] = text.size ? xstrdup(pfz_buf_string(&text)) : NULL;
+        pfz_buf_free(&text);
+    }
 }
 
 static void announce(comparer *c, change *found)
@@ -162,6 +179,7 @@ static void announce(comparer *c, change *found)
     c->options->on_message("%s: %s%s", difference_class(&found->what), found->title,
                            known_mark(found->what.known).text);
     c->result->account.found++;
+    note_faults(c, found);
     if ((c->p.status = folder_create(folder, &c->p.error)) == PFZ_OK)
         c->p.status = corpus_save(folder, found->program, &name, NULL, &c->p.error);
     found->path = xprintf("%s/differences/%s", c->run, name.text);

@@ -14,8 +14,9 @@ typedef struct change {
     difference what;
     prog *program;
     char *title;
-    char *path;       /* of the program, within the folder */
-    uint64_t seconds; /* when it was confirmed */
+    char *path;          /* of the program, within the folder */
+    char *faults[SIDES]; /* why that kernel's answer is wrong, or NULL */
+    uint64_t seconds;    /* when it was confirmed */
 } change;
 
 typedef struct compare_options {

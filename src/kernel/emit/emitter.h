@@ -45,8 +45,12 @@ void emit_tasks(emitter *e);
 
 /* Whether the violation's test stands before its operation, and not after it. */
 bool test_comes_first(const violation *wrong);
+/* Or in main, since its task may not get past it. */
+bool test_comes_last(const violation *wrong);
 bool test_measures(const violation *wrong, quantity what);
 void emit_test(const emitter *e, pfz_buf *out);
+/* The statement before the operation `since`. */
+void emit_clock_reading(const emitter *e, pfz_buf *out);
 /* For a leak: the amount that must not change. */
 void emit_amount(const emitter *e, pfz_buf *out);
 

@@ -66,23 +66,29 @@ static void emit_ending(const layout *l, const char *name, const char *message, 
     pfz_buf_printf(out, "    _exit(%d);\n}\n\n", code);
 }
 
-/* Gives whether they lie behind the turns, where other tasks see them too. */
+/* Gives whether it has notes that lie behind the turns, where other tasks see them too. */
 static bool emit_test_support(const layout *l, pfz_buf *out)
 {
-    const violation *wrong = l->e.request->wrong;
-    bool has_id = test_measures(wrong, QUANTITY_EVENT_ID);
-    bool has_notes = has_id || wrong->earlier != NO_OP;
-    char *line = xprintf("found: %s\n", wrong->title);
+    static const struct {
+        const char *name, *shared, *own;
+    } notes[] = {
+        {"event_id", "(*(uint64_t *)(turns + 1))", ""},
+        {"since", "(((uint64_t *)(turns + 1))[1])", ""},
+        {"earlier", "((uint64_t *)(turns + 1) + 2)", "[4096]"},
+    };
+    bool has_notes = false;
+    char *line = xprintf("found: %s\n", l->e.request->wrong->title);
     emit_ending(l, "bug", line, 1, out);
     free(line);
     if (code_mentions(&l->e.functions, "cannot_test"))
         emit_ending(l, "cannot_test", "a call that the test needs", 125, out);
-    if (has_notes && l->is_supervised)
-        pfz_buf_puts(out, has_id ? "#define event_id (*(uint64_t *)(turns + 1))\n\n"
-                                 : "#define earlier ((uint64_t *)(turns + 1))\n\n");
-    else if (has_notes)
-        pfz_buf_puts(out, has_id ? "static uint64_t event_id;\n\n"
-                                 : "static uint64_t earlier[4096];\n\n");
+    for (size_t i = 0; i < PFZ_COUNT(notes); i++) {
+        if (!code_mentions(&l->e.functions, notes[i].name))
+            continue;
+        has_notes = true;
+        pfz_buf_printf(out, l->is_supervised ? "#define %s %s\n\n" : "static uint64_t %s%s;\n\n",
+                       notes[i].name, l->is_supervised ? notes[i].shared : notes[i].own);
+    }
     return has_notes;
 }
 
@@ -133,7 +139,7 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
 {
     pfz_buf amount = {0};
     pfz_buf_printf(out, "    if (share_turns(%s) != 0)\n        return 125;\n",
-                   has_notes ? "32768" : "0");
+                   has_notes ? "36864" : "0");
     /* The first runs fill the kernel's caches. */
     bool counts_objects = l->seeks_leak && test_measures(l->e.request->wrong, QUANTITY_OBJECTS);
     char changed[48] = "!= before";
@@ -168,6 +174,7 @@ static void emit_supervising(layout *l, bool has_notes, pfz_buf *out)
 static bool gets_signals(const layout *l)
 {
     return strstr(pfz_buf_string(&l->e.set_up), "/* sigtrap */") ||
+           code_mentions(&l->e.functions, "received") ||
            code_mentions(&l->needed, "ask_for_sigio") || code_mentions(&l->needed, "work_signal") ||
            code_mentions(&l->needed, "work_trap");
 }
@@ -186,6 +193,8 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
                        code_mentions(&l->needed, "end_child") ? "    signal(SIGCHLD, SIG_IGN);\n"
                                                               : "",
                        gets_signals(l) ? "    catch_signals();\n" : "");
+    if (l->e.request->wrong && test_comes_last(l->e.request->wrong))
+        emit_test(&l->e, out);
     if (strstr(pfz_buf_string(&l->e.functions), "->has_tested"))
         pfz_buf_puts(out,
                      "    if (!turns->exit_code && !turns->has_tested)\n        return 125;\n");

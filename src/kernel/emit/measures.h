@@ -8,7 +8,14 @@
 
 static const struct perf_event_header *record;
 
-static uint64_t bytes_left;
+static uint64_t bytes_left, records_before[64]; /* of each type */
+
+static control_page *page_of(const struct ring *ring)
+{
+    if (!ring->start)
+        _exit(125);
+    return (control_page *)ring->start;
+}
 
 /* Points `record` at each pending record in turn. */
 static int next_record(struct ring *ring)
@@ -16,10 +23,10 @@ static int next_record(struct ring *ring)
     static uint64_t copy[8192 + 64], at;
     uint64_t size = ring->size - PAGE;
 
-    if (!ring->start)
-        _exit(125);
-    if (!record)
-        bytes_left = pending_bytes(ring, ((control_page *)ring->start)->data_head, &at);
+    if (record)
+        records_before[record->type % 64]++;
+    else
+        bytes_left = pending_bytes(ring, page_of(ring)->data_head, &at);
     record = (const void *)copy;
     for (uint64_t i = 0; bytes_left <= size && i < bytes_left && (i < 8 || i < record->size); i++)
         ((char *)copy)[i] = ring->start[PAGE + (at + i) % size];
@@ -35,15 +42,16 @@ static uint64_t torn_bytes(struct ring *ring)
 {
     while (next_record(ring))
         continue;
-    int64_t head = bytes_left ? (int64_t)((control_page *)ring->start)->data_head : 0;
+    int64_t head = bytes_left ? (int64_t)page_of(ring)->data_head : 0;
     return head > -(int64_t)(ring->size - PAGE) ? bytes_left : 0;
 }
 
 static uint64_t free_bytes(const struct ring *ring)
 {
-    control_page *control = (control_page *)ring->start;
+    uint64_t size = ring->size - PAGE, head = page_of(ring)->data_head;
+    uint64_t used = (int64_t)head < 0 ? 0 - head : head - page_of(ring)->data_tail;
 
-    return control ? ring->size - PAGE - (control->data_head - control->data_tail) : 0;
+    return used < size ? size - used : 0;
 }
 
 /* A negative offset counts from the record's end. */
@@ -125,6 +133,15 @@ static uint64_t records_in(struct ring *ring, uint32_t type)
     return count;
 }
 
+static uint64_t lost_in(struct ring *ring)
+{
+    uint64_t lost = 0;
+
+    while (next_record(ring))
+        lost += record->type == PERF_RECORD_LOST ? u64_at(record, 16) : 0;
+    return lost;
+}
+
 #define WORDS(bits) (8L * __builtin_popcountll(bits))
 
 static long past_read_values(const struct perf_event_attr *attr,
@@ -136,15 +153,41 @@ static long past_read_values(const struct perf_event_attr *attr,
     return at + WORDS(attr->read_format & ~each) + count * (8 + WORDS(attr->read_format & each));
 }
 
-static long callchain_offset(const struct perf_event_attr *attr,
-                             const struct perf_event_header *header)
+static long size_of_field(const struct perf_event_attr *attr,
+                          const struct perf_event_header *header, uint64_t field, long at)
 {
-    long at = 8 + WORDS(attr->sample_type &
-                        (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                         PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-                         PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD));
+    uint64_t branches = attr->branch_sample_type;
+    long count = u32_at(header, at);
 
-    return attr->sample_type & PERF_SAMPLE_READ ? past_read_values(attr, header, at) : at;
+    if (field == PERF_SAMPLE_READ)
+        return past_read_values(attr, header, at) - at;
+    if (field == PERF_SAMPLE_BRANCH_STACK && count)
+        return 8 + WORDS(branches & PERF_SAMPLE_BRANCH_HW_INDEX) +
+               count * (24 + WORDS(branches & PERF_SAMPLE_BRANCH_COUNTERS));
+    if (field == PERF_SAMPLE_REGS_USER || field == PERF_SAMPLE_REGS_INTR)
+        return 8 + !!count * WORDS(field == PERF_SAMPLE_REGS_USER ? attr->sample_regs_user
+                                                                  : attr->sample_regs_intr);
+    return field == PERF_SAMPLE_CALLCHAIN             ? 8 + 8 * count
+           : field == PERF_SAMPLE_RAW                 ? 4 + count
+           : field == PERF_SAMPLE_STACK_USER && count ? 16 + count
+           : field == PERF_SAMPLE_AUX                 ? 8 + count
+                                                      : 8;
+}
+
+/* Where a sample's field lies, or would. With 0, where the sample ends. */
+static long offset_of(const struct perf_event_attr *attr, const struct perf_event_header *header,
+                      uint64_t field)
+{
+    /* The numbers of their bits in sample_type, in their order in a sample. */
+    static const unsigned char order[] = {16, 0,  1,  2,  3,  6,  9,  7,  8,  4,  5,  10, 11,
+                                          12, 13, 14, 24, 15, 17, 18, 19, 21, 22, 23, 20};
+    long at = 8;
+
+    for (size_t i = 0; i < sizeof order && field != 1u << order[i]; i++) {
+        if (attr->sample_type >> order[i] & 1)
+            at += size_of_field(attr, header, 1u << order[i], at);
+    }
+    return at;
 }
 
 /* Whether a user sample's cookie is in no later record. */
@@ -155,28 +198,17 @@ static int awaits_cookie(const struct perf_event_attr *attr, struct ring *ring)
     while (next_record(ring)) {
         if (!cookie && record->type == PERF_RECORD_SAMPLE &&
             (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
-            cookie = cookie_of(record, callchain_offset(attr, record));
+            cookie = cookie_of(record, offset_of(attr, record, PERF_SAMPLE_CALLCHAIN));
         if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED && u64_at(record, 8) == cookie)
             cookie = 0;
     }
     return cookie != 0;
 }
 
-static long branches_offset(const struct perf_event_attr *attr,
-                            const struct perf_event_header *header)
-{
-    uint64_t type = attr->sample_type;
-    long at = callchain_offset(attr, header);
-
-    if (type & PERF_SAMPLE_CALLCHAIN)
-        at += 8 + 8L * u32_at(header, at);
-    return type & PERF_SAMPLE_RAW ? at + 4L + u32_at(header, at) : at;
-}
-
 static int has_kernel_branch(const struct perf_event_attr *attr,
                              const struct perf_event_header *header, int by_either_end)
 {
-    long at = branches_offset(attr, header), left = u32_at(header, at);
+    long at = offset_of(attr, header, PERF_SAMPLE_BRANCH_STACK), left = u32_at(header, at);
 
     at += 8 + WORDS(attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
     for (; left-- && at < header->size; at += 24) {
@@ -186,53 +218,15 @@ static int has_kernel_branch(const struct perf_event_attr *attr,
     return 0;
 }
 
-static long user_regs_offset(const struct perf_event_attr *attr,
-                             const struct perf_event_header *header)
-{
-    uint64_t type = attr->sample_type, branches = attr->branch_sample_type;
-    long at = branches_offset(attr, header);
-
-    if (type & PERF_SAMPLE_BRANCH_STACK && u32_at(header, at))
-        at += WORDS(branches & PERF_SAMPLE_BRANCH_HW_INDEX) +
-              u32_at(header, at) * (24 + WORDS(branches & PERF_SAMPLE_BRANCH_COUNTERS));
-    return at + WORDS(type & PERF_SAMPLE_BRANCH_STACK);
-}
-
-static long intr_regs_offset(const struct perf_event_attr *attr,
-                             const struct perf_event_header *header)
-{
-    uint64_t type = attr->sample_type;
-    long at = user_regs_offset(attr, header);
-
-    if (type & PERF_SAMPLE_REGS_USER)
-        at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_user) : 0);
-    if (type & PERF_SAMPLE_STACK_USER)
-        at += u32_at(header, at) ? 16L + u32_at(header, at) : 8;
-    return at + WORDS(type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT |
-                              PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION));
-}
-
 /* A small negative number is no address. */
 static int has_kernel_register(const struct perf_event_attr *attr,
                                const struct perf_event_header *header, int of_interrupt, int index)
 {
-    long regs = (of_interrupt ? intr_regs_offset : user_regs_offset)(attr, header);
+    long regs =
+        offset_of(attr, header, of_interrupt ? PERF_SAMPLE_REGS_INTR : PERF_SAMPLE_REGS_USER);
     uint64_t value = u64_at(header, regs + 8 + 8 * index);
 
     return u64_at(header, regs) && value >> 48 == 0xffff && (int64_t)value < -(1 << 24);
-}
-
-/* Where a sample's last field lies, or would. */
-static long aux_data_offset(const struct perf_event_attr *attr,
-                            const struct perf_event_header *header)
-{
-    uint64_t type = attr->sample_type;
-    long at = intr_regs_offset(attr, header);
-
-    if (type & PERF_SAMPLE_REGS_INTR)
-        at += 8 + (u64_at(header, at) ? WORDS(attr->sample_regs_intr) : 0);
-    return at + WORDS(type & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_CGROUP |
-                              PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE));
 }
 
 /* The size that the record's fields add up to. */
@@ -244,10 +238,8 @@ static long size_under(const struct perf_event_attr *attr, const struct perf_eve
     uint32_t type = header->type;
     long at = type < sizeof fixed ? fixed[type] : 0;
 
-    if (type == PERF_RECORD_SAMPLE) {
-        at = aux_data_offset(attr, header);
-        return attr->sample_type & PERF_SAMPLE_AUX ? at + 8 + u32_at(header, at) : at;
-    }
+    if (type == PERF_RECORD_SAMPLE)
+        return offset_of(attr, header, 0);
     if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 || type == PERF_RECORD_COMM ||
         type == PERF_RECORD_KSYMBOL || type == PERF_RECORD_CGROUP)
         at += strlen((const char *)header + at) + 1;
@@ -271,6 +263,18 @@ static uint32_t task_id_at(const struct perf_event_header *header, long offset)
 {
     return u32_at(header, offset) == UINT32_MAX ? 0 : u32_at(header, offset);
 }
+
+#define CLOCK_SLACK_NS 100000
+
+/* By any clock, which may be a sixteenth faster than this one. */
+static int64_t at_most_since(uint64_t then)
+{
+    return (int64_t)(now_ns(CLOCK_MONOTONIC) - then) / 16 * 17 + CLOCK_SLACK_NS;
+}
+
+#ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
+#define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
+#endif
 
 /* Of the readings that `measure` took. */
 static uint64_t least_growth(const uint64_t *readings, int word)

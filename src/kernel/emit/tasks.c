@@ -23,11 +23,16 @@ static void emit_operation(emitter *e, size_t index)
     const op *step = &e->program->ops[index];
     const violation *wrong = e->wrong;
     pfz_buf *out = &e->functions;
-    bool is_tested = wrong && wrong->op == index, is_subject = wrong && wrong->subject == index;
+    bool is_tested = wrong && wrong->op == index && !test_comes_last(wrong);
+    bool is_subject = wrong && wrong->subject == index;
     bool is_unnamed =
         step->arg[ARG_EVENT] >= PROG_EVENTS && (is_subject || e->plans[index].asks_for_id);
     bool is_needed = wrong && !is_subject && (wrong->needs[index / 64] >> index % 64 & 1);
     bool keeps_result = is_unnamed || is_needed || (is_tested && !test_comes_first(wrong));
+    if (wrong && wrong->since == index)
+        emit_clock_reading(e, out);
+    if (wrong && wrong->op == index && !is_tested)
+        statement(e, index, "turns->has_tested = -1;");
     if (is_tested && test_comes_first(wrong))
         emit_test(e, out);
     if (e->request->shows_results && (step->kind == OP_EXEC || step->kind == OP_EXIT))
@@ -88,7 +93,7 @@ static void emit_turn(emitter *e, size_t index, bool has_company)
         pfz_buf_printf(&e->functions, "    fail_nth(%" PRIu32 ");\n", plan->failing_nth);
     emit_operation(e, index);
     /* A task may die before it gets here, and leave the others to end as if all were well. */
-    if (has_company && e->wrong && e->wrong->op == index)
+    if (e->wrong && e->wrong->op == index && (has_company || test_comes_last(e->wrong)))
         statement(e, index, "turns->has_tested = 1;");
     /* If it fails, the task goes on as it is. */
     if (step->kind == OP_EXEC) {
