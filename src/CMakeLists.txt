@@ -46,7 +46,7 @@ if(PERFUZZ_TOOL)
       common/os common/target common/prog common/model common/gen common/profile
       guest/executor
       kernel/console kernel/check kernel/emit kernel/vm kernel/triage kernel/campaign kernel/cover
-      kernel/patch kernel/compare
+      kernel/patch kernel/compare kernel/syzkaller
       parser/mutator parser/command
       cli/setup cli)
     add_subdirectory(${module})

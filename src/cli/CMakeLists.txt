@@ -4,6 +4,7 @@ add_executable(perfuzz
   attr_encode.c
   attr_gen.c
   attr_lines.c
+  attr_pasted.c
   compare.c
   corpus_import.c
   corpus_merge.c
@@ -29,6 +30,7 @@ add_executable(perfuzz
   prog_gen.c
   prog_print.c
   repro.c
+  repro_junit.c
   repro_output.c
   status.c
   title.c
@@ -45,5 +47,6 @@ target_link_libraries(perfuzz PRIVATE
   pfz_os
   pfz_profile
   pfz_setup
+  pfz_syzkaller
 )
 set_target_properties(perfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -7,6 +7,14 @@ static bool print_attr(const pfz_attr *attr, size_t line, void *context, pfz_buf
     return true;
 }
 
+static bool print_pasted(const pfz_attr *attr, const pasted_call *call, void *context, pfz_buf *out)
+{
+    if (call->shown_bytes < attr->length)
+        cli_message("line %zu: strace has left out all from byte %zu on; give it -v", call->line,
+                    call->shown_bytes);
+    return print_attr(attr, call->line, context, out);
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     bool json = false;
@@ -20,6 +28,7 @@ static int run(const cli_command *command, int argc, char **argv)
         .accepts_hex = true,
         .order = big_endian ? PFZ_BIG_ENDIAN : PFZ_LITTLE_ENDIAN,
         .handle = print_attr,
+        .handle_pasted = print_pasted,
         .context = &json,
     };
     return attr_lines_read(&input, files, argv);
@@ -28,7 +37,7 @@ static int run(const cli_command *command, int argc, char **argv)
 const cli_command cmd_attr_decode = {
     .name = "attr decode",
     .operands = "[FILE...]",
-    .summary = "Turn attrs in hex, one a line, into text",
+    .summary = "Turn attrs in hex, or from strace or perf -vv, into text",
     .example = "perfuzz attr gen --count 3 --format hex | perfuzz attr decode",
     .run = run,
 };

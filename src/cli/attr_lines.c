@@ -86,7 +86,32 @@ typedef struct source {
     bool is_program;
     pfz_buf program;
     size_t op_lines[PROG_MAX_OPS];
+    const attr_input *input;
+    pasted_reader pasted;
+    bool is_pasted;
+    /* Until an attr is read, a bad line may be the start of a log. Its message waits here. */
+    bool is_undecided;
+    pfz_buf complaints;
 } source;
+
+static void complain(source *from)
+{
+    pfz_lines lines = {pfz_span_of_buf(&from->complaints)};
+    for (pfz_span line; pfz_lines_next(&lines, &line);)
+        cli_message("%s: %.*s", from->name, (int)line.size, line.data);
+    from->all_good &= !from->complaints.size;
+    pfz_buf_free(&from->complaints);
+}
+
+static void handle_pasted(void *context, const pfz_attr *attr, const pasted_call *call,
+                          const pfz_error *error)
+{
+    source *from = context;
+    if (!attr)
+        cli_message("%s: line %zu: %s", from->name, call->line, error->message);
+    from->all_good &=
+        attr && from->input->handle_pasted(attr, call, from->input->context, &from->out);
+}
 
 static void handle_program(const attr_input *input, source *from)
 {
@@ -104,6 +129,11 @@ static void handle_line(const attr_input *input, source *from, pfz_span line)
 {
     pfz_span content, rest = line;
     pfz_span_cut(&rest, '#', &content);
+    from->is_pasted |= input->handle_pasted && !from->is_program && pasted_starts_attr(content);
+    if (from->is_pasted) {
+        pasted_read_line(&from->pasted, line, from->lines.number);
+        return;
+    }
     rest = pfz_span_trim(content);
     bool is_blank = rest.size == 0;
     if (!is_blank && from->filled++ == 0)
@@ -118,12 +148,16 @@ static void handle_line(const attr_input *input, source *from, pfz_span line)
         return;
     pfz_error error;
     pfz_attr *attr = parse_line(input, content, &error);
-    if (!attr && error.offset != PFZ_NO_OFFSET)
-        cli_message("%s: line %zu, column %" PRIu64 ": %s", from->name, from->lines.number,
-                    error.offset + 1, error.message);
-    else if (!attr)
-        cli_message("%s: line %zu: %s", from->name, from->lines.number, error.message);
-    if (!attr || !input->handle(attr, from->lines.number, input->context, &from->out))
+    if (!attr && from->complaints.size < MAX_LINE_BYTES) {
+        pfz_buf_printf(&from->complaints, "line %zu", from->lines.number);
+        if (error.offset != PFZ_NO_OFFSET)
+            pfz_buf_printf(&from->complaints, ", column %" PRIu64, error.offset + 1);
+        pfz_buf_printf(&from->complaints, ": %s\n", error.message);
+    }
+    from->is_undecided &= !attr;
+    if (!from->is_undecided)
+        complain(from);
+    if (attr && !input->handle(attr, from->lines.number, input->context, &from->out))
         from->all_good = false;
     pfz_attr_free(attr);
 }
@@ -140,7 +174,11 @@ static size_t whole_lines_size(const pfz_buf *text)
 /* Answers each chunk as it arrives, so that the commands work in a pipe and at a terminal. */
 static bool read_source(const attr_input *input, const char *name, int fd)
 {
-    source from = {.name = name, .all_good = true};
+    source from = {.name = name,
+                   .all_good = true,
+                   .input = input,
+                   .pasted = {handle_pasted, &from},
+                   .is_undecided = input->handle_pasted && !isatty(fd)};
     pfz_buf pending = {0};
     const char *problem = NULL;
     char chunk[65536];
@@ -166,6 +204,11 @@ static bool read_source(const attr_input *input, const char *name, int fd)
             break;
         }
     }
+    pasted_finish(&from.pasted);
+    from.all_good &= cli_flush(&from.out);
+    if (!from.is_pasted)
+        complain(&from);
+    pfz_buf_free(&from.complaints);
     if (problem)
         cli_message("%s: line %zu: %s", name, from.lines.number + 1, problem);
     else if (from.is_program)

@@ -2,6 +2,7 @@
 #ifndef PFZ_CLI_ATTR_LINES_H
 #define PFZ_CLI_ATTR_LINES_H
 
+#include "cli/attr_pasted.h"
 #include "cli/cli.h"
 #include "common/prog/prog.h"
 #include "lib/attr/attr.h"
@@ -25,6 +26,9 @@ typedef struct attr_input {
     bool (*handle)(const pfz_attr *attr, size_t line, void *context, pfz_buf *out);
     /* Likewise for a file that is a program, with each operation's line. May be NULL. */
     bool (*handle_program)(const prog *program, const size_t *lines, void *context, pfz_buf *out);
+    /* Likewise for one from the output of strace or perf. May be NULL. */
+    bool (*handle_pasted)(const pfz_attr *attr, const pasted_call *call, void *context,
+                          pfz_buf *out);
     void *context;
 } attr_input;
 

@@ -1,4 +1,5 @@
 #include "cli/machine_args.h"
+#include "cli/repro_junit.h"
 #include "cli/repro_output.h"
 #include "common/os/file.h"
 #include "common/os/signals.h"
@@ -8,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_DEFAULT_JOBS = 4
+    MOST_DEFAULT_JOBS = 4,
+    DEFAULT_SECONDS = 30
 };
 
 typedef struct session {
@@ -18,6 +20,7 @@ typedef struct session {
     repro_format format;
     bool has_programs;
     pfz_buf out;
+    junit suite;
     run_account account;
 } session;
 
@@ -28,15 +31,17 @@ static bool take_result(void *context, const case_result *result)
     s->has_programs |= !is_finding;
     s->account.found += result->hits != 0;
     s->account.tested +=
-        !result->untested && (result->opened || is_finding || result->ignored.count ||
-                              (s->cases->count == 1 && result->opens));
+        !result->untested && (result->opened || is_finding || result->item->source.size ||
+                              result->ignored.count || (s->cases->count == 1 && result->opens));
     if (result->t.status != PFZ_OK)
         account_note_gap(&s->account, "%s", result->t.error.message);
     /* A corpus is for many machines, but a finding was asked for by name. */
     else if (result->untested && (is_finding || !result->is_skipped))
         account_note_gap(&s->account, "%s: not tested: %s", result->item->path, result->untested);
     pfz_buf_append(&s->out, result->answers.data, result->answers.size);
-    if (result->t.status == PFZ_OK || result->hits)
+    if (s->format == FORMAT_JUNIT && (result->t.status == PFZ_OK || result->hits))
+        junit_add(&s->suite, result);
+    else if (result->t.status == PFZ_OK || result->hits)
         repro_print_case(s->format, result, &s->out);
     bool is_printed = cli_flush(&s->out);
     if (!is_printed)
@@ -77,12 +82,15 @@ static void replay_and_capture(session *s, const char *ring_folder)
 
 static int run(const cli_command *command, int argc, char **argv)
 {
-    static const char *const formats[] = {"text", "ktap", "json", NULL};
+    static const char *const formats[] = {"text", "ktap", "json", "junit", NULL};
     case_list cases = {0};
     machine_args where;
     cpu_set_t cpus;
     uint64_t cores = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint64_t)CPU_COUNT(&cpus) : 1;
-    session s = {.how = {.jobs = PFZ_MIN(cores, MOST_DEFAULT_JOBS), .on_result = take_result, &s},
+    session s = {.how = {.seconds = DEFAULT_SECONDS,
+                         .jobs = PFZ_MIN(cores, MOST_DEFAULT_JOBS),
+                         .on_result = take_result,
+                         &s},
                  &cases};
     unsigned format = FORMAT_TEXT;
     bool format_given = false, json = false, verbose = false;
@@ -97,12 +105,15 @@ static int run(const cli_command *command, int argc, char **argv)
         {"json", .help = "the same as --format json", .flag = &json},
         {"verbose", .help = "print each operation with its result", .flag = &verbose,
          .letter = 'v'},
+        {"time", "SECONDS", "how long a C file may run (default 30)", .number = &s.how.seconds,
+         .min = 1, .max = 1000000},
+        {"vmlinux", "FILE", "give traces source lines from this", .text = &s.how.vmlinux},
         {"save-rings", "DIR", "save what the rings held, as perf.data files", .text = &ring_folder},
     };
     int paths = machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc,
                                    argv, &where);
     if (paths == 0)
-        cli_usage_error(command, "name a program, a finding or a folder of them");
+        cli_usage_error(command, "name a program, a finding, a folder of them or a C file");
     if (verbose && (json || format != FORMAT_TEXT))
         cli_usage_error(command, "--verbose goes with text alone");
     s.how.machine = where.options;
@@ -112,8 +123,11 @@ static int run(const cli_command *command, int argc, char **argv)
 
     pfz_error error;
     pfz_status status = PFZ_OK;
-    for (int i = 0; i < paths && status == PFZ_OK; i++)
-        status = cases_add(&cases, argv[i], &error);
+    for (int i = 0; i < paths && status == PFZ_OK; i++) {
+        if (is_c_file(argv[i]) && !where.options.kernel)
+            cli_usage_error(command, "a C file runs only in a guest; give --kernel");
+        status = (is_c_file(argv[i]) ? cases_add_c : cases_add)(&cases, argv[i], &error);
+    }
     bool is_corpus = cases.count && folder_exists(argv[0]) && !cases.items[0].found.title;
     s.format = json                                     ? FORMAT_JSON
                : is_corpus && !format_given && !verbose ? FORMAT_KTAP
@@ -123,6 +137,11 @@ static int run(const cli_command *command, int argc, char **argv)
         replay_and_capture(&s, ring_folder);
     else
         account_note_gap(&s.account, "%s", error.message);
+    if (s.format == FORMAT_JUNIT) {
+        junit_finish(&s.suite, &s.account, &s.out);
+        if (!cli_flush(&s.out))
+            account_note_gap(&s.account, "the results were not printed");
+    }
     cases_clear(&cases);
     pfz_buf_free(&s.out);
     return cli_conclude(&s.account);
@@ -131,7 +150,7 @@ static int run(const cli_command *command, int argc, char **argv)
 const cli_command cmd_repro = {
     .name = "repro",
     .operands = "PATH... (--kernel IMAGE | --this-kernel)",
-    .summary = "Replay programs, findings or folders of them",
+    .summary = "Replay programs, findings, folders of them, or any C reproducer",
     .example = "perfuzz repro perfuzz-out/findings/* --kernel bzImage --runs 20",
     .run = run,
 };

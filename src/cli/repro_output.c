@@ -19,12 +19,19 @@ static const known_bug *bug_of(const case_result *result)
     return result->hits ? result->t.known : NULL;
 }
 
-static void print_evidence(const case_result *result, const char *prefix, pfz_buf *out)
+void repro_print_evidence(const case_result *result, const char *prefix, pfz_buf *out)
 {
     const trial *t = &result->t;
     pfz_lines lines = {pfz_span_of_buf(&t->trace)};
     for (pfz_span line; result->hits && pfz_lines_next(&lines, &line);)
         pfz_buf_printf(out, "%s%.*s\n", prefix, (int)line.size, line.size ? line.data : "");
+    lines = (pfz_lines){pfz_span_of_buf(&t->output)};
+    for (pfz_span line; pfz_lines_next(&lines, &line); pfz_buf_putc(out, '\n')) {
+        pfz_buf_printf(out, "%s> ", prefix);
+        pfz_buf_printable(out, line.data, line.size);
+    }
+    if (t->was_stopped)
+        pfz_buf_printf(out, "%sit ran until its time was up\n", prefix);
     if (result->missing.size)
         pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing.data);
     if (t->other[0])
@@ -34,7 +41,7 @@ static void print_evidence(const case_result *result, const char *prefix, pfz_bu
 
 static void print_text(const case_result *result, pfz_buf *out)
 {
-    print_evidence(result, "  ", out);
+    repro_print_evidence(result, "  ", out);
     pfz_buf_printable(out, result->item->path, strlen(result->item->path));
     if (result->untested)
         pfz_buf_printf(out, ": not tested: %s\n", result->untested);
@@ -48,7 +55,7 @@ static void print_text(const case_result *result, pfz_buf *out)
 
 static void print_ktap(const case_result *result, pfz_buf *out)
 {
-    print_evidence(result, "# ", out);
+    repro_print_evidence(result, "# ", out);
     bool has_failed = result->hits || (result->untested && !result->is_skipped);
     pfz_buf_printf(out, "%sok %zu ", has_failed ? "not " : "", result->number);
     size_t start = out->size;
@@ -80,7 +87,7 @@ static void print_json(const case_result *result, pfz_buf *out)
     pfz_json_string(&json, "title", result->hits ? result->t.title : NULL);
     if (bug_of(result))
         pfz_json_string(&json, "known", bug_of(result)->name);
-    if (result->hits && title_is_of_check(result->t.title))
+    if (result->hits && title_is_of_check(result->t.title) && !result->item->source.size)
         violation_print_json(&result->t.wrong, "violation", &json);
     pfz_json_string(&json, "untested", result->untested);
     pfz_json_uint(&json, "hits", result->hits);

@@ -8,11 +8,13 @@
 #include <stdlib.h>
 
 /* Only a run tells what a silent finding's file must test for, so its own is the one to give. */
-static bool print_confirmed(const replay_case *item, bool is_altered, pfz_buf *out)
+static bool print_confirmed(const replay_case *item, bool is_altered, bool is_selftest,
+                            pfz_buf *out)
 {
     char *path = xprintf("%s/" FINDING_C, item->path);
     bool is_silent = item->found.title && title_is_of_check(item->found.title);
-    bool printed = is_silent && !is_altered && file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
+    bool printed = (is_silent || (is_selftest && item->found.title)) && !is_altered &&
+                   file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
     if (is_silent && !printed)
         cli_message(
             "this file does not test for the fault; the one that 'perfuzz minimize' writes does");
@@ -45,6 +47,21 @@ static int write_output(const char *path, const replay_case *item, const pfz_buf
     return status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
 }
 
+/* One that can never fail would be no test. */
+static bool make_selftest(const replay_case *item, pfz_buf *source)
+{
+    pfz_buf test = {0};
+    bool is_silent = item->found.title && title_is_of_check(item->found.title);
+    if ((is_silent && !strstr(pfz_buf_string(source), "bug();")) ||
+        !emit_kselftest(pfz_span_of_buf(source), &test)) {
+        cli_message("%s: it has no confirmed " FINDING_C " to make a test of", item->path);
+        return false;
+    }
+    pfz_buf_free(source);
+    *source = test;
+    return true;
+}
+
 static const char *schedule_fault(const prog_list *programs, bool holds)
 {
     const prog *last = programs->items[programs->count - 1];
@@ -61,7 +78,7 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
     uint64_t rounds = 0;
-    bool verbose = false, holds = false;
+    bool verbose = false, holds = false, is_selftest = false;
     const cli_option options[] = {
         {"output", "FILE", "write it there, not to standard output", .text = &output,
          .letter = 'o'},
@@ -69,6 +86,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .max = INT32_MAX},
         {"hold", .help = "make it keep a schedule with a kprobe, not sweep a delay",
          .flag = &holds},
+        {"kselftest", .help = "make it a test for tools/testing/selftests, which prints KTAP",
+         .flag = &is_selftest},
         {"verbose", .help = "make it print what each operation returns", .flag = &verbose,
          .letter = 'v'},
     };
@@ -91,7 +110,7 @@ static int run(const cli_command *command, int argc, char **argv)
     } else if ((fault = schedule_fault(&cases.items->programs, holds))) {
         cli_message("%s: %s", argv[0], fault);
         done = false;
-    } else if (!print_confirmed(cases.items, rounds || verbose || holds, &out)) {
+    } else if (!print_confirmed(cases.items, rounds || verbose || holds, is_selftest, &out)) {
         const finding *found = &cases.items->found;
         const prog_list *programs = &cases.items->programs;
         if (!rounds && !holds && prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
@@ -101,6 +120,7 @@ static int run(const cli_command *command, int argc, char **argv)
                                rounds, .shows_results = verbose, .holds = holds},
                &out);
     }
+    done = done && (!is_selftest || make_selftest(cases.items, &out));
     int code = CLI_INVALID;
     if (done && output)
         code = write_output(output, cases.items, &out);

@@ -60,6 +60,8 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {NULL, WATCH "sample_period=2" IOCTL "REFRESH value=2" STORE(9) READ, WORDS(4)},
         {"too many", WATCH "sample_period=2" IOCTL "REFRESH value=2" STORE(9) READ, WORDS(9)},
 
+        {"too few references", UPROBE "\nt0 sync open event=e1 site=call counter=yes pmu=\"uprobe\" attr type=RAW size=72\nt0 sync work kind=call"},
+
         {NULL, CLOCK TIMED BUSY READ, WORDS(MS, MS)},
         {"too few nanoseconds are counted", CLOCK BUSY READ, WORDS(MS / 2)},
         {"too many nanoseconds are counted", CLOCK BUSY READ, WORDS(4 * MS)},
@@ -96,6 +98,8 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {"out of order", OPEN "comm" RING RENAME FORK CONSUME, WORDS(FORKED, LONG_NAME)},
         {"COMM record has the wrong name", OPEN "comm" RING RENAME CONSUME, WORDS(HEADER(COMM, 0, 3), TASK(PID, PID), 'x')},
         {"too many COMM", OPEN "comm" RING RENAME CONSUME, WORDS(LONG_NAME, LONG_NAME)},
+        {"is unthrottled", CLOCK "sample_period=10000" RING "t0 sync work kind=spin\n" CONSUME,
+         WORDS(HEADER(UNTHROTTLE, 0, 4), 1, ID, ID, HEADER(UNTHROTTLE, 0, 4), 2, ID, ID)},
         {"too few NAMESPACES", OPEN "namespaces" RING "t0 sync work kind=unshare\n" CONSUME},
         {"[known bug: unlisted-side-band]", "t0 sync affinity cpu=0\nt0 sync open event=e0 pid=all cpu=0 attr type=SOFTWARE namespaces"
                                             RING "t0 sync work kind=unshare\n" CONSUME},

@@ -54,6 +54,21 @@ TEST(a_seed_gives_one_program_which_survives_its_text)
     target_free(kernel);
 }
 
+TEST(a_scenario_leaves_a_task_to_go_on_with)
+{
+    target *kernel = target_everything();
+    for (uint64_t seed = 0; seed < 5000; seed++) {
+        test_context("seed %u", (unsigned)seed);
+        pfz_rng rng = pfz_rng_seeded(seed, 2);
+        generator gen = {.kernel = kernel};
+        builder b = builder_start(&gen, &rng);
+        scenario_decidable(&b);
+        CHECK(b.task < PROG_TASKS && builder_live_tasks(&b));
+        prog_free(builder_finish(&b));
+    }
+    target_free(kernel);
+}
+
 TEST(mutants_of_mutants_stay_valid)
 {
     target *kernel = target_everything();

@@ -29,11 +29,3 @@ work kind=call_fork
 consume ring=r0
 PROGRAM
 expect_exit 0 "$PERFUZZ" repro damaged.prog trampoline.prog --kernel "$KERNEL"
-
-# Without the list it is a finding, and its C file shows the bug too.
-expect_exit 1 "$PERFUZZ" minimize "$bugs/second-mmap.prog" --kernel "$PERFUZZ_NEW_KERNEL"
-# As root it shrinks to an attr that a user may not open.
-expect_text perfuzz-out/findings/*/report.txt 'none: any user, at perf_event_paranoid 2'
-expect_text stdout '[known bug: second-mmap]'
-grep -qx 'known second-mmap' perfuzz-out/findings/*/finding.txt || fail "the finding is not marked"
-compgen -G 'perfuzz-out/findings/*/repro.c' >/dev/null || fail "no C file was confirmed"

@@ -21,6 +21,9 @@ hunt() {
 hunt poll-without-ring 'NULL pointer dereference in perf_poll'
 expect_text "$finding/repro.c" '.comm = 1'
 grep -q 'RIP: 0010:perf_poll+.* .*\.[ch]:[0-9]' "$finding/report.txt" || fail "no source line: $(cat "$finding/report.txt")"
+expect_exit 1 "$PERFUZZ" repro "$finding/repro.c" --kernel "$KERNEL" --append planted=poll-without-ring --runs 1 \
+    --vmlinux "${KERNEL%/*}/vmlinux"
+grep -q 'RIP: 0010:perf_poll+.* .*\.[ch]:[0-9]' stdout || fail "no source line from repro: $(cat stdout)"
 # Another title is no hit, and no proof that the bug is gone.
 sed -i 's/^title .*/title WARNING in something_else/' "$finding/finding.txt"
 expect_exit 125 "$PERFUZZ" repro "$finding" --kernel "$KERNEL" --runs 1

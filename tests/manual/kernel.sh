@@ -38,13 +38,16 @@ rm -r perfuzz-out
 run_page docs/coverage.md
 expect_text coverage.html perf_event_alloc
 run_page docs/hardware.md
+cp "$SOURCE_DIR/corpus/seeds/syzkaller/every-kind" repro.syz
+echo 'int main(void) { return 0; }' >repro.c
+run_page docs/other-reproducers.md
 run_page docs/compare.md
 run_page docs/slurm.md
 expect_json merged/summary.json '.campaigns == 2 and .opens_ok > 0'
 # guest.regression replays all of the corpus, and here a few programs stand for it.
 mkdir -p few/bin few/bin/share/corpus/kernel
 cp "$PERFUZZ" few/bin
-cp "$SOURCE_DIR"/corpus/kernel/0*.prog few/bin/share/corpus/kernel
+cp "$SOURCE_DIR"/corpus/kernel/dummy*.prog few/bin/share/corpus/kernel
 cp "$KNOWN_BUGS" few/bin/share
 PATH=$SCRATCH/few/bin:$PATH run_page docs/ci.md
 expect_text perfuzz.ktap 'ok 1 '

@@ -12,7 +12,7 @@
  *   fake.needs-held       a second software event of a kind panics, also if the first is held
  *   fake.stuck            every program is killed
  *   fake.slow             every program takes 20 ms
- *   fake.boot=KIND        warning or lockdep, while it boots
+ *   fake.boot=KIND        warning or lockdep, while it boots; or fatal, once the executor has begun
  *   fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a while
  *   fake.sleeper          it reports a stall when it is continued
  *   fake.audits           the file `audited` says whether the last program was audited
@@ -262,6 +262,10 @@ static void get_ready(pfz_rng *rng)
         shared->bulk_size = UINT32_MAX;
     }
     say(EXECUTOR_CONSOLE_MARK "\n");
+    if (is_asked("boot=fatal")) {
+        say(WARNING);
+        exit(0);
+    }
     shared->state = EXECUTOR_READY;
 }
 

@@ -21,6 +21,12 @@ expect_exit 1 "${repro[@]}" set --append fake.boot=warning
 echo 'WARNING in rcu_init_geometry' >ignored
 expect_exit 0 "${repro[@]}" set --append fake.boot=warning --ignore ignored
 
+# A kernel that dies of the executor's own first events has a bug, and a bisection must not skip it.
+expect_exit 1 fuzz --append fake.boot=fatal --out died --time 1
+expect_exit 1 "${repro[@]}" died/findings/*
+expect_exit 0 "${repro[@]}" died/findings/* --append quiet
+expect_exit 1 "${repro[@]}" set --append fake.boot=fatal
+
 # A detector that is off has seen nothing. One that goes off later comes back with the next boot.
 expect_exit 125 fuzz --append fake.boot=lockdep --out blind --time 1
 expect_json blind/summary.json '.untested | contains("lockdep")'

@@ -162,14 +162,17 @@ static void change_tasks(builder *b, const setting *s, int event)
 {
     const event_state *own = builder_event(b, event);
     size_t what = BELOW(b, 16);
+    bool awaits_exec =
+        (FIELD(own, ENABLE_ON_EXEC) || FIELD(own, REMOVE_ON_EXEC)) && !own->has_seen_exec;
+    bool may_end =
+        prog_task_is_alive(&b->m.tasks, 0) && b->m.tasks.process[b->task] != b->m.tasks.process[0];
     if (own->call.scope == SCOPE_CGROUP && what < 8)
         EMIT(b, CGROUP, WITH(ACTION, ACTION_ENTER), WITH(CGROUP, BELOW(b, PROG_CGROUPS)));
-    else if (what < 1 || (what < 9 && (FIELD(own, ENABLE_ON_EXEC) || FIELD(own, REMOVE_ON_EXEC)) &&
-                          !own->has_seen_exec && CHANCE(b, 50)))
+    else if (what < 1 || (what < 9 && awaits_exec && CHANCE(b, 50)))
         EMIT_BARE(b, EXEC);
     else if (what < 5)
         run_on_own_cpu(b, s);
-    else if (what < 8 && b->task != 0 && b->m.tasks.process[b->task] != b->m.tasks.process[0])
+    else if (what < 8 && may_end)
         EMIT_BARE(b, EXIT);
     else if (what < 11)
         emit_fork(b, CHANCE(b, 40) ? AS_THREAD : AS_PROCESS);

@@ -58,6 +58,10 @@ prog_list gen_sweep(const generator *gen);
 /* Bounds the load that a program asks for, so that no hang is of its own making. */
 void gen_limit_load(prog *program, const target *kernel);
 
+/* Makes each open the nearest that an ordinary user may make, and appends what that took. */
+void gen_do_without_privilege(prog *program, const target *kernel, int32_t paranoid,
+                              pfz_buf *changes);
+
 /* Appends the names of the tracepoints whose fields the generator wants, one a line. */
 void gen_wanted_tracepoints(pfz_buf *names);
 

@@ -36,10 +36,12 @@ typedef struct ring_evidence {
 #undef PAGE_MEMBER
 } ring_evidence;
 
-/* Of a `work` that had signals or has an event. Its value is its SIGIOs, and its SIGTRAPs << 32. */
+/* Of a `work` that had signals, a reference or an event. Its value is its SIGIOs, and its SIGTRAPs
+ * << 32. */
 typedef struct work_evidence {
     uint64_t code;                       /* of the last SIGIO */
     uint64_t addr, perf_data, perf_type; /* of the last SIGTRAP */
+    uint64_t references;                 /* in the counter that uprobes share */
     /* Of its event, before, between and after two rounds. */
     struct {
         int64_t size;

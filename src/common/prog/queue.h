@@ -28,8 +28,8 @@ enum {
     QUEUE_BULK_BYTES = 8 << 20,
     TRACE_WORDS = 1 << 17,
     TRACE_CALLS = OP_LIMIT * IOC_LIMIT + 1,
-    COMPARISON_WORDS = 4,     /* its type, its two operands and its address */
-    BINARY_STUCK_FACTOR = 10, /* a binary gets so many times as long as an operation */
+    COMPARISON_WORDS = 4, /* its type, its two operands and its address */
+    BINARY_OUTPUT_BYTES = 4096,
 };
 
 typedef enum executor_state {
@@ -57,7 +57,7 @@ typedef struct queue_answer {
     uint32_t stuck;    /* the program was killed */
     uint32_t milliseconds;
     uint32_t trace_count;
-    int32_t exit_status; /* of a binary */
+    int32_t exit_status; /* of a binary, whose output is in the bytes of `seen` */
     op_result results[PROG_MAX_OPS];
     evidence seen;
     uint64_t trace[TRACE_WORDS];
@@ -70,6 +70,8 @@ typedef struct queue_slot {
     uint32_t census;      /* a census_kind */
     uint32_t idle_events; /* see executor/idle.c */
     uint32_t binary_size; /* if not 0, run the executable in the bulk area instead of the program */
+    uint32_t binary_ms;   /* until it is killed */
+    uint32_t binary_uid;
     wire_prog program;
     OWN_CACHE_LINE queue_answer answer;
 } queue_slot;

@@ -136,6 +136,12 @@ static void add_fact(target *kernel, pfz_span key, pfz_span value)
         pfz_parse_int(value, &kernel->paranoid);
     } else if (pfz_span_equals(key, "machine")) {
         replace_text(&kernel->machine, value);
+    } else if (pfz_span_equals(key, "banner")) {
+        replace_text(&kernel->banner, pfz_span_trim(value));
+    } else if (pfz_span_equals(key, "command_line")) {
+        replace_text(&kernel->command_line, pfz_span_trim(value));
+    } else if (pfz_span_equals(key, "options")) {
+        replace_text(&kernel->options, pfz_span_trim(value));
     } else if (pfz_span_equals(key, "cpu/online")) {
         cpu_list_parse(value, &kernel->online);
     } else if (pfz_span_equals(key, "cpu/possible")) {
@@ -227,6 +233,9 @@ void target_free(target *kernel)
     free(kernel->possible.cpus);
     free(kernel->release);
     free(kernel->machine);
+    free(kernel->banner);
+    free(kernel->command_line);
+    free(kernel->options);
     free(kernel);
 }
 

@@ -51,6 +51,9 @@ typedef struct target {
     char *release;
     uint32_t release_number;
     char *machine; /* as uname -m */
+    /* For a report. Each may be NULL. */
+    char *banner, *command_line;
+    char *options; /* those of its configuration that are seen to be on, with a space between */
     cpu_list online;
     cpu_list possible;
     uint64_t page_size;

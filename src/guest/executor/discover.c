@@ -60,6 +60,38 @@ static bool has_fine_clock(void)
     return strstr(name, "tsc") || strstr(name, "kvm-clock") || strstr(name, "arch_sys_counter");
 }
 
+/* Few kernels keep their configuration, but these options show as files. */
+static void add_options(pfz_buf *facts, bool has_kasan)
+{
+    static const char *const options[][2] = {
+        {"PROVE_LOCKING", "/proc/lockdep_chains"},
+        {"DEBUG_OBJECTS", DEBUGFS "/debug_objects"},
+        {"DEBUG_KMEMLEAK", DEBUGFS "/kmemleak"},
+        {"KCSAN", DEBUGFS "/kcsan"},
+        {"KFENCE", DEBUGFS "/kfence"},
+        {"KCOV", DEBUGFS "/kcov"},
+        {"FAULT_INJECTION", "/proc/self/fail-nth"},
+        {"SLUB_DEBUG", "/proc/slabinfo"},
+        {"DETECT_HUNG_TASK", "/proc/sys/kernel/hung_task_timeout_secs"},
+        {"HOTPLUG_CPU", "/sys/devices/system/cpu/cpu1/online"},
+        {"EVENT_TRACING", "/sys/bus/event_source/devices/tracepoint"},
+        {"KPROBE_EVENTS", "/sys/bus/event_source/devices/kprobe"},
+        {"UPROBE_EVENTS", "/sys/bus/event_source/devices/uprobe"},
+        {"BPF_SYSCALL", "/proc/sys/kernel/unprivileged_bpf_disabled"},
+    };
+    pfz_buf names = {0};
+    pfz_buf_puts(&names, has_kasan ? " KASAN" : "");
+    for (size_t i = 0; i < PFZ_COUNT(options); i++) {
+        if (access(options[i][1], F_OK) == 0)
+            pfz_buf_printf(&names, " %s", options[i][0]);
+    }
+    facts_add(facts, "options", pfz_span_of_buf(&names));
+    facts_add_number(facts, "kasan", has_kasan);
+    facts_add_file(facts, "banner", "/proc/version");
+    facts_add_file(facts, "command_line", "/proc/cmdline");
+    pfz_buf_free(&names);
+}
+
 void discover(queue *shared, bool has_kcov)
 {
     pfz_buf facts = {0};
@@ -82,7 +114,7 @@ void discover(queue *shared, bool has_kcov)
     facts_add_number(&facts, "cgroups", access(cgroup_path(0, "/cgroup.procs").text, F_OK) == 0);
     facts_add_number(&facts, "kcov", has_kcov);
     facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);
-    facts_add_number(&facts, "kasan", has_logged("KernelAddressSanitizer initialized"));
+    add_options(&facts, has_logged("KernelAddressSanitizer initialized"));
     facts_add_number(&facts, "fault_injection", root && access("/proc/self/fail-nth", F_OK) == 0);
     add_setting(&facts, "max_sample_rate", SETTING_SAMPLE_RATE);
     struct timespec tick;

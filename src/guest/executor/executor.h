@@ -36,6 +36,12 @@ void audit_check(holdings *baseline, uint64_t patience_ms, evidence *seen);
 /* What perf_event_mlock_kb has to gain for every user to have as much left as at the start. */
 int64_t audit_lost_allowance_kb(const holdings *start, const holdings *now);
 
+/* binary.c */
+
+/* Gives its pid, or -1. */
+pid_t binary_start(const queue *shared, const queue_slot *slot, int *output);
+void binary_collect(int output, evidence *seen);
+
 /* census.c: the kernel's objects. */
 
 void census_start(void);

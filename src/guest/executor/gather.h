@@ -3,6 +3,7 @@
 #define PFZ_EXECUTOR_GATHER_H
 
 #include "guest/executor/run.h"
+#include "guest/runtime/sites.h"
 #include "guest/runtime/tasks.h"
 
 static run_state *run;
@@ -64,11 +65,12 @@ static void keep_records(void *its_result, uint64_t name)
 static void keep_work(const wire_op *step, const uint64_t *values, op_result *result)
 {
     bool has_readings = step->arg[ARG_EVENT] < PROG_EVENTS;
-    work_evidence kept = {received.code, received.addr, received.perf_data, received.perf_type};
+    work_evidence kept = {received.code, received.addr, received.perf_data, received.perf_type,
+                          site_counters[0]};
     result->value = received.sigios | (uint64_t)received.sigtraps << 32;
     if (has_readings)
         memcpy(kept.readings, values, sizeof kept.readings);
-    if (has_readings || result->value)
+    if (has_readings || result->value || kept.references)
         keep_evidence(result, &kept, sizeof kept);
 }
 

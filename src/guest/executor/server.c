@@ -3,7 +3,6 @@
 #include "guest/executor/executor.h"
 #include "guest/executor/run.h"
 #include "guest/runtime/system.h"
-#include "lib/base/io.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -102,13 +101,15 @@ static bool supervise(server *s, pid_t first_task, queue_slot *slot)
             s->shared->heartbeat++;
         }
         /* A binary takes no turns, and may well repeat itself. */
-        killed |= waited_ms >
-                  (uint64_t)s->shared->stuck_ms * (slot->binary_size ? BINARY_STUCK_FACTOR : 1);
+        killed |= waited_ms > (slot->binary_size ? slot->binary_ms : s->shared->stuck_ms);
         s->shared->heartbeat += slot->binary_size && !killed;
         if (killed || s->stopping) {
             kill(-first_task, SIGKILL);
             kill(first_task, SIGKILL);
         }
+        /* Its tasks may have left their group. A guest has no others but init. */
+        if (killed && slot->binary_size && getppid() == 1)
+            kill(-1, SIGKILL);
         if (killed)
             watch_killed(s, first_task, &waited_ms, &files);
     } while (has_children(first_task, &slot->answer.exit_status));
@@ -209,30 +210,6 @@ static void mark_kernel_log(const server *s, uint64_t sequence)
     lseek(s->kernel_log, 0, SEEK_END);
 }
 
-/* It starts as root, and changes its user itself. */
-static _Noreturn void become_binary(int fd)
-{
-    char name[] = "repro";
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setpgid(0, 0);
-    fexecve(fd, (char *[]){name, NULL}, (char *[]){NULL});
-    _exit(127);
-}
-
-static pid_t start_binary(server *s, size_t size)
-{
-    int fd = memfd_create("repro", MFD_CLOEXEC);
-    if (fd < 0 || !pfz_write_all(fd, s->shared->bulk, PFZ_MIN(size, sizeof s->shared->bulk)))
-        fail(s->shared, "store a reproducer");
-    pid_t pid = fork();
-    if (pid == 0)
-        become_binary(fd);
-    close(fd);
-    return pid;
-}
-
 /* Locked memory that has leaked is made up for, so that it takes no reboot to go on. */
 static void audit(server *s, evidence *seen)
 {
@@ -252,10 +229,13 @@ static bool run_once(server *s, queue_slot *slot, trace_kind trace)
 {
     uint64_t kinds = prepare(s, slot) | (slot->binary_size ? UINT64_MAX : 0);
     s->run->trace_kind = s->has_kcov || trace == TRACE_PLACES ? trace : TRACE_NOTHING;
-    pid_t first_task = slot->binary_size ? start_binary(s, slot->binary_size) : tasks_start();
+    int output = -1;
+    pid_t first_task = slot->binary_size ? binary_start(s->shared, slot, &output) : tasks_start();
     if (first_task < 0)
         fail(s->shared, "fork");
     bool is_stuck = supervise(s, first_task, slot);
+    if (slot->binary_size)
+        binary_collect(output, &s->run->seen);
     undo(s, kinds);
     /* A reference to a cgroup shows only once that has been removed. */
     if (slot->census) {

@@ -29,13 +29,14 @@ static int fail_with(int error)
     return -1;
 }
 
-static int perf_event_open(void *attr, pid_t pid, int cpu, int group_fd, uint64_t flags)
+static int perf_event_open(void *attr, pid_t pid, int cpu, int group_fd, unsigned long flags)
 {
-    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, (unsigned long)flags);
+    return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, flags);
 }
 
 /* Gives the first event, and leaves the copies open. */
-static int open_copies(uint64_t copies, void *attr, pid_t pid, int cpu, int group, uint64_t flags)
+static int open_copies(uint64_t copies, void *attr, pid_t pid, int cpu, int group,
+                       unsigned long flags)
 {
     int first = perf_event_open(attr, pid, cpu, group, flags);
 

@@ -156,12 +156,10 @@ static bool boot(worker *w)
     for (unsigned left = c->kernel ? BOOT_ATTEMPTS : 1; left && status != PFZ_OK && !is_stopping(w);
          left--)
         UNLOCKED(w, status = machine_boot(w->m, &error));
-    if (status != PFZ_OK) {
-        if (!is_stopping(w))
-            fail_boot(w, &error);
+    bool has_failed = status != PFZ_OK && !is_stopping(w);
+    if (status != PFZ_OK && !has_failed)
         return false;
-    }
-    w->boot = ++c->totals.boots;
+    w->boot = c->totals.boots += !has_failed;
     const boot_notes *notes = machine_boot_notes(w->m);
     for (const report *each = notes->reports; each < notes->reports + notes->count; each++) {
         sighting seen = sighting_of(w, NULL, (symptom){each->title});
@@ -170,7 +168,9 @@ static bool boot(worker *w)
     }
     if (notes->lost_detector)
         account_note_gap(c->account, MACHINE_DETECTOR_OFF, notes->lost_detector);
-    return true;
+    if (has_failed)
+        fail_boot(w, &error);
+    return !has_failed;
 }
 
 static void record_mishap(worker *w, const char *series, uint64_t number, const job *running,

@@ -182,11 +182,24 @@ static uint64_t most_in_round(const checker *c, const event_state *counter, rang
     return model_is_off(counter) ? 0 : both.most == UNBOUNDED ? UNBOUNDED : both.most / 2;
 }
 
+/* It tells a program that it is probed. */
+static void check_references(checker *c, const work_evidence *measured)
+{
+    FOR_EACH_EVENT (c->m, probe) {
+        if (probe->source == COUNTS_PROBED_CALLS && probe->open.arg[ARG_COUNTER] &&
+            !(FIELD(probe, CONFIG) >> 32) && probe->latest_hits.least &&
+            !(measured && measured->references) && c->seen->used < EVIDENCE_BYTES / 2)
+            REPORT(c, COUNT_EXACT, probe, ("too few references to a uprobe are counted"),
+                   {SEEN(REFERENCES, 0), IS_AT_LEAST, NUMBER(1)});
+    }
+}
+
 void check_work(checker *c)
 {
     const event_state *counter = model_event(c->m, ARG_EVENT);
     pfz_bytes bytes = check_evidence(c, sizeof(work_evidence));
     check_signals(c);
+    check_references(c, (const void *)bytes.data);
     if (!counter || !bytes.size || c->m->raced[c->m->at] || counter->source <= COUNTS_TIME ||
         counter->leader->is_limited || (layout_of(counter).is_group && counter->leader != counter))
         return;

@@ -72,6 +72,18 @@ static void check_lost(checker *c, const consumed *r)
                               has_room(bytes)));
 }
 
+/* The event may have been throttled before the first of these records. */
+static void check_throttling(checker *c, const consumed *r)
+{
+    uint64_t on = r->counts[PFZ_RECORD_UNTHROTTLE], off = r->counts[PFZ_RECORD_THROTTLE];
+    if (on > off + 1 && r->writer_count == 1 && !FIELD(r->owner, INHERIT) &&
+        event_is_software(r->owner) && !r->lost && !r->expected->has_been_paused)
+        ring_report(c, r,
+                    VIOLATION(c, RECORD_DUE, r->owner,
+                              ("an event is unthrottled that was not throttled"),
+                              {SEEN(UNTHROTTLED, on - off), IS_AT_MOST, NUMBER(1)}));
+}
+
 void check_due(checker *c, const consumed *r)
 {
     size_t before = c->found->count;
@@ -81,6 +93,7 @@ void check_due(checker *c, const consumed *r)
         if (type != PFZ_RECORD_LOST)
             check_count(c, r, type);
     }
+    check_throttling(c, r);
     /* Records that never were cannot be reported as lost either. */
     if (c->found->count == before)
         check_lost(c, r);

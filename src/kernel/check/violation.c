@@ -83,17 +83,25 @@ static void print_value(quantity what, uint64_t value, pfz_buf *out)
         (value >> 32 ? pfz_buf_hex : pfz_buf_decimal)(out, value);
 }
 
-void violation_print(const violation *wrong, pfz_buf *out)
+static void print_subject(const violation *wrong, pfz_buf *out)
 {
-    const operand *seen = &wrong->conditions->left, *expected = &wrong->conditions->right;
     if (pfz_record_type_name(wrong->record_type))
         pfz_buf_printf(out, "in a %s record, ", pfz_record_type_name(wrong->record_type));
-    print_name(seen, out);
-    pfz_buf_puts(out, seen->is_unknown ? " is not " : " is ");
-    if (!seen->is_unknown) {
+    print_name(&wrong->conditions->left, out);
+}
+
+void violation_print_seen(const violation *wrong, pfz_buf *out)
+{
+    const operand *seen = &wrong->conditions->left;
+    print_subject(wrong, out);
+    pfz_buf_puts(out, seen->is_unknown ? " is not as expected" : " is ");
+    if (!seen->is_unknown)
         print_value(seen->what, seen->value, out);
-        pfz_buf_puts(out, ", and should be ");
-    }
+}
+
+void violation_print_expected(const violation *wrong, pfz_buf *out)
+{
+    const operand *seen = &wrong->conditions->left, *expected = &wrong->conditions->right;
     pfz_buf_puts(out, relations[wrong->conditions->is].words);
     bool has_name =
         expected->what != QUANTITY_NUMBER || (expected->name && seen->what != QUANTITY_ERRNO);
@@ -105,6 +113,14 @@ void violation_print(const violation *wrong, pfz_buf *out)
     }
     if (wrong->reason)
         pfz_buf_printf(out, ": %s", wrong->reason);
+}
+
+void violation_print(const violation *wrong, pfz_buf *out)
+{
+    bool is_unknown = wrong->conditions->left.is_unknown;
+    (is_unknown ? print_subject : violation_print_seen)(wrong, out);
+    pfz_buf_puts(out, is_unknown ? " is not " : ", and should be ");
+    violation_print_expected(wrong, out);
 }
 
 void violation_print_json(const violation *wrong, const char *key, pfz_json *json)

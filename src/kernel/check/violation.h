@@ -54,10 +54,11 @@ bool title_is_of_leak(const char *title);
     X(GROWTH, "the growth of %s") X(GROUP_BYTES, "the size of its members") X(REVENT, "%s") \
     X(LEAST_GROWTH, "the smaller count of two rounds") X(RECEIVED, "the %s of the workload's signals") \
     X(IS_NEW, "whether its descriptor is new") X(CLOSES_ON_EXEC, "FD_CLOEXEC") X(NEW_ID, "its id") \
-    X(RETURNS, "whether it returns") \
+    X(RETURNS, "whether it returns") X(REFERENCES, "the reference counter") \
     /* Of what is pending in a ring. */ \
     X(TORN_BYTES, "the number of pending bytes that make no record") X(RECORDS, "the number of %s records") \
     X(FREE_BYTES, "the ring's free bytes") X(AWAITED_COOKIE, "the cookie that no record has") \
+    X(UNTHROTTLED, "the excess of UNTHROTTLE records over THROTTLE records") \
     X(LOST_RECORDS, "the sum over the LOST records") X(PAGE_FIELD, "%s") X(RING_BYTES, "the ring's size") \
     /* Of one record, in which a negative offset counts from the end. */ \
     X(RECORD_TYPE, "the type") X(RECORD_SIZE, "the size") X(FIELDS_SIZE, "that of its fields") \
@@ -130,7 +131,9 @@ typedef struct violation {
     condition conditions[MOST_CONDITIONS];
 } violation;
 
-/* What was seen and what was expected, in one sentence. */
+void violation_print_seen(const violation *wrong, pfz_buf *out);
+void violation_print_expected(const violation *wrong, pfz_buf *out);
+/* Both, in one sentence. */
 void violation_print(const violation *wrong, pfz_buf *out);
 void violation_print_json(const violation *wrong, const char *key, pfz_json *json);
 

@@ -1,4 +1,4 @@
-pfz_module(emit LINUX SOURCES attrs.c calls.c file.c quote.c tasks.c test.c USES check)
+pfz_module(emit LINUX SOURCES attrs.c calls.c file.c heading.c includes.c kselftest.c quote.c tasks.c test.c USES check)
 
 # In the order in which a reproducer quotes them: each uses only those before it.
 set(quoted calls files events pointers signals rings tasks identity system bpf symbols holds sites work handlers probed audit census)

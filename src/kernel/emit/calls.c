@@ -152,7 +152,29 @@ void emit_expanded(const emitter *e, size_t index, pfz_span text, pfz_buf *out)
     }
 }
 
+/* Where no operation looks at a ring, none needs a name. */
+static bool only_maps_rings(const prog *program)
+{
+    for (const op *step = program->ops; step < program->ops + program->count; step++) {
+        if (step->kind == OP_MMAP ? step->arg[ARG_CONTROL] != RING_NONE
+                                  : op_takes(step->kind, ARG_RING) || step->kind == OP_ON_SIGNAL)
+            return false;
+    }
+    return true;
+}
+
 void emit_call(const emitter *e, size_t index, pfz_buf *out)
 {
-    emit_expanded(e, index, pfz_span_of(call_of(&e->program->ops[index])), out);
+    static const char *const plain_mmap[ACCESS_LIMIT] = {
+        [ACCESS_RW] =
+            "mmap(NULL, U64(PAGES) * PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, OF(EVENT), 0)",
+        [ACCESS_RO] = "mmap(NULL, U64(PAGES) * PAGE, PROT_READ, MAP_SHARED, OF(EVENT), 0)",
+    };
+    const op *step = &e->program->ops[index];
+    bool is_plain = step->kind == OP_MMAP && plain_mmap[step->arg[ARG_ACCESS]] &&
+                    !step->arg[ARG_OFFSET] && !e->request->shows_results &&
+                    only_maps_rings(e->program);
+    pfz_buf_puts(out, is_plain && e->wrong && e->wrong->op != NO_OP ? "(long)" : "");
+    emit_expanded(e, index,
+                  pfz_span_of(is_plain ? plain_mmap[step->arg[ARG_ACCESS]] : call_of(step)), out);
 }

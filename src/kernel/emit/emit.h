@@ -19,9 +19,26 @@ typedef struct emit_request {
     const violation *wrong;
     bool shows_results; /* it prints each operation's */
     bool holds;         /* a schedule's sides as the executor does, where it would sweep a delay */
-    const char *hits;   /* how often it did, for the opening comment; may be NULL */
+    bool is_for_anyone; /* it has hit without a privilege */
+    /* For a leak: it changes no setting to measure that, and cannot tell where a user has too
+     * little. */
+    bool is_plain;
+    const char *hits; /* how often it did, for the opening comment; may be NULL */
 } emit_request;
 
 void emit_c(const emit_request *request, pfz_buf *out);
+
+/* heading.c */
+
+/* What the opening comment of a C file says. */
+typedef struct c_heading {
+    bool is_ours, is_syzkallers;
+    pfz_span title, known; /* of ours; the latter may be empty */
+} c_heading;
+
+c_heading c_heading_of(pfz_span source);
+
+/* kselftest.c: one of our files as a test of the kernel's, in KTAP. False for any other text. */
+bool emit_kselftest(pfz_span source, pfz_buf *out);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct emitter {
     const prog *program;    /* the one being written */
     size_t number;          /* its place among several, from 1; or 0 */
     const violation *wrong; /* its own, or NULL */
+    bool stays_root;        /* main changes the user */
     op_plan plans[PROG_MAX_OPS];
     c_name attr_names[PROG_MAX_OPS];
     unsigned attrs_of_event[FD_FILE + 1];
@@ -54,12 +55,19 @@ void emit_clock_reading(const emitter *e, pfz_buf *out);
 /* For a leak: the amount that must not change. */
 void emit_amount(const emitter *e, pfz_buf *out);
 
+/* heading.c */
+void emit_heading(const emit_request *request, bool needs_root, bool has_threads, pfz_buf *out);
+
+/* includes.c: whether code that is quoted from a file with that system header has a use for it. */
+bool code_needs_header(const pfz_buf *code, const char *header);
+
 /* quote.c */
 
 /* Of the identifier or the number that the text starts with, or 0. */
 size_t c_word_length(pfz_span text);
 /* Outside its comments and strings, where a program's own text could say anything. */
 bool code_mentions(const pfz_buf *code, const char *word);
+bool code_mentions_prefix(const pfz_buf *code, pfz_span prefix);
 /* All that must come before the code: includes, new constants, and what it needs of the runtime. */
 void emit_prelude(const pfz_buf *code, pfz_buf *out);
 

@@ -31,7 +31,7 @@ static const struct set_up {
 typedef struct layout {
     emitter e;
     pfz_buf needed;     /* the tasks' functions, with all that they need of the runtime */
-    bool is_supervised; /* main runs each program in a child, and outlives it */
+    bool is_supervised; /* main runs each program in a child; else the calls stand in main */
     bool seeks_leak;
 } layout;
 
@@ -51,19 +51,19 @@ static bool needs_supervising(const layout *l)
     emit_set_ups(l, AFTER_EACH, "", &undoing);
     bool undoes = undoing.size != 0;
     pfz_buf_free(&undoing);
-    return undoes || l->seeks_leak || l->e.request->count > 1 || l->e.request->rounds > 1 ||
-           code_mentions(&l->needed, "turns");
+    return undoes || (l->seeks_leak && !l->e.stays_root) || l->e.request->count > 1 ||
+           l->e.request->rounds > 1 || code_mentions(&l->needed, "turns");
 }
 
-static void emit_ending(const layout *l, const char *name, const char *message, int code,
-                        pfz_buf *out)
+static void emit_ending(const layout *l, const char *name, const char *call, const char *message,
+                        int code, pfz_buf *out)
 {
-    pfz_buf_printf(out, "static void %s(void)\n{\n    %s(", name, code == 1 ? "fputs" : "perror");
-    emit_string(message, out);
-    pfz_buf_puts(out, code == 1 ? ", stderr);\n" : ");\n");
     if (l->is_supervised)
-        pfz_buf_printf(out, "    turns->exit_code = %d;\n", code);
-    pfz_buf_printf(out, "    _exit(%d);\n}\n\n", code);
+        pfz_buf_printf(out, "#define %s() %s(turns->exit_code = %d, \"%%s\", ", name, call, code);
+    else
+        pfz_buf_printf(out, "#define %s() %s(%d, \"%%s\", ", name, call, code);
+    emit_string(message, out);
+    pfz_buf_puts(out, ")\n\n");
 }
 
 /* Gives whether it has notes that lie behind the turns, where other tasks see them too. */
@@ -77,11 +77,11 @@ static bool emit_test_support(const layout *l, pfz_buf *out)
         {"earlier", "((uint64_t *)(turns + 1) + 2)", "[4096]"},
     };
     bool has_notes = false;
-    char *line = xprintf("found: %s\n", l->e.request->wrong->title);
-    emit_ending(l, "bug", line, 1, out);
+    char *line = xprintf("found: %s", l->e.request->wrong->title);
+    emit_ending(l, "bug", "errx", line, 1, out);
     free(line);
     if (code_mentions(&l->e.functions, "cannot_test"))
-        emit_ending(l, "cannot_test", "a call that the test needs", 125, out);
+        emit_ending(l, "cannot_test", "err", "a call that the test needs", 125, out);
     for (size_t i = 0; i < PFZ_COUNT(notes); i++) {
         if (!code_mentions(&l->e.functions, notes[i].name))
             continue;
@@ -179,6 +179,55 @@ static bool gets_signals(const layout *l)
            code_mentions(&l->needed, "work_trap");
 }
 
+/* Takes them out of t0. */
+static void emit_calls(layout *l, const char *indent, pfz_buf *out)
+{
+    pfz_lines lines = {pfz_span_of_buf(&l->e.functions)};
+    for (pfz_span line; pfz_lines_next(&lines, &line);) {
+        if (line.size && *line.data == ' ')
+            pfz_buf_printf(out, "%s%.*s\n", indent, (int)line.size, line.data);
+    }
+}
+
+static void emit_flat(layout *l, pfz_buf *out)
+{
+    uint32_t uid = l->e.request->uid;
+    pfz_buf_printf(out, "%s%s",
+                   code_mentions(&l->needed, "end_child") ? "    signal(SIGCHLD, SIG_IGN);\n" : "",
+                   gets_signals(l) ? "    catch_signals();\n" : "");
+    if (!l->seeks_leak) {
+        emit_calls(l, "", out);
+        return;
+    }
+    if (uid)
+        pfz_buf_printf(out,
+                       "    if (geteuid() == 0 && setuid(%" PRIu32
+                       ") != 0)\n        err(125, \"setuid\");\n",
+                       uid);
+    pfz_buf_puts(out, "    long before = allowance_left();\n\n    if (fork() == 0) {\n");
+    emit_calls(l, "    ", out);
+    pfz_buf_puts(out, "        _exit(0);\n    }\n    wait(NULL);\n    sleep(1);\n"
+                      "    if (allowance_left() != before)\n        bug();\n");
+}
+
+/* Only root can measure what another user has locked, or wait for other tasks' events to go. */
+static bool has_plain_leak(const emit_request *request)
+{
+    const uint64_t plain = PFZ_BIT(OP_OPEN) | PFZ_BIT(OP_CLOSE) | PFZ_BIT(OP_IOCTL) |
+                           PFZ_BIT(OP_MMAP) | PFZ_BIT(OP_MUNMAP) | PFZ_BIT(OP_MREMAP) |
+                           PFZ_BIT(OP_TOUCH) | PFZ_BIT(OP_SCRIBBLE);
+    if (!request->is_plain || !request->wrong ||
+        !test_measures(request->wrong, QUANTITY_LOCKED_MEMORY) || request->count > 1 ||
+        request->rounds > 1)
+        return false;
+    for (size_t i = 0; i < request->programs[0]->count; i++) {
+        const op *step = &request->programs[0]->ops[i];
+        if (!(plain >> step->kind & 1) || step->arg[ARG_PID] < PID_SELF)
+            return false;
+    }
+    return true;
+}
+
 static void emit_main(layout *l, bool has_notes, pfz_buf *out)
 {
     bool runs_exec = code_mentions(&l->needed, "exec_self");
@@ -189,10 +238,7 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     if (l->is_supervised)
         emit_supervising(l, has_notes, out);
     else
-        pfz_buf_printf(out, "%s%s    t0();\n",
-                       code_mentions(&l->needed, "end_child") ? "    signal(SIGCHLD, SIG_IGN);\n"
-                                                              : "",
-                       gets_signals(l) ? "    catch_signals();\n" : "");
+        emit_flat(l, out);
     if (l->e.request->wrong && test_comes_last(l->e.request->wrong))
         emit_test(&l->e, out);
     if (strstr(pfz_buf_string(&l->e.functions), "->has_tested"))
@@ -203,40 +249,12 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     pfz_buf_printf(out, "    return %s;\n}\n", l->is_supervised ? "turns->exit_code" : "0");
 }
 
-/* Only what can neither end the comment nor join lines. */
-static void print_in_comment(const char *start, const char *text, pfz_buf *out)
-{
-    pfz_buf_printf(out, " * %s", start);
-    for (const char *at = text; *at; at++)
-        pfz_buf_putc(out, (char)(*at < ' ' || *at > '~' || strchr("*\\?", *at) ? '_' : *at));
-    pfz_buf_putc(out, '\n');
-}
-
-static void emit_heading(const emit_request *request, bool has_threads, pfz_buf *out)
-{
-    pfz_buf_puts(out, "/*\n");
-    print_in_comment("", request->title ? request->title : "A test of the perf interface", out);
-    if (request->kernel)
-        print_in_comment("Seen on Linux ", request->kernel, out);
-    if (request->hits)
-        print_in_comment("It hit ", request->hits, out);
-    pfz_buf_printf(
-        out,
-        " *\n * Written by perfuzz. Run it on a test machine only, %swith "
-        "perf_event_paranoid %" PRId32 ".\n%s"
-        " *\n *     cc %s-o repro repro.c && ./repro\n */\n",
-        request->uid && !request->holds ? "" : "as root, ", request->paranoid,
-        request->wrong
-            ? " * It exits 1 if the kernel is wrong, 0 if not, and 125 if it cannot tell.\n"
-            : "",
-        has_threads ? "-pthread " : "");
-}
-
 void emit_c(const emit_request *request, pfz_buf *out)
 {
     layout *l = xcalloc(1, sizeof *l);
     emitter *e = &l->e;
     e->request = request;
+    e->stays_root = has_plain_leak(request);
     for (size_t i = 0; i < request->count; i++) {
         e->program = request->programs[i];
         e->number = request->count > 1 ? i + 1 : 0;
@@ -251,9 +269,12 @@ void emit_c(const emit_request *request, pfz_buf *out)
     pfz_buf code = {0};
     bool has_notes = request->wrong && emit_test_support(l, &code);
     pfz_buf_printf(&code, "%s%s%s%s", pfz_buf_string(&e->attrs), pfz_buf_string(&e->prototypes),
-                   e->prototypes.size ? "\n" : "", pfz_buf_string(&e->functions));
+                   e->prototypes.size ? "\n" : "",
+                   l->is_supervised ? pfz_buf_string(&e->functions) : "");
     emit_main(l, has_notes, &code);
-    emit_heading(request, code_mentions(&l->needed, "pthread_create"), out);
+    bool needs_root = !(request->uid || request->is_for_anyone) || request->holds ||
+                      (l->seeks_leak && l->is_supervised);
+    emit_heading(request, needs_root, code_mentions(&l->needed, "pthread_create"), out);
     emit_prelude(&code, out);
     pfz_buf_append(out, code.data, code.size);
     pfz_buf *all[] = {&code, &l->needed, &e->prototypes, &e->functions, &e->attrs, &e->set_up};

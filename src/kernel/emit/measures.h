@@ -142,6 +142,15 @@ static uint64_t lost_in(struct ring *ring)
     return lost;
 }
 
+static long unthrottled_in(struct ring *ring)
+{
+    long excess = 0;
+
+    while (next_record(ring))
+        excess += (record->type == PERF_RECORD_UNTHROTTLE) - (record->type == PERF_RECORD_THROTTLE);
+    return excess;
+}
+
 #define WORDS(bits) (8L * __builtin_popcountll(bits))
 
 static long past_read_values(const struct perf_event_attr *attr,
@@ -275,6 +284,23 @@ static int64_t at_most_since(uint64_t then)
 #ifndef PERF_RECORD_MISC_MMAP_BUILD_ID
 #define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
 #endif
+
+/* Of this user's bytes of locked memory. The part of a ring that does not fit there is pinned. */
+static long allowance_left(void)
+{
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1};
+    long event = perf_event_open(&attr, 0, -1, -1, 0), size = 2 * PAGE, kb = 0;
+
+    for (char line[256]; !kb; size += kb ? 0 : size - PAGE) {
+        void *memory = mmap(NULL, size, PROT_READ, MAP_SHARED, event, 0);
+        FILE *status = fopen("/proc/self/status", "r");
+        while (status && fgets(line, sizeof line, status))
+            sscanf(line, "VmPin: %ld", &kb);
+        if (!status || fclose(status) || munmap(memory, size) || kb * 1024 == size)
+            errx(125, "cannot measure what is left of perf_event_mlock_kb");
+    }
+    return size - kb * 1024;
+}
 
 /* Of the readings that `measure` took. */
 static uint64_t least_growth(const uint64_t *readings, int word)

@@ -78,6 +78,16 @@ bool code_mentions(const pfz_buf *code, const char *word)
     return false;
 }
 
+bool code_mentions_prefix(const pfz_buf *code, pfz_span prefix)
+{
+    for (pfz_span rest = pfz_span_of_buf(code); rest.size;) {
+        pfz_span token = take_token(&rest);
+        if (token.size >= prefix.size && memcmp(token.data, prefix.data, prefix.size) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The first that has the name, since later ones only refer to it. */
 static paragraph *definer_of(const quoter *q, pfz_span name)
 {
@@ -147,21 +157,14 @@ static int compare_texts(const void *a, const void *b)
 
 static void print_includes(quoter *q, const pfz_buf *code, pfz_buf *out)
 {
-    /* What attrs, the rows of operations and tests use directly. */
-    static const char *const direct[][2] = {
-        {"bp_type", "linux/hw_breakpoint.h"},
-        {"clockid", "time.h"},
-        {"ioctl(", "sys/ioctl.h"},
-        {"fputs(", "stdio.h"},
-        {"strlen(", "string.h"},
-        {"memcpy(", "string.h"},
-    };
+    /* What attrs, the rows of operations and tests may use directly. */
+    static const char *const direct[] = {"err.h",       "fcntl.h",    "linux/hw_breakpoint.h",
+                                         "poll.h",      "signal.h",   "string.h",
+                                         "sys/ioctl.h", "sys/mman.h", "sys/wait.h"};
     if (q->all)
         add_headers_of(q, pfz_span_of(q->all->path));
-    for (size_t i = 0; i < PFZ_COUNT(direct); i++) {
-        if (strstr(pfz_buf_string(code), direct[i][0]))
-            *XPUSH(q->headers, q->header_count) = xstrdup(direct[i][1]);
-    }
+    for (size_t i = 0; i < PFZ_COUNT(direct); i++)
+        *XPUSH(q->headers, q->header_count) = xstrdup(direct[i]);
     const char *done = NULL;
     for (const paragraph *each = q->all; each < q->all + q->count; each++) {
         if (each->is_used && each->path != done)
@@ -171,7 +174,8 @@ static void print_includes(quoter *q, const pfz_buf *code, pfz_buf *out)
         qsort(q->headers, q->header_count, sizeof *q->headers, compare_texts);
     pfz_buf_puts(out, "#define _GNU_SOURCE\n");
     for (size_t i = 0; i < q->header_count; i++) {
-        if (i + 1 == q->header_count || strcmp(q->headers[i], q->headers[i + 1]) != 0)
+        if ((i + 1 == q->header_count || strcmp(q->headers[i], q->headers[i + 1]) != 0) &&
+            code_needs_header(code, q->headers[i]))
             pfz_buf_printf(out, "#include <%s>\n", q->headers[i]);
         free(q->headers[i]);
     }
@@ -244,7 +248,7 @@ void emit_prelude(const pfz_buf *code, pfz_buf *out)
     }
     size_t quoted = used.size;
     pfz_buf_puts(&used, pfz_buf_string(code));
-    print_includes(&q, code, out);
+    print_includes(&q, &used, out);
     define_new_constants(&used, out);
     pfz_buf_append(out, used.data, quoted);
     pfz_buf_free(&used);

@@ -4,6 +4,7 @@
 
 #include "guest/runtime/files.h"
 
+#include <err.h>
 #include <sys/wait.h>
 
 static _Thread_local long got;
@@ -11,6 +12,8 @@ static _Thread_local long got;
 static _Thread_local uint64_t values[4096];
 
 static struct perf_event_attr *passed;
+
+#define TRY(what) ((long)(what) == -1 ? warn("%s", #what) : (void)0)
 
 static int error_of(long returned)
 {

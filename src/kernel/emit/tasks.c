@@ -37,11 +37,15 @@ static void emit_operation(emitter *e, size_t index)
         emit_test(e, out);
     if (e->request->shows_results && (step->kind == OP_EXEC || step->kind == OP_EXIT))
         pfz_buf_printf(out, "    show(%zu, 0);\n", index + 1);
-    pfz_buf_puts(out, keeps_result ? "    got = " : "    ");
+    /* A side of a race is meant to lose, and a message is an allocation that could fail. */
+    const op_plan *plan = &e->plans[index];
+    bool is_tried = !keeps_result && !e->request->shows_results && !plan->failing_nth &&
+                    plan->role != RACE_FIRST && plan->role != RACE_SECOND;
+    pfz_buf_puts(out, keeps_result ? "    got = " : is_tried ? "    TRY(" : "    ");
     if (e->request->shows_results)
         pfz_buf_printf(out, "show(%zu, ", index + 1);
     emit_call(e, index, out);
-    pfz_buf_puts(out, e->request->shows_results ? ");\n" : ";\n");
+    pfz_buf_puts(out, e->request->shows_results || is_tried ? ");\n" : ";\n");
     if (wrong && wrong->earlier == index)
         statement(e, index, "memcpy(earlier, values, sizeof values);");
     if (is_tested && !test_comes_first(wrong))
@@ -123,7 +127,7 @@ void emit_tasks(emitter *e)
         if (!(started >> task & 1))
             continue;
         open_function(e, task, NO_OP);
-        if (task == 0 && e->request->uid)
+        if (task == 0 && e->request->uid && !e->stays_root)
             pfz_buf_printf(&e->functions,
                            "    if (geteuid() == 0 && become(%" PRIu32
                            ", 0) != 0)\n        _exit(125);\n",

@@ -13,23 +13,48 @@ const char *compiler_for(arch_id arch)
     return compiler && *compiler ? compiler : "cc";
 }
 
-pfz_status compile_static(arch_id arch, const pfz_buf *source, pfz_buf *binary, pfz_error *error)
+pfz_status compile_file(arch_id arch, const char *path, pfz_buf *binary, pfz_error *error)
 {
     char *scratch = folder_create_scratch(error);
     if (!scratch)
         return PFZ_ERR_IO;
-    char *input = xprintf("%s/repro.c", scratch), *output = xprintf("%s/repro", scratch);
-    const char *words[] = {compiler_for(arch), "-static", "-pthread", "-o", output, input, NULL};
+    /* A name must not pass for an option, or for a file of options. */
+    char *input = xprintf("%s%s", *path == '-' || *path == '@' ? "./" : "", path),
+         *output = xprintf("%s/repro", scratch);
+    const char *words[] = {compiler_for(arch),
+                           "-static",
+                           "-pthread",
+                           "-w",
+                           "-o",
+                           output,
+                           "-x",
+                           "c",
+                           input,
+                           "-lm",
+                           NULL};
     pfz_buf printed = {0};
-    pfz_status status = file_replace(input, source->data, source->size, error);
-    if (status == PFZ_OK)
-        status = process_capture((char *const *)words, &printed, error);
+    pfz_status status = process_capture((char *const *)words, &printed, error);
     if (status == PFZ_OK)
         status = file_read(output, QUEUE_BULK_BYTES, binary, error);
     folder_remove(scratch);
     pfz_buf_free(&printed);
     free(input);
     free(output);
+    free(scratch);
+    return status;
+}
+
+pfz_status compile_static(arch_id arch, const pfz_buf *source, pfz_buf *binary, pfz_error *error)
+{
+    char *scratch = folder_create_scratch(error);
+    if (!scratch)
+        return PFZ_ERR_IO;
+    char *input = xprintf("%s/repro.c", scratch);
+    pfz_status status = file_replace(input, source->data, source->size, error);
+    if (status == PFZ_OK)
+        status = compile_file(arch, input, binary, error);
+    folder_remove(scratch);
+    free(input);
     free(scratch);
     return status;
 }

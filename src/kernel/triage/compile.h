@@ -7,7 +7,8 @@
 
 /* $CC or cc, or the cross compiler. */
 const char *compiler_for(arch_id arch);
-/* Appends a static executable. */
+/* These append a static executable. */
+pfz_status compile_file(arch_id arch, const char *path, pfz_buf *binary, pfz_error *error);
 pfz_status compile_static(arch_id arch, const pfz_buf *source, pfz_buf *binary, pfz_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* It boots without the finding's arguments, since those may be what brings the fault. */
 static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *made_from)
@@ -32,6 +33,19 @@ static bool passes_on_healthy_kernel(triage *g, pfz_span binary, const prog *mad
     return passes;
 }
 
+static void explain_miss(triage *g, const emit_request *request)
+{
+    const trial *t = &g->t;
+    if (t->saw_other || t->loss[0])
+        snprintf(g->note, sizeof g->note, "its run ended another way: %.280s",
+                 t->saw_other ? t->other : t->loss);
+    else if (t->exit_code)
+        snprintf(g->note, sizeof g->note, "it could not test, and %s %d",
+                 t->exit_code < 0 ? "died of signal" : "exited with", abs(t->exit_code));
+    else
+        snprintf(g->note, sizeof g->note, "it did not hit in %" PRIu64 " rounds", request->rounds);
+}
+
 /* Gives in how many of its runs the file hit. It is run again only if it did in the first. */
 static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
 {
@@ -47,8 +61,11 @@ static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz
     pfz_span file = pfz_span_of_buf(&binary);
     for (unsigned run = 0; run < runs && (hits || !run); run++) {
         g->t.r->is_up = false;
-        hits += trial_run_binary(&g->t, file, request->programs[0], LATE_SETTLE_MS) == TRIAL_HIT;
+        hits += trial_run_binary(&g->t, (job){.binary = file}, request->programs[0],
+                                 LATE_SETTLE_MS) == TRIAL_HIT;
     }
+    if (runs && !hits)
+        explain_miss(g, request);
     if (hits && g->options->healthy && !passes_on_healthy_kernel(g, file, request->programs[0]))
         hits = 0;
     pfz_buf_free(&binary);
@@ -89,6 +106,8 @@ bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pf
                             rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
+    request.is_for_anyone = g->is_for_anyone;
+    request.is_plain = true;
     if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
         request.rounds = LEAK_RUNS;
     if (request.wrong && request.wrong->untestable) {
@@ -98,7 +117,6 @@ bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pf
         emit_c(&request, source);
         return false;
     }
-    snprintf(g->note, sizeof g->note, "it did not hit when it was run");
     if (prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
         return confirm_race(g, request, source);
     for (unsigned attempt = 0; attempt < QUICK_RUNS && !g->is_refuted; attempt++) {
@@ -106,7 +124,9 @@ bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pf
             snprintf(g->note, sizeof g->note, "when it was run");
             return true;
         }
-        request.rounds = PFZ_MIN(request.rounds * 30, 2000);
+        bool was_plain = request.is_plain && check_of_title(g->t.title) == CHECK_LEAK_MEMORY;
+        request.is_plain = false;
+        request.rounds = was_plain ? request.rounds : PFZ_MIN(request.rounds * 30, 2000);
     }
     return false;
 }

@@ -148,7 +148,8 @@ static pfz_status save_report(const sighting *seen, const finding *found, const 
     writeup text = {found,
                     .kernel = machine_target(seen->m),
                     .accel = accel_names[seen->from->accel],
-                    .detail = found->detail,
+                    .wrong = seen->what.wrong,
+                    .last = seen->running ? seen->running->program : NULL,
                     .trace = pfz_span_of_buf(&trace),
                     .vmlinux = seen->vmlinux};
     pfz_status status = writeup_save(&text, folder, error);

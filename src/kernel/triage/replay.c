@@ -11,7 +11,8 @@
 
 enum {
     DEEPEST_FOLDER = 8,
-    MOST_CONSOLE_BYTES = 8 << 20
+    MOST_CONSOLE_BYTES = 8 << 20,
+    MOST_SOURCE_BYTES = 16 << 20
 };
 
 static pfz_status add_program(replay_case *to, prog *program)
@@ -117,12 +118,28 @@ pfz_status cases_add(case_list *cases, const char *path, pfz_error *error)
     return status;
 }
 
+bool is_c_file(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && pfz_span_is(pfz_span_of(suffix), ".c") && !folder_exists(path);
+}
+
+pfz_status cases_add_c(case_list *cases, const char *path, pfz_error *error)
+{
+    replay_case *added = new_case(cases, path);
+    pfz_status status = file_read(path, MOST_SOURCE_BYTES, &added->source, error);
+    if (status == PFZ_OK && !added->source.size)
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: is empty", path);
+    return status;
+}
+
 void cases_clear(case_list *cases)
 {
     for (size_t i = 0; i < cases->count; i++) {
         replay_case *item = &cases->items[i];
         prog_list_clear(&item->programs);
         free(item->path);
+        pfz_buf_free(&item->source);
         finding_clear(&item->found);
     }
     free(cases->items);
@@ -192,8 +209,7 @@ pfz_status replayer_boot(replayer *r, pfz_error *error)
         return PFZ_OK;
     pfz_status status = machine_boot(r->m, error);
     r->is_up = status == PFZ_OK;
-    if (r->is_up)
-        boot_notes_merge(&r->boots, machine_boot_notes(r->m));
+    boot_notes_merge(&r->boots, machine_boot_notes(r->m));
     return status;
 }
 

@@ -9,7 +9,8 @@
 typedef struct replay_case {
     char *path;
     prog_list programs;
-    finding found; /* its title is NULL for a plain program */
+    pfz_buf source; /* of a C file, which has no program */
+    finding found;  /* its title is NULL for a plain program */
     /* The title that a finding's report has today, which may differ from the stored one. */
     char title[REPORT_TITLE_SIZE];
 } replay_case;
@@ -21,6 +22,8 @@ typedef struct case_list {
 
 /* Adds a program, a finding, or all of either below a folder. A folder with none is an error. */
 pfz_status cases_add(case_list *cases, const char *path, pfz_error *error);
+bool is_c_file(const char *path);
+pfz_status cases_add_c(case_list *cases, const char *path, pfz_error *error);
 void cases_clear(case_list *cases);
 
 /* Which of a machine's options the user has chosen. */

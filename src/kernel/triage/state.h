@@ -1,4 +1,4 @@
-/* One finding on its way to a reproducer, as triage.c and confirm.c share it. */
+/* One finding on its way to a reproducer, as the steps to that share it. */
 #ifndef PFZ_TRIAGE_STATE_H
 #define PFZ_TRIAGE_STATE_H
 
@@ -27,10 +27,18 @@ typedef struct triage {
     bool needs_fresh_boots; /* what one run leaves in the kernel decides whether the next hits */
     bool is_refuted;        /* the C file fails on the healthy kernel too */
     bool is_narrow;         /* the C file of a race hits only with its holds */
+    bool is_for_anyone;     /* the programs hit without a privilege, at paranoid 2 */
     char note[320];         /* about the C file */
 } triage;
 
-/* Writes the programs as C, and gives whether that hit. The note says when, or why not. */
+/* triage.c: the number of the run that hit, or 0. */
+uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t most);
+
+/* privilege.c: says who can bring it about. Programs that any user can run replace the others. */
+void find_privilege(triage *g, prog_list *programs, const repro_facts *rate, pfz_buf *words);
+
+/* confirm.c: writes the programs as C, and gives whether that hit. The note says when, or why not.
+ */
 bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pfz_buf *source);
 
 #endif

@@ -1,7 +1,9 @@
 #include "kernel/triage/suite.h"
 
 #include "common/os/alloc.h"
+#include "common/os/clock.h"
 #include "common/target/rules.h"
+#include "kernel/triage/trace.h"
 #include "lib/base/escape.h"
 
 #include <errno.h>
@@ -96,17 +98,12 @@ static void explain_miss(uint64_t wanted_runs, case_result *result)
                                                                 : "a run ended another way";
 }
 
-static case_result *replay_one(guest *g, size_t index, bool is_last)
+static void replay_programs(guest *g, case_result *result, bool is_last)
 {
-    const replay_case *item = &g->s->cases->items[index];
-    case_result *result = g->current = xcalloc(1, sizeof *result);
+    const replay_case *item = result->item;
     trial *t = &result->t;
-    result->number = index + 1;
-    result->item = item;
-    trial_start(t, g->r, item);
     t->on_answer = count_answer;
     t->context = g;
-    t->ignored = &result->ignored;
     t->repeats |= !item->found.title && g->s->cases->count == 1;
     uint64_t runs = item->programs.count || t->at_boot ? runs_for(g->s->options, &item->found) : 0;
     for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
@@ -120,6 +117,25 @@ static case_result *replay_one(guest *g, size_t index, bool is_last)
     }
     if (!result->hits)
         explain_miss(runs, result);
+}
+
+static case_result *replay_one(guest *g, size_t index, bool is_last)
+{
+    case_result *result = g->current = xcalloc(1, sizeof *result);
+    uint64_t start = clock_now_ms();
+    pfz_buf trace = {0};
+    result->number = index + 1;
+    result->item = &g->s->cases->items[index];
+    trial_start(&result->t, g->r, result->item);
+    result->t.ignored = &result->ignored;
+    if (result->item->source.size)
+        replay_c_file(g->s->options, result);
+    else
+        replay_programs(g, result, is_last);
+    result->milliseconds = clock_now_ms() - start;
+    trace_print(pfz_span_of_buf(&result->t.trace), g->s->options->vmlinux, &trace);
+    pfz_buf_free(&result->t.trace);
+    result->t.trace = trace;
     return result;
 }
 
@@ -130,8 +146,14 @@ static void free_result(case_result *result)
     trial_clear(&result->t);
     pfz_buf_free(&result->missing);
     pfz_buf_free(&result->answers);
+    pfz_buf_free(&result->reason);
     free(result->ignored.items);
     free(result);
+}
+
+static bool is_plain_program(const replay_case *item)
+{
+    return !item->found.title && !item->source.size;
 }
 
 /* Programs that each run once go together. On this kernel the output must show which one runs. */
@@ -143,8 +165,8 @@ static batch take_batch(suite *s)
     /* The last ones are smaller, so that the guests end together. */
     size_t size = PFZ_MIN(BATCH, (s->cases->count - s->taken) / s->guests + BATCH / 8);
     while (next.end > next.first && next.end < PFZ_MIN(next.first + size, s->cases->count) &&
-           s->options->machine.kernel && s->options->runs <= 1 && !items[next.first].found.title &&
-           !items[next.end].found.title)
+           s->options->machine.kernel && s->options->runs <= 1 &&
+           is_plain_program(&items[next.first]) && is_plain_program(&items[next.end]))
         next.end++;
     s->taken = next.end;
     pthread_mutex_unlock(&s->lock);

@@ -33,8 +33,8 @@ static void announce(const triage *g, const char *what)
         g->options->on_step(g->options->context, what);
 }
 
-/* The number of the run that hit, or 0. A report may come late, so the last run waits for one. */
-static uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t most)
+/* A report may come late, so the last run waits for one. */
+uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t most)
 {
     for (uint64_t run = 1, voids = 0; run <= most && voids < QUICK_RUNS; run++) {
         trial_result result = trial_run(&g->t, programs, run == most ? g->settle_ms : 0);
@@ -262,44 +262,6 @@ static void minimize(triage *g, prog_list *programs, repro_facts *facts)
         shrink_and_measure(g, programs, facts);
 }
 
-/* Only a hit proves anything: shrinking may have left an attr that a user has no need of. */
-static const char *find_privilege(triage *g, const prog_list *programs)
-{
-    static const struct {
-        int32_t paranoid;
-        bool excludes_kernel;
-        const char *words;
-    } levels[] = {
-        {2, false, "none: any user, at perf_event_paranoid 2"},
-        {2, true, "none: any user, at perf_event_paranoid 2, with exclude_kernel=1 in each attr"},
-        {-1, false, "any user at perf_event_paranoid -1; not seen at 2, but not ruled out"}};
-    const char *words = g->conditions.uid ? "any user, with the settings above"
-                                          : "root; not seen as nobody, but not ruled out";
-    violation wrong = g->t.wrong;
-    bool hits = false;
-    for (size_t i = 0; !hits && i < PFZ_COUNT(levels) &&
-                       (!g->conditions.uid || levels[i].paranoid > g->conditions.paranoid);
-         i++) {
-        machine_options lowered = g->conditions;
-        lowered.uid = PROG_NOBODY;
-        lowered.paranoid = levels[i].paranoid;
-        replayer_set_conditions(g->t.r, &lowered);
-        prog_list tried = prog_list_clone(programs);
-        for (size_t p = 0; levels[i].excludes_kernel && p < tried.count; p++) {
-            for (size_t o = 0; o < tried.items[p]->count; o++) {
-                if (tried.items[p]->ops[o].attr)
-                    pfz_attr_set(tried.items[p]->ops[o].attr, PFZ_ATTR_EXCLUDE_KERNEL, 1);
-            }
-        }
-        hits = runs_until_hit(g, &tried, g->attempts);
-        words = hits ? levels[i].words : words;
-        prog_list_clear(&tried);
-    }
-    replayer_set_conditions(g->t.r, &g->conditions);
-    g->t.wrong = wrong;
-    return words;
-}
-
 /* The patch stays empty unless the window is narrow, and the kernel's source is at hand. */
 static void describe_race(triage *g, const prog *program, pfz_buf *text, pfz_buf *patch)
 {
@@ -315,16 +277,17 @@ static void describe_race(triage *g, const prog *program, pfz_buf *text, pfz_buf
     interleaving_clear(&race);
 }
 
-static pfz_status finish(triage *g, const prog_list *programs, repro_facts *facts, pfz_error *error)
+static pfz_status finish(triage *g, prog_list *programs, repro_facts *facts, pfz_error *error)
 {
     const char *folder = g->item->path;
-    pfz_buf source = {0}, trace = {0}, race = {0}, patch = {0};
+    pfz_buf source = {0}, trace = {0}, race = {0}, patch = {0}, needs = {0};
     bool is_silent = title_is_of_check(g->t.title);
+    announce(g, "trying it as an ordinary user");
+    find_privilege(g, programs, facts, &needs);
     pfz_buf_append(&trace, g->t.trace.data, g->t.trace.size);
     announce(g, "trying the C file");
     facts->has_c = confirm_c(g, programs, facts, &source);
     describe_race(g, programs->items[programs->count - 1], &race, &patch);
-    const char *needs = find_privilege(g, programs);
     facts->state = REPRO_MINIMIZED;
     facts->operations = prog_list_operations(programs);
     finding found = g->item->found;
@@ -333,9 +296,10 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
                     programs,
                     machine_target(g->t.r->m),
                     accel_names[g->t.r->from->accel],
-                    needs,
+                    needs.data,
                     g->note,
-                    is_silent ? trace.data : found.detail,
+                    is_silent ? &g->t.wrong : NULL,
+                    programs->items[programs->count - 1],
                     is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
                     race.data,
                     g->options->vmlinux};
@@ -356,7 +320,7 @@ static pfz_status finish(triage *g, const prog_list *programs, repro_facts *fact
             file_remove_in(folder, FINDING_UNCONFIRMED_C);
         status = status == PFZ_OK ? writeup_save(&text, folder, error) : status;
     }
-    pfz_buf *all[] = {&source, &trace, &race, &patch};
+    pfz_buf *all[] = {&source, &trace, &race, &patch, &needs};
     for (size_t i = 0; i < PFZ_COUNT(all); i++)
         pfz_buf_free(all[i]);
     return status;
@@ -439,6 +403,8 @@ pfz_status triage_run(replayer *r, const triage_options *options, replay_case *i
     pfz_status status = PFZ_OK;
     if (g.t.status == PFZ_OK)
         status = facts.hits ? finish(&g, &programs, &facts, error) : judge_absence(&g, error);
+    if (g.t.status == PFZ_OK && status == PFZ_OK && !facts.hits)
+        status = writeup_note_failure(item->path, error);
     if (g.t.status != PFZ_OK && g.is_guilty && item->found.repro.state != REPRO_MINIMIZED &&
         prog_list_operations(&programs) < prog_list_operations(&item->programs))
         finding_save_minimal(item->path, &programs, NULL);

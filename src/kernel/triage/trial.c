@@ -44,6 +44,7 @@ void trial_start(trial *t, replayer *r, const replay_case *item)
 void trial_clear(trial *t)
 {
     pfz_buf_free(&t->trace);
+    pfz_buf_free(&t->output);
 }
 
 /* Such a title names whichever function of the loop the detector came upon. */
@@ -123,8 +124,9 @@ static trial_result judge_boot(trial *t)
 {
     t->r->is_up = false;
     machine_forget_snapshot(t->r->m);
-    if (t->status != PFZ_OK || (t->status = replayer_boot(t->r, &t->error)) != PFZ_OK)
+    if (t->status != PFZ_OK)
         return TRIAL_VOID;
+    pfz_status booted = replayer_boot(t->r, &t->error);
     const boot_notes *notes = machine_boot_notes(t->r->m);
     for (const report *each = notes->reports; each < notes->reports + notes->count; each++) {
         symptom seen = {each->title};
@@ -133,7 +135,7 @@ static trial_result judge_boot(trial *t)
             return TRIAL_HIT;
         }
     }
-    return TRIAL_MISS;
+    return (t->status = booted) == PFZ_OK ? TRIAL_MISS : TRIAL_VOID;
 }
 
 static trial_result settle(trial *t, uint64_t milliseconds)
@@ -199,18 +201,25 @@ trial_result trial_run(trial *t, const prog_list *programs, uint64_t settle_ms)
     return verdict;
 }
 
-trial_result trial_run_binary(trial *t, pfz_span binary, const prog *made_from, uint64_t settle_ms)
+trial_result trial_run_binary(trial *t, job how, const prog *made_from, uint64_t settle_ms)
 {
     outcome result;
+    t->exit_code = 0;
+    t->was_stopped = t->saw_other = false;
     if (t->status == PFZ_OK)
-        t->status = replayer_run(t->r, made_from, (job){.binary = binary}, &result, &t->error);
+        t->status = replayer_run(t->r, made_from, how, &result, &t->error);
     if (t->status != PFZ_OK)
         return TRIAL_VOID;
     if (result.kind != OUTCOME_DONE)
         return judge(t, &result);
     int status = result.answer->exit_status;
+    const evidence *seen = &result.answer->seen;
+    t->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
+    t->was_stopped = result.answer->stuck;
+    pfz_buf_truncate(&t->output, 0);
+    pfz_buf_append(&t->output, seen->bytes, PFZ_MIN(seen->used, BINARY_OUTPUT_BYTES));
     if (title_is_of_check(t->title))
-        return WIFEXITED(status) && WEXITSTATUS(status) == 1 ? TRIAL_HIT : TRIAL_MISS;
+        return t->exit_code == 1 ? TRIAL_HIT : TRIAL_MISS;
     return settle(t, settle_ms);
 }
 

@@ -51,6 +51,11 @@ typedef struct trial {
     bool lacks_events;     /* a last program did */
     bool saw_other;        /* in the latest program */
 
+    /* Of the latest executable. */
+    int exit_code; /* a signal's number, negated, if that ended it */
+    bool was_stopped;
+    pfz_buf output;
+
     /* Of the latest hit. */
     size_t hit_at;   /* the program */
     bool was_late;   /* it came after the last program had ended */
@@ -64,8 +69,8 @@ void trial_clear(trial *t);
 
 /* Afterwards it waits `settle_ms` for a late report. */
 trial_result trial_run(trial *t, const prog_list *programs, uint64_t settle_ms);
-/* For a static executable, which exits 1 when it sees the ABI violation. */
-trial_result trial_run_binary(trial *t, pfz_span binary, const prog *made_from, uint64_t settle_ms);
+/* For a job with a static executable, which exits 1 when it sees the ABI violation. */
+trial_result trial_run_binary(trial *t, job how, const prog *made_from, uint64_t settle_ms);
 
 /* Why a run could not have hit, or NULL. */
 const char *trial_hindrance(const trial *t);

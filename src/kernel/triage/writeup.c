@@ -2,111 +2,135 @@
 
 #include "common/os/alloc.h"
 #include "common/os/file.h"
-#include "common/os/process.h"
+#include "kernel/triage/trace.h"
 #include "lib/base/escape.h"
+#include "perfuzz/version.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define NOT_MINIMIZED "none, and so no C file: it has not been minimized"
 
 static void print_printable(const char *text, pfz_buf *out)
 {
     pfz_buf_printable(out, text, strlen(text));
 }
 
-/* "function+0x1c" for addr2line, or NULL. A frame holds a return address, past its call. */
-static char *place_in(pfz_span line)
+static void print_line(const char *label, const char *text, pfz_buf *out)
 {
-    pfz_span word, function, offset;
-    uint64_t number;
-    line = pfz_span_trim(line);
-    bool is_exact = pfz_span_consume(&line, "RIP: 0010:") || pfz_span_consume(&line, "pc : ");
-    if (!pfz_span_next_word(&line, &word) || !pfz_span_cut(&word, '+', &function) ||
-        !pfz_span_cut(&word, '/', &offset) || !pfz_parse_uint(offset, &number) || !function.size)
-        return NULL;
-    char *name = xspandup(function), *place = NULL;
-    if (strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.") ==
-        function.size)
-        place = xprintf("%s+%#" PRIx64, name, number - (number && !is_exact));
-    free(name);
-    return place;
+    if (!text)
+        return;
+    pfz_buf_printf(out, "%-14s", label);
+    print_printable(text, out);
+    pfz_buf_putc(out, '\n');
 }
 
-/* From the top of the kernel's tree, wherever that was. */
-static pfz_span within_tree(pfz_span path)
+/* Its banner is "Linux version RELEASE (USER@HOST) (COMPILER, LINKER) #BUILD". */
+static void print_build(const char *banner, pfz_buf *out)
 {
-    static const char *const tops[] = {"/arch/", "/include/", "/kernel/",  "/mm/",
-                                       "/fs/",   "/lib/",     "/drivers/", "/net/"};
-    size_t start = SIZE_MAX;
-    for (size_t i = 0; i < PFZ_COUNT(tops) && start == SIZE_MAX; i++)
-        start = pfz_span_find(path, tops[i]);
-    path = pfz_span_skip(path, start == SIZE_MAX ? 0 : start + 1);
-    path.size = PFZ_MIN(path.size, pfz_span_find(path, " (discriminator"));
-    return path;
+    const char *compiler = banner ? strstr(banner, ") (") : NULL;
+    const char *build = compiler ? strstr(compiler, ") #") : NULL;
+    char *tools = build ? xspandup((pfz_span){compiler + 3, (size_t)(build - compiler) - 3}) : NULL;
+    print_line("Build:", build ? build + 2 : banner, out);
+    print_line("Compiler:", tools, out);
+    free(tools);
 }
 
-static pfz_status find_sources(const writeup *text, pfz_buf *sources, pfz_error *error)
+static void print_options(const target *kernel, pfz_buf *out)
 {
-    char **words = NULL;
-    size_t count = 0;
-    *XPUSH(words, count) = xstrdup("addr2line");
-    *XPUSH(words, count) = xprintf("--exe=%s", text->vmlinux);
-    pfz_lines lines = {text->trace};
-    for (pfz_span line; pfz_lines_next(&lines, &line);) {
-        char *place = place_in(line);
-        if (place)
-            *XPUSH(words, count) = place;
+    enum {
+        IN_A_LINE = 2
+    };
+    pfz_buf_printf(out, "Config:       CONFIG_HZ=%" PRIu64,
+                   (1000000 + kernel->tick_us / 2) / kernel->tick_us);
+    char *names = xprintf("%s %s", kernel->has_cgroups ? "CGROUP_PERF" : "",
+                          kernel->options ? kernel->options : "");
+    pfz_span rest = pfz_span_of(names), name;
+    for (size_t count = 1; pfz_span_next_word(&rest, &name); count++) {
+        pfz_buf_puts(out, count % IN_A_LINE ? " CONFIG_" : "\n              CONFIG_");
+        pfz_buf_printable(out, name.data, name.size);
+        pfz_buf_puts(out, "=y");
     }
-    *XPUSH(words, count) = NULL;
-    pfz_status status = count > 3 ? process_capture(words, sources, error) : PFZ_OK;
-    while (count)
-        free(words[--count]);
-    free(words);
-    return status;
-}
-
-static void print_trace(const writeup *text, pfz_buf *out)
-{
-    pfz_buf found = {0};
-    pfz_error error;
-    if (text->vmlinux && find_sources(text, &found, &error) != PFZ_OK) {
-        pfz_buf_puts(out, "(No source lines: ");
-        print_printable(error.message, out);
-        pfz_buf_puts(out, ")\n");
-    }
-    pfz_lines lines = {text->trace}, sources = {pfz_span_of_buf(&found)};
-    for (pfz_span line, source; pfz_lines_next(&lines, &line); pfz_buf_putc(out, '\n')) {
-        char *place = place_in(line);
-        pfz_buf_append(out, line.data, line.size);
-        if (place && pfz_lines_next(&sources, &source) && pfz_span_find(source, "?") == SIZE_MAX) {
-            source = within_tree(source);
-            pfz_buf_putc(out, ' ');
-            pfz_buf_printable(out, source.data, source.size);
-        }
-        free(place);
-    }
-    pfz_buf_free(&found);
+    pfz_buf_putc(out, '\n');
+    free(names);
 }
 
 static void print_setting(const writeup *text, pfz_buf *out)
 {
     const finding *found = text->found;
-    pfz_buf_puts(out, "Kernel:       ");
-    print_printable(text->kernel->release, out);
-    pfz_buf_putc(out, ' ');
-    print_printable(text->kernel->machine, out);
+    const target *kernel = text->kernel;
+    print_line("Kernel:", kernel->release, out);
+    print_line("Architecture:", kernel->machine, out);
+    print_build(kernel->banner, out);
+    print_options(kernel, out);
+    print_line("Command line:", kernel->command_line ? kernel->command_line : found->append, out);
     if (found->cpus)
-        pfz_buf_printf(out, "\nMachine:      QEMU (%s), %" PRIu64 " CPUs, %" PRIu64 " MiB",
+        pfz_buf_printf(out, "Machine:      QEMU (%s), %" PRIu64 " CPUs, %" PRIu64 " MiB\n",
                        text->accel, found->cpus, found->memory_mb);
-    if (found->append)
-        pfz_buf_printf(out, "\nBooted with:  %s", found->append);
-    pfz_buf_puts(out, "\nPMUs:        ");
-    for (size_t i = 0; i < text->kernel->pmu_count; i++) {
+    pfz_buf_puts(out, "PMUs:        ");
+    for (size_t i = 0; i < kernel->pmu_count; i++) {
         pfz_buf_putc(out, ' ');
-        print_printable(text->kernel->pmus[i].name, out);
+        print_printable(kernel->pmus[i].name, out);
     }
     pfz_buf_printf(out, "\nSettings:     perf_event_paranoid %" PRId64 ", uid %" PRIu64 "\n",
                    found->paranoid, found->uid);
+}
+
+/* Such as "e0: PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, of its own task on any CPU". */
+static void print_event(const op *open, pfz_buf *out)
+{
+    const char *unit = op_text(open, ARG_PMU), *symbol = op_text(open, ARG_SYMBOL);
+    const char *name = symbol ? symbol : op_text(open, ARG_TRACEPOINT);
+    uint64_t type = pfz_attr_get(open->attr, PFZ_ATTR_TYPE), pid = open->arg[ARG_PID];
+    pfz_attr_field which = type == PFZ_TYPE_BREAKPOINT ? PFZ_ATTR_BP_TYPE : PFZ_ATTR_CONFIG;
+    pfz_buf_printf(out, "Event:        %s: ", prog_args[ARG_EVENT].words[open->arg[ARG_EVENT]]);
+    if (unit)
+        print_printable(unit, out);
+    else
+        pfz_constants_print_c(pfz_constants(PFZ_CONSTANTS_TYPES), type, out);
+    pfz_buf_puts(out, ", ");
+    if (name)
+        print_printable(name, out);
+    else
+        pfz_constants_print_c(pfz_attr_constants_of(open->attr, which),
+                              pfz_attr_get(open->attr, which), out);
+    pfz_buf_printf(out, ", %s %s",
+                   pfz_attr_get(open->attr, PFZ_ATTR_SAMPLE_PERIOD) ? "sampling" : "counting",
+                   pid == PID_SELF      ? "its own task"
+                   : pid == PID_ALL     ? "all tasks"
+                   : pid_is_cgroup(pid) ? "a cgroup"
+                                        : "a task");
+    if ((int32_t)open->arg[ARG_CPU] == -1)
+        pfz_buf_puts(out, " on any CPU\n");
+    else
+        pfz_buf_printf(out, " on CPU %" PRId32 "\n", (int32_t)open->arg[ARG_CPU]);
+}
+
+/* The one at fault, or else all that a minimal program has. */
+static void print_events(const writeup *text, pfz_buf *out)
+{
+    size_t subject = text->wrong ? text->wrong->subject : NO_OP;
+    for (size_t i = 0; text->last && i < text->last->count; i++) {
+        if (text->last->ops[i].kind == OP_OPEN &&
+            (subject == NO_OP ? text->programs != NULL : i == subject))
+            print_event(&text->last->ops[i], out);
+    }
+}
+
+static void print_fault(const writeup *text, pfz_buf *out)
+{
+    const violation *wrong = text->wrong;
+    if (!wrong)
+        return;
+    pfz_buf_puts(out, "Seen:         ");
+    violation_print_seen(wrong, out);
+    if (text->last && wrong->op < text->last->count)
+        pfz_buf_printf(out, ", at operation %zu (%s)", wrong->op + 1,
+                       prog_ops[text->last->ops[wrong->op].kind].name);
+    pfz_buf_puts(out, ". The kernel logs nothing.\nExpected:     ");
+    violation_print_expected(wrong, out);
+    pfz_buf_putc(out, '\n');
 }
 
 static void print_reproducer(const writeup *text, pfz_buf *out)
@@ -114,7 +138,7 @@ static void print_reproducer(const writeup *text, pfz_buf *out)
     const repro_facts *facts = &text->found->repro;
     if (!text->programs) {
         pfz_buf_printf(out, "Reproducer:   %s\n",
-                       text->found->at_boot ? "booting is enough" : "none so far");
+                       text->found->at_boot ? "booting is enough" : NOT_MINIMIZED);
         return;
     }
     pfz_buf_printf(
@@ -145,8 +169,12 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     pfz_buf_printf(&out, "%s\n\nFound by perfuzz, a fuzzer for perf_event_open.\n\n",
                    text->found->title);
     const known_bug *known = finding_bug(text->found);
+    print_events(text, &out);
+    print_fault(text, &out);
     if (known)
         pfz_buf_printf(&out, "Known bug:    %s: %s\n", known->name, known->what);
+    else
+        pfz_buf_puts(&out, "Known bug:    no, not to perfuzz " PFZ_VERSION "\n");
     if (known && known->fix[0])
         pfz_buf_printf(&out, "Its fix:      %s%s\n", known->fix,
                        strstr(known->fix, ".patch") ? ", unreviewed, in perfuzz's tests/known-bugs"
@@ -154,16 +182,32 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     print_setting(text, &out);
     print_reproducer(text, &out);
     pfz_buf_puts(&out, text->race ? text->race : "");
-    if (text->detail)
-        pfz_buf_printf(&out, "\nThe kernel logs nothing. What was seen: %s.\n", text->detail);
     if (pfz_span_find(text->trace, " test_pmu_") != SIZE_MAX)
         pfz_buf_puts(&out,
                      "\nperfuzz's test PMU is in the stack, so the bug may be that driver's.\n");
     if (text->trace.size) {
         pfz_buf_putc(&out, '\n');
-        print_trace(text, &out);
+        trace_print(text->trace, text->vmlinux, &out);
     }
     pfz_status status = file_replace_in(folder, FINDING_REPORT, &out, error);
     pfz_buf_free(&out);
+    return status;
+}
+
+pfz_status writeup_note_failure(const char *folder, pfz_error *error)
+{
+    char *path = xprintf("%s/" FINDING_REPORT, folder);
+    pfz_buf old = {0}, text = {0};
+    pfz_status status = PFZ_OK;
+    file_read(path, PROG_MAX_FILE, &old, NULL);
+    const char *line = strstr(pfz_buf_string(&old), NOT_MINIMIZED);
+    if (line) {
+        pfz_buf_printf(&text, "%.*snone, and so no C file: its programs did not give it again%s",
+                       (int)(line - old.data), old.data, line + strlen(NOT_MINIMIZED));
+        status = file_replace_in(folder, FINDING_REPORT, &text, error);
+    }
+    pfz_buf_free(&old);
+    pfz_buf_free(&text);
+    free(path);
     return status;
 }

@@ -11,13 +11,16 @@ typedef struct writeup {
     const target *kernel;
     const char *accel;
     const char *privilege,
-        *c_note;         /* with `programs`; the note: when repro.c hit, or why there is none */
-    const char *detail;  /* of an ABI violation, or NULL */
-    pfz_span trace;      /* printable */
-    const char *race;    /* the paragraphs on its schedule, or NULL */
-    const char *vmlinux; /* may be NULL */
+        *c_note;            /* with `programs`; the note: when repro.c hit, or why there is none */
+    const violation *wrong; /* or NULL */
+    const prog *last;       /* the program that showed it, or NULL */
+    pfz_span trace;         /* printable */
+    const char *race;       /* the paragraphs on its schedule, or NULL */
+    const char *vmlinux;    /* may be NULL */
 } writeup;
 
 pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *error);
+/* Says in a report that has no reproducer that minimizing found none. */
+pfz_status writeup_note_failure(const char *folder, pfz_error *error);
 
 #endif

@@ -39,6 +39,20 @@ static pfz_status explain_exit_at_boot(const machine *m, pfz_error *error)
                       is_guest(m) ? "the guest" : "a process");
 }
 
+boot_notes boot_executor_reports(const machine *m)
+{
+    boot_notes notes = {0};
+    pfz_span text = pfz_span_of_buf(&m->log.text);
+    size_t start = is_guest(m) && m->log.has_report && !guest_was_paused(m)
+                       ? pfz_span_find(text, EXECUTOR_CONSOLE_MARK)
+                       : SIZE_MAX;
+    if (start != SIZE_MAX)
+        boot_notes_read(&notes, pfz_span_skip(text, start));
+    for (size_t i = 0; i < notes.count; i++)
+        notes.reports[i].offset += start;
+    return notes;
+}
+
 /* PFZ_OK while there is still hope. */
 static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_error *error)
 {
@@ -61,6 +75,10 @@ static pfz_status check_boot(const machine *m, accel how, uint64_t started, pfz_
         const char *reason = m->log.text.data + fatal_at + strlen(EXECUTOR_FATAL_MARK);
         return BOOT_ERROR(error, "%.*s", (int)strcspn(reason, "\r\n"), reason);
     }
+    boot_notes notes = quiet_ms > REPORT_QUIET_MS ? boot_executor_reports(m) : (boot_notes){0};
+    if (notes.count && title_is_of_stall(notes.reports[notes.count - 1].title))
+        return BOOT_ERROR(error, "the kernel hangs on the first events: %s",
+                          notes.reports[notes.count - 1].title);
     uint64_t patience =
         mute && how == ACCEL_KVM ? KVM_FIRST_OUTPUT_MS : m->from->options.silence_ms;
     if (quiet_ms < patience && m->watched_ms - started < BOOT_MS)

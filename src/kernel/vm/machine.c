@@ -44,6 +44,14 @@ void machine_free(machine *m)
     free(m);
 }
 
+static uint32_t binary_time(const machine *m, const job *work)
+{
+    enum {
+        OPERATIONS = 10
+    };
+    return work->binary_ms ? work->binary_ms : (uint32_t)(OPERATIONS * m->from->options.stuck_ms);
+}
+
 static void send(machine *m, uint64_t number)
 {
     const job *work = &m->jobs[number % KEPT_JOBS];
@@ -58,6 +66,8 @@ static void send(machine *m, uint64_t number)
     slot->census = counts_objects ? work->census : CENSUS_NONE;
     slot->idle_events = work->idle_events;
     slot->binary_size = (uint32_t)PFZ_MIN(work->binary.size, sizeof m->shared->bulk);
+    slot->binary_ms = binary_time(m, work);
+    slot->binary_uid = work->binary_uid;
     if (slot->binary_size)
         memcpy(m->shared->bulk, work->binary.data, slot->binary_size);
     wire_encode(work->program, &slot->program);
@@ -67,24 +77,21 @@ static void send(machine *m, uint64_t number)
     process_sync_queue(m, m->shared, offsetof(queue, state));
 }
 
-static bool note_boot_report(const report *found, void *notes)
-{
-    boot_notes_add(notes, found);
-    return true;
-}
-
 pfz_status machine_boot(machine *m, pfz_error *error)
 {
     pfz_status status = boot_executor(m, error);
-    if (status != PFZ_OK)
+    if (status != PFZ_OK) {
+        m->boot = boot_executor_reports(m);
+        m->kernel = m->kernel || !m->boot.count ? m->kernel : target_parse((pfz_span){0});
         return status;
+    }
     process_observe(m, 0);
     process_copy_bulk(m, &m->facts);
     target_free(m->kernel);
     m->kernel = target_parse(machine_facts(m));
     m->boot =
         (boot_notes){.lost_detector = m->kernel->lockdep_is_off ? "lockdep" : m->log.lost_detector};
-    report_each(machine_console(m), note_boot_report, &m->boot);
+    boot_notes_read(&m->boot, machine_console(m));
     for (size_t i = m->boot.count; guest_was_paused(m) && i-- > 0;) {
         if (title_is_of_stall(m->boot.reports[i].title))
             m->boot.reports[i] = m->boot.reports[--m->boot.count];
@@ -290,7 +297,7 @@ static bool has_stalled(machine *m)
     }
     return m->watched_ms - m->advanced_at >
            2 * options->silence_ms * (work->census == CENSUS_REPEATING ? REPEATING_FACTOR : 1) +
-               (work->binary.size ? BINARY_STUCK_FACTOR * options->stuck_ms : 0);
+               (work->binary.size ? binary_time(m, work) : 0);
 }
 
 static void look_for_failure(machine *m)

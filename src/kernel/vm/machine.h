@@ -34,7 +34,7 @@ void machine_forget_snapshot(machine *m);
 pfz_span machine_facts(const machine *m);
 /* The same as a target, which is not probed. NULL before the first boot. */
 const target *machine_target(const machine *m);
-/* Of the last boot. */
+/* Of the last boot. If that failed, they have only what the executor's own first events set off. */
 const boot_notes *machine_boot_notes(const machine *m);
 pfz_span machine_console(const machine *m);
 /* After a crash: where in the console's text the report starts, or its end if there is none. */

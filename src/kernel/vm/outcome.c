@@ -146,6 +146,17 @@ void boot_notes_add(boot_notes *notes, const report *found)
         notes->reports[notes->count++] = *found;
 }
 
+static bool note_report(const report *found, void *notes)
+{
+    boot_notes_add(notes, found);
+    return true;
+}
+
+void boot_notes_read(boot_notes *notes, pfz_span text)
+{
+    report_each(text, note_report, notes);
+}
+
 void boot_notes_merge(boot_notes *notes, const boot_notes *more)
 {
     for (size_t i = 0; i < more->count; i++)

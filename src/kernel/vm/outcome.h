@@ -22,6 +22,8 @@ typedef struct boot_notes {
 
 /* Adds the report, unless the notes have its title or are full. */
 void boot_notes_add(boot_notes *notes, const report *found);
+/* Adds each report of a console's text. */
+void boot_notes_read(boot_notes *notes, pfz_span text);
 void boot_notes_merge(boot_notes *notes, const boot_notes *more);
 bool boot_notes_have(const boot_notes *notes, const char *title);
 
@@ -36,6 +38,7 @@ typedef struct job {
                          pending */
     void *parent;     /* the caller's */
     census_kind census;
+    uint32_t binary_ms, binary_uid; /* 0 is as long as ten operations may take, and root */
 } job;
 
 /* Of a long run of programs, every tenth stretch goes without idle events. */

@@ -99,5 +99,7 @@ void snapshot_forget(machine *m);
 
 /* Waits until a new executor is ready, or says why it will not be. */
 pfz_status boot_executor(machine *m, pfz_error *error);
+/* What the kernel has reported since the executor began to open events. */
+boot_notes boot_executor_reports(const machine *m);
 
 #endif

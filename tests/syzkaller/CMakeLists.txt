@@ -1,0 +1,3 @@
+pfz_test(importing USES syzkaller)
+pfz_script_test(command core)
+pfz_script_test(shared_files tools)
