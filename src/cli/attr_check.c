@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_DESCRIPTORS = 1024,
-    DEFAULT_PARANOID = 2
+    MOST_DESCRIPTORS = 1024
 };
 
 typedef struct checker {
@@ -21,12 +20,16 @@ typedef struct checker {
     open_call calls[MOST_DESCRIPTORS];
 } checker;
 
-static void print_json(size_t line, const pfz_attr_rule **broken, size_t count, pfz_buf *out)
+/* `logged` is the errno of a call in a log, or 0. */
+static void print_json(size_t line, int logged, const pfz_attr_rule **broken, size_t count,
+                       pfz_buf *out)
 {
     pfz_json json = {out};
     pfz_json_begin_object(&json, NULL);
     pfz_json_uint(&json, "line", line);
     pfz_json_bool(&json, "valid", count == 0);
+    if (logged)
+        pfz_json_string(&json, "failed_with", errno_name(logged).text);
     pfz_json_begin_array(&json, "broken");
     for (size_t i = 0; i < count; i++) {
         pfz_json_begin_object(&json, NULL);
@@ -56,7 +59,7 @@ static bool check_attr(const pfz_attr *attr, size_t line, void *context, pfz_buf
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     size_t count = target_check(check->kernel, &(open_call){.attr = attr}, true, broken);
     if (check->json)
-        print_json(line, broken, count, out);
+        print_json(line, 0, broken, count, out);
     else
         print_text(broken, count, out);
     pfz_buf_putc(out, '\n');
@@ -70,8 +73,7 @@ static bool describe_call(const checker *check, const pasted_call *pasted, open_
     bool is_member = pasted->group_fd != -1 && !(pasted->flags & PFZ_FLAG_FD_NO_GROUP);
     bool knows_leader =
         (uint64_t)pasted->group_fd < MOST_DESCRIPTORS && check->attrs[pasted->group_fd];
-    call->denied =
-        is_denied ? privileges_denied(DEFAULT_PARANOID, 0) & ~(unsigned)PRIVILEGES_OVER_OTHERS : 0;
+    call->denied = is_denied ? privileges_denied_to_user(DEFAULT_PARANOID) : 0;
     call->scope = pasted->flags & PFZ_FLAG_PID_CGROUP ? SCOPE_CGROUP
                   : pasted->pid == -1                 ? SCOPE_ALL_TASKS
                                                       : SCOPE_TASK;
@@ -109,33 +111,36 @@ static bool check_pasted(const pfz_attr *attr, const pasted_call *pasted, void *
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     open_call call = {attr};
     bool is_whole = describe_call(check, pasted, &call);
+    int logged = pasted->result < 0 ? (int)-PFZ_MAX(pasted->result, -INT16_MAX) : 0;
+    bool is_explained = !logged;
     size_t count = 0;
     /* That kernel has the last word: its limits may be higher, or it may be newer. */
     for (size_t i = 0, all = pasted->result > 0
                                  ? 0
                                  : target_check(check->kernel, &call, !is_whole, broken);
          i < all; i++) {
-        if (is_shown_broken(broken[i], pasted))
-            broken[count++] = broken[i];
+        if (!is_shown_broken(broken[i], pasted))
+            continue;
+        is_explained |= broken[i]->error_number == logged;
+        broken[count++] = broken[i];
     }
     if (pasted->result > 0 && pasted->result < MOST_DESCRIPTORS)
         note_opened(check, (size_t)pasted->result, call);
     if (check->json) {
-        print_json(pasted->line, broken, count, out);
+        print_json(pasted->line, logged, broken, count, out);
     } else {
         pfz_buf_printf(out, "line %zu: ", pasted->line);
-        if (!count && pasted->result < 0)
-            pfz_buf_printf(
-                out,
-                "no rule explains its %s; that kernel or its PMU may lack the event or a feature",
-                errno_name((int)-PFZ_MAX(pasted->result, -INT16_MAX)).text);
-        else
+        if (!is_explained)
+            pfz_buf_printf(out, "no rule explains its %s; %s", errno_name(logged).text,
+                           count ? "but it would also get "
+                                 : "that kernel or its PMU may lack the event or a feature");
+        if (is_explained || count)
             print_text(broken, count, out);
         if (!count && pasted->result <= 0 && pasted->shown_bytes < attr->length)
             pfz_buf_puts(out, " (strace has left out fields; give it -v)");
     }
     pfz_buf_putc(out, '\n');
-    return count == 0;
+    return !count && !logged;
 }
 
 typedef struct program_verdicts {
@@ -152,7 +157,7 @@ static void print_open(void *context, size_t open_op, const pfz_attr_rule **brok
     uint64_t slot = v->program->ops[open_op].arg[ARG_EVENT];
     v->all_valid &= count == 0;
     if (v->check->json) {
-        print_json(v->lines[open_op], broken, count, v->out);
+        print_json(v->lines[open_op], 0, broken, count, v->out);
     } else {
         pfz_buf_printf(v->out, "line %zu", v->lines[open_op]);
         if (slot < PROG_EVENTS)

@@ -129,11 +129,15 @@ static void handle_line(const attr_input *input, source *from, pfz_span line)
 {
     pfz_span content, rest = line;
     pfz_span_cut(&rest, '#', &content);
+    rest = pfz_span_trim(content);
+    bool is_ours = from->pasted.place != IN_BRACES && pfz_span_consume_any_case(&rest, "type=");
     from->is_pasted |= input->handle_pasted && !from->is_program && pasted_starts_attr(content);
-    if (from->is_pasted) {
+    if (from->is_pasted && !is_ours) {
+        pfz_buf_free(&from->complaints);
         pasted_read_line(&from->pasted, line, from->lines.number);
         return;
     }
+    pasted_finish(&from->pasted);
     rest = pfz_span_trim(content);
     bool is_blank = rest.size == 0;
     if (!is_blank && from->filled++ == 0)
@@ -154,7 +158,7 @@ static void handle_line(const attr_input *input, source *from, pfz_span line)
             pfz_buf_printf(&from->complaints, ", column %" PRIu64, error.offset + 1);
         pfz_buf_printf(&from->complaints, ": %s\n", error.message);
     }
-    from->is_undecided &= !attr;
+    from->is_undecided &= !attr && !is_ours;
     if (!from->is_undecided)
         complain(from);
     if (attr && !input->handle(attr, from->lines.number, input->context, &from->out))
@@ -206,9 +210,7 @@ static bool read_source(const attr_input *input, const char *name, int fd)
     }
     pasted_finish(&from.pasted);
     from.all_good &= cli_flush(&from.out);
-    if (!from.is_pasted)
-        complain(&from);
-    pfz_buf_free(&from.complaints);
+    complain(&from);
     if (problem)
         cli_message("%s: line %zu: %s", name, from.lines.number + 1, problem);
     else if (from.is_program)

@@ -152,13 +152,13 @@ static void read_strace_call(pfz_span rest, pasted_call *call)
             pfz_span_equals(first_word(rest), errno_name(error).text) ? -error : call->result;
 }
 
-/* A mail may have wrapped it. */
+/* A mail may have wrapped it, and a terminal even within a word. */
 static void read_in_braces(pasted_reader *r, pfz_span line)
 {
     pfz_span inside;
     bool ends = pfz_span_cut(&line, '}', &inside);
+    pfz_buf_puts(&r->fields, inside.size && *inside.data == '/' ? " " : "");
     pfz_buf_append(&r->fields, inside.data, inside.size);
-    pfz_buf_putc(&r->fields, ' ');
     if (ends) {
         read_strace_call(line, &r->call);
         r->place = AFTER_CALL;
@@ -200,7 +200,7 @@ static void read_perf_call(pfz_span rest, pasted_call *call)
         take_number(&rest, ' ', &call->result);
 }
 
-/* Of the calls with one attr, the first stands for all. */
+/* Of the calls with one attr, the first that fails stands for all, or else the last. */
 static void read_after_start(pasted_reader *r, pfz_span line)
 {
     pfz_span rest = pfz_span_trim(line);
@@ -208,7 +208,8 @@ static void read_after_start(pasted_reader *r, pfz_span line)
         return;
     if (r->place == IN_BRACES) {
         read_in_braces(r, line);
-    } else if (r->place != AFTER_CALL && skip_past(&rest, "sys_perf_event_open:")) {
+    } else if (r->place != BETWEEN_ATTRS && skip_past(&rest, "sys_perf_event_open:")) {
+        r->call.result = 0;
         read_perf_call(rest, &r->call);
         r->place = AFTER_CALL;
     } else if (r->place == IN_BLOCK && *rest.data == '-') {
@@ -222,27 +223,52 @@ static void read_after_start(pasted_reader *r, pfz_span line)
     }
 }
 
+static bool has(pfz_span line, const char *text)
+{
+    return pfz_span_find(line, text) != SIZE_MAX;
+}
+
+static pfz_span unquoted(pfz_span line)
+{
+    for (pfz_span rest = pfz_span_trim(line); pfz_span_consume(&rest, ">");
+         rest = pfz_span_trim(rest))
+        line = rest;
+    return line;
+}
+
 /* perf leaves out a type of 0. */
 static size_t evlist_start(pfz_span line)
 {
-    return PFZ_MIN(pfz_span_find(line, EVLIST_START), pfz_span_find(line, ": size: "));
+    return has(line, ", size: ")          ? pfz_span_find(line, EVLIST_START)
+           : has(line, ", sample_type: ") ? pfz_span_find(line, ": size: ")
+                                          : SIZE_MAX;
+}
+
+/* Other calls have a struct that starts with a type too. */
+static size_t strace_start(pfz_span line)
+{
+    pfz_span start = pfz_span_trim(unquoted(line));
+    bool is_attr = has(line, "perf_event_open(") || has(line, "PERF_EVENT_IOC_") ||
+                   has(line, STRACE_START "PERF_TYPE_") || pfz_span_consume(&start, STRACE_START);
+    return is_attr ? pfz_span_find(line, STRACE_START) : SIZE_MAX;
 }
 
 bool pasted_starts_attr(pfz_span line)
 {
-    return pfz_span_find(line, STRACE_START) != SIZE_MAX ||
-           pfz_span_find(line, BLOCK_START) != SIZE_MAX || evlist_start(line) != SIZE_MAX;
+    return strace_start(line) != SIZE_MAX || has(line, BLOCK_START) ||
+           evlist_start(line) != SIZE_MAX;
 }
 
 void pasted_read_line(pasted_reader *r, pfz_span line, size_t number)
 {
+    line = unquoted(line);
     if (!pasted_starts_attr(line)) {
         read_after_start(r, line);
         return;
     }
     hand_in(r);
     r->call = (pasted_call){number, SIZE_MAX};
-    size_t brace = pfz_span_find(line, STRACE_START), list = evlist_start(line);
+    size_t brace = strace_start(line), list = evlist_start(line);
     r->place = brace != SIZE_MAX ? IN_BRACES : IN_BLOCK;
     if (brace != SIZE_MAX) {
         read_in_braces(r, pfz_span_skip(line, brace + 1));

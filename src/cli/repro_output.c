@@ -95,6 +95,10 @@ static void print_json(const case_result *result, pfz_buf *out)
     pfz_json_uint(&json, "stuck", result->stuck);
     pfz_json_string(&json, "other", result->t.other[0] ? result->t.other : NULL);
     pfz_json_string(&json, "missing", result->missing.size ? result->missing.data : NULL);
+    if (result->item->source.size) {
+        pfz_json_string(&json, "output", pfz_buf_string(&result->t.output));
+        pfz_json_bool(&json, "stopped", result->t.was_stopped);
+    }
     ignored_print_json(&result->ignored, &json);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');

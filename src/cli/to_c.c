@@ -14,7 +14,7 @@ static bool print_confirmed(const replay_case *item, bool is_altered, bool is_se
     char *path = xprintf("%s/" FINDING_C, item->path);
     bool is_silent = item->found.title && title_is_of_check(item->found.title);
     bool printed = (is_silent || (is_selftest && item->found.title)) && !is_altered &&
-                   file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
+                   item->found.repro.has_c && file_read(path, PROG_MAX_FILE, out, NULL) == PFZ_OK;
     if (is_silent && !printed)
         cli_message(
             "this file does not test for the fault; the one that 'perfuzz minimize' writes does");
@@ -48,13 +48,13 @@ static int write_output(const char *path, const replay_case *item, const pfz_buf
 }
 
 /* One that can never fail would be no test. */
-static bool make_selftest(const replay_case *item, pfz_buf *source)
+static bool make_selftest(const replay_case *item, bool is_confirmed, pfz_buf *source)
 {
     pfz_buf test = {0};
     bool is_silent = item->found.title && title_is_of_check(item->found.title);
-    if ((is_silent && !strstr(pfz_buf_string(source), "bug();")) ||
-        !emit_kselftest(pfz_span_of_buf(source), &test)) {
+    if ((is_silent && !is_confirmed) || !emit_kselftest(pfz_span_of_buf(source), &test)) {
         cli_message("%s: it has no confirmed " FINDING_C " to make a test of", item->path);
+        pfz_buf_free(&test);
         return false;
     }
     pfz_buf_free(source);
@@ -78,7 +78,7 @@ static int run(const cli_command *command, int argc, char **argv)
 {
     const char *output = NULL;
     uint64_t rounds = 0;
-    bool verbose = false, holds = false, is_selftest = false;
+    bool verbose = false, holds = false, is_selftest = false, is_confirmed = false;
     const cli_option options[] = {
         {"output", "FILE", "write it there, not to standard output", .text = &output,
          .letter = 'o'},
@@ -110,7 +110,8 @@ static int run(const cli_command *command, int argc, char **argv)
     } else if ((fault = schedule_fault(&cases.items->programs, holds))) {
         cli_message("%s: %s", argv[0], fault);
         done = false;
-    } else if (!print_confirmed(cases.items, rounds || verbose || holds, is_selftest, &out)) {
+    } else if (!(is_confirmed =
+                     print_confirmed(cases.items, rounds || verbose || holds, is_selftest, &out))) {
         const finding *found = &cases.items->found;
         const prog_list *programs = &cases.items->programs;
         if (!rounds && !holds && prog_schedule(programs->items[programs->count - 1]).first != NO_OP)
@@ -120,7 +121,7 @@ static int run(const cli_command *command, int argc, char **argv)
                                rounds, .shows_results = verbose, .holds = holds},
                &out);
     }
-    done = done && (!is_selftest || make_selftest(cases.items, &out));
+    done = done && (!is_selftest || make_selftest(cases.items, is_confirmed, &out));
     int code = CLI_INVALID;
     if (done && output)
         code = write_output(output, cases.items, &out);

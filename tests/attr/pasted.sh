@@ -13,7 +13,8 @@ expect_exit 0 "$PERFUZZ" data stats --json own.data
 saved=$(grep -o '"hex": *"[0-9a-f]*"' stdout | head -n 1 | cut -d '"' -f 4 | "$PERFUZZ" attr decode)
 [[ $saved == *sample_stack_user=512* ]] || fail "no attr in the recording: $saved"
 fold -s -w 72 verbose.log | sed 's/$/\r/' >mailed.log
-for log in verbose.log raw.log perf.log evlist.log mailed.log; do
+sed 's/^/> > /' perf.log >quoted.log
+for log in quoted.log verbose.log raw.log perf.log evlist.log mailed.log; do
     expect_exit 0 "$PERFUZZ" attr decode "$log"
     grep -qxF "$saved" stdout || fail "$log does not give: $saved"
 done
@@ -37,3 +38,22 @@ expect_text stdout 'line 7: no rule explains its ENOSPC'
 head -c 100 <(tail -n 1 failed.log) >cut.log
 expect_exit 1 "$PERFUZZ" attr decode cut.log
 expect_text stderr 'cut.log: line 1: the attr is cut short'
+
+cat >mixed.log <<'LOG'
+type=BOGUS
+perf_event_open({type=PERF_TYPE_SOFTWARE, config=0}, -1, -1, -1, 0) = -1 EMFILE
+ioctl(3, VIDIOC_REQBUFS, {type=V4L2_BUF_TYPE_VIDEO_CAPTURE, count=3}) = 0
+mmap: size: 4096
+type=SOFTWARE sigtrap=1
+perf_event_attr:
+  type 1
+------
+sys_perf_event_open: pid 9  cpu 0  group_fd -1  flags 0x8 = 5
+sys_perf_event_open: pid 9  cpu 1  group_fd -1  flags 0x8
+sys_perf_event_open failed, error -19
+LOG
+expect_exit 1 "$PERFUZZ" attr check --json mixed.log
+expect_equal "$(jq -r '"\(.line) \(.valid) \(.failed_with)"' stdout | xargs)" '2 false EMFILE 5 false null 6 true ENODEV'
+expect_equal "$(grep -o 'line [0-9]*' stderr)" 'line 1'
+expect_exit 1 "$PERFUZZ" attr check mixed.log
+expect_text stdout 'no rule explains its EMFILE; but it would also get EINVAL'

@@ -56,3 +56,11 @@ expect_exit 0 "$PERFUZZ" to-c crash.prog -o ./-crash.c
 expect_exit 1 "$PERFUZZ" repro --kernel "$KERNEL" --time 1 --json -- endless.c unready.c failing.c broken.c -crash.c
 expect_equal "$(jq -r '.title // .untested // "ok"' stdout | cut -c 1-28 | paste -s -d '|')" \
     'ok|it exited with 1|the reproducer exits with 1|it does not compile: cc fail|panic: sysrq triggered crash'
+expect_text stdout 'broken.c:1:25: error'
+
+# A selftest whose event is missing has tested nothing.
+program absent.prog <<<'open event=e0 attr type=SOFTWARE config=0x7777 exclude_kernel=1'
+expect_exit 0 "$PERFUZZ" to-c absent.prog --kselftest -o absent.c
+expect_exit 0 cc -Wall -Werror -c absent.c
+expect_exit 125 "$PERFUZZ" repro absent.c --kernel "$KERNEL"
+expect_text stdout '# SKIP it cannot tell'

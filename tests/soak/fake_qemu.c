@@ -210,6 +210,9 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
         answer->results[i].status = unit && strcmp(unit, "missing") == 0     ? STATUS_MISSING
                                     : step->arg[ARG_POINTER] == POINTER_GOOD ? 0
                                                                              : EFAULT;
+        answer->results[i].is_new = true;
+        answer->results[i].closes_on_exec =
+            step->kind == OP_OPEN && (step->arg[ARG_FLAGS] & PFZ_FLAG_FD_CLOEXEC);
         answer->trace[answer->trace_count++] =
             1u << 16 | (uint32_t)step->kind << 8 | (i ? step[-1].kind : 0u);
     }

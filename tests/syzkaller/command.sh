@@ -36,3 +36,16 @@ echo 'close(r0' >cut.syz
 expect_exit 1 "$PERFUZZ" corpus import two cut.syz every-kind
 expect_text stderr 'cut.syz: line 1, column 9'
 expect_text stdout '1 program: 1 added'
+
+cat >around <<'SYZ'
+pipe(&(0x7f0000000000)={<r0=>0xffffffffffffffff, <r1=>0xffffffffffffffff})
+r2 = perf_event_open(&(0x7f0000000040)={0x1, 0x40}, 0x0, 0xffffffffffffffff, r1, 0x0)
+close_range(r2, r2, 0x4)
+ppoll(&(0x7f0000000100)=[{0x5}], 0x1, 0x0, 0x0, 0x0)
+SYZ
+expect_exit 0 "$PERFUZZ" corpus import three around
+expect_text three/*.prog 'group=file'
+expect_text three/*.prog 'poll event=e0 value=100'
+echo '12:00:01 executing program 0:' | cat - around >log
+expect_exit 1 "$PERFUZZ" corpus import three log
+expect_text stderr 'line 1: this is a log'

@@ -66,7 +66,7 @@ static const pfz_attr_rule *forbids(model *m, const op *open, int32_t paranoid)
 {
     const pfz_attr_rule *broken[MAX_BROKEN_RULES];
     open_call call = model_call_of(m, open);
-    call.denied = privileges_denied(paranoid, 0) & ~(unsigned)PRIVILEGES_OVER_OTHERS;
+    call.denied = privileges_denied_to_user(paranoid);
     for (size_t i = 0, count = target_check(&m->kernel, &call, false, broken); i < count; i++) {
         if (broken[i]->error_number == EACCES || broken[i]->error_number == EPERM)
             return broken[i];

@@ -33,6 +33,20 @@ static bool run(char *const *argv, int output, int diagnostics, int *exit_status
     return cause == 0;
 }
 
+/* A compiler first says where it was. */
+static pfz_span telling_line(pfz_span said)
+{
+    pfz_span first = {0};
+    pfz_lines lines = {said};
+    for (pfz_span line; pfz_lines_next(&lines, &line);) {
+        if (pfz_span_find(line, "error: ") != SIZE_MAX ||
+            pfz_span_find(line, "undefined reference") != SIZE_MAX)
+            return line;
+        first = first.size ? first : line;
+    }
+    return first;
+}
+
 pfz_status process_capture(char *const *argv, pfz_buf *output, pfz_error *error)
 {
     int fds[] = {memfd_create("output", MFD_CLOEXEC), memfd_create("diagnostics", MFD_CLOEXEC)};
@@ -43,8 +57,7 @@ pfz_status process_capture(char *const *argv, pfz_buf *output, pfz_error *error)
     } else if (exit_status != 0) {
         pfz_buf said = {0};
         read_from_start(fds[1], &said);
-        pfz_span line = {0};
-        pfz_lines_next(&(pfz_lines){pfz_span_of_buf(&said)}, &line);
+        pfz_span line = telling_line(pfz_span_of_buf(&said));
         status = pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "%s failed: %.*s", argv[0],
                           (int)PFZ_MIN(line.size, 300), line.size ? line.data : "");
         pfz_buf_free(&said);

@@ -69,4 +69,14 @@ typedef enum privilege {
 /* The privileges that a task lacks. Bit N of `capabilities` is the capability N. */
 unsigned privileges_denied(int64_t paranoid, uint64_t capabilities);
 
+enum {
+    DEFAULT_PARANOID = 2
+};
+
+/* Those that an ordinary user lacks for its own tasks. */
+static inline unsigned privileges_denied_to_user(int64_t paranoid)
+{
+    return privileges_denied(paranoid, 0) & ~(unsigned)PRIVILEGES_OVER_OTHERS;
+}
+
 #endif

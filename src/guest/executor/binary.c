@@ -9,6 +9,10 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
+enum {
+    MOST_PRINTED_BYTES = 1 << 26 /* an endless loop must not use up the guest's memory */
+};
+
 /* What a program that was written for a whole system takes for granted. */
 static void furnish_guest(void)
 {
@@ -40,7 +44,7 @@ pid_t binary_start(const queue *shared, const queue_slot *slot, int *output)
         furnish_guest();
     bool is_ready =
         pfz_write_all(code, shared->bulk, PFZ_MIN(slot->binary_size, sizeof shared->bulk)) &&
-        ftruncate(*output, BINARY_OUTPUT_BYTES) == 0 &&
+        ftruncate(*output, MOST_PRINTED_BYTES) == 0 &&
         fcntl(*output, F_ADD_SEALS, F_SEAL_GROW) == 0;
     pid_t pid = is_ready ? fork() : -1;
     if (pid == 0)

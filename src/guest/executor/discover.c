@@ -71,7 +71,7 @@ static void add_options(pfz_buf *facts, bool has_kasan)
         {"KFENCE", DEBUGFS "/kfence"},
         {"KCOV", DEBUGFS "/kcov"},
         {"FAULT_INJECTION", "/proc/self/fail-nth"},
-        {"SLUB_DEBUG", "/proc/slabinfo"},
+        {"SLUB_DEBUG", "/sys/kernel/slab/kmalloc-64/sanity_checks"},
         {"DETECT_HUNG_TASK", "/proc/sys/kernel/hung_task_timeout_secs"},
         {"HOTPLUG_CPU", "/sys/devices/system/cpu/cpu1/online"},
         {"EVENT_TRACING", "/sys/bus/event_source/devices/tracepoint"},

@@ -26,7 +26,8 @@ typedef struct emit_request {
     const char *hits; /* how often it did, for the opening comment; may be NULL */
 } emit_request;
 
-void emit_c(const emit_request *request, pfz_buf *out);
+/* Gives whether the file says that it takes root. */
+bool emit_c(const emit_request *request, pfz_buf *out);
 
 /* heading.c */
 

@@ -249,7 +249,7 @@ static void emit_main(layout *l, bool has_notes, pfz_buf *out)
     pfz_buf_printf(out, "    return %s;\n}\n", l->is_supervised ? "turns->exit_code" : "0");
 }
 
-void emit_c(const emit_request *request, pfz_buf *out)
+bool emit_c(const emit_request *request, pfz_buf *out)
 {
     layout *l = xcalloc(1, sizeof *l);
     emitter *e = &l->e;
@@ -281,4 +281,5 @@ void emit_c(const emit_request *request, pfz_buf *out)
     for (size_t i = 0; i < PFZ_COUNT(all); i++)
         pfz_buf_free(all[i]);
     free(l);
+    return needs_root;
 }

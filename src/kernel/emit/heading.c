@@ -24,14 +24,11 @@ void emit_heading(const emit_request *request, bool needs_root, bool has_threads
     print_in_comment(request->kernel ? request->kernel : "", out);
     pfz_buf_puts(out, request->hits ? ".\n * It hit " : "");
     print_in_comment(request->hits ? request->hits : "", out);
-    pfz_buf_printf(
-        out,
-        ".\n * On a test machine only, as %s, with perf_event_paranoid %" PRId32 ":"
-        " cc %s-o repro repro.c && ./repro\n%s */\n",
-        needs_root ? "root" : "any user", request->paranoid, has_threads ? "-pthread " : "",
-        request->wrong
-            ? " * It exits 1 if the kernel is wrong, 0 if not, and 125 if it cannot tell.\n"
-            : "");
+    pfz_buf_printf(out,
+                   ".\n * On a test machine only, as %s, with perf_event_paranoid %" PRId32 ":"
+                   " cc %s-o repro repro.c && ./repro\n%s */\n",
+                   needs_root ? "root" : "any user", request->paranoid,
+                   has_threads ? "-pthread " : "", request->wrong ? HEADING_EXIT_CODES "\n" : "");
 }
 
 c_heading c_heading_of(pfz_span source)

@@ -14,7 +14,8 @@
 enum {
     FIRST_DESCRIPTOR = 3,
     MOST_POLL_MS = 100,
-    FIOASYNC_REQUEST = 0x5452
+    FIOASYNC_REQUEST = 0x5452,
+    RANGE_ON_EXEC = 4 /* CLOSE_RANGE_CLOEXEC */
 };
 
 /* Past the table for one that is none. */
@@ -209,6 +210,8 @@ static const char *closes(importer *im)
 static const char *closes_range(importer *im)
 {
     const char *reason = NO_EVENT;
+    if (NUMBER(im, 2) & RANGE_ON_EXEC)
+        return NO_USE;
     uint64_t last = PFZ_MIN(number_of(im, ARGUMENT(im, 1)), SYZ_DESCRIPTORS);
     for (uint64_t number = number_of(im, ARGUMENT(im, 0)); number <= last; number++)
         reason = close_number(im, number) ? reason : NULL;
@@ -259,16 +262,28 @@ static const char *reads_vector(importer *im)
     return keep_if_of_event(im, step);
 }
 
-static const char *polls(importer *im)
+static const char *poll_for(importer *im, uint64_t ms)
 {
     const syz_value *list = syz_item(ARGUMENT(im, 0), 0);
     const char *reason = NO_EVENT;
     for (size_t i = 0; i < list->count; i++) {
         op step = on_event(im, OP_POLL, syz_item(&list->items[i], 0));
-        step.arg[ARG_VALUE] = reason ? PFZ_MIN(NUMBER(im, 2), MOST_POLL_MS) : 0;
+        step.arg[ARG_VALUE] = reason ? PFZ_MIN(ms, MOST_POLL_MS) : 0;
         reason = keep_if_of_event(im, step) ? reason : NULL;
     }
     return reason;
+}
+
+static const char *polls(importer *im)
+{
+    return poll_for(im, NUMBER(im, 2));
+}
+
+static const char *polls_finely(importer *im)
+{
+    const syz_value *time = syz_item(ARGUMENT(im, 2), 0);
+    bool is_long = ARGUMENT(im, 2)->kind != SYZ_POINTER || syz_item(time, 0)->number;
+    return poll_for(im, is_long ? MOST_POLL_MS : syz_item(time, 1)->number / 1000000);
 }
 
 static const char *watches(importer *im)
@@ -366,7 +381,8 @@ static const struct {
     {"perf_event_open", opens},  {"ioctl", controls},             {"fcntl", controls_file},
     {"close", closes},           {"close_range", closes_range},   {"dup", duplicates},
     {"dup2 dup3", duplicates_onto}, {"read", reads},              {"readv", reads_vector},
-    {"poll ppoll", polls},       {"epoll_ctl", watches},          {"openat", opens_file},
+    {"poll", polls},             {"ppoll", polls_finely},
+    {"epoll_ctl", watches},      {"openat", opens_file},
     {"mmap", import_mmap},       {"munmap", import_munmap},       {"mremap", import_mremap},
     {"mprotect", import_mprotect}, {"madvise", import_madvise},   {"getpid gettid getpgid getpgrp", names_itself},
     {"fork vfork clone clone3 syz_clone syz_clone3", forks},      {"execve execveat", executes},

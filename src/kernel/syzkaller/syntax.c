@@ -139,9 +139,10 @@ static bool take_pointer(reader *r, syz_value *value)
 
 static bool take_plain_value(reader *r, syz_value *value)
 {
-    uint64_t unused;
-    if (takes(r, "<"))
-        return take_resource(r, &unused) && needs(r, "=>") && take_value(r, value);
+    if (takes(r, "<")) {
+        value->is_result = true;
+        return take_resource(r, &value->result) && needs(r, "=>") && take_value(r, value);
+    }
     if (takes(r, "&"))
         return take_pointer(r, value);
     if (takes(r, "{"))

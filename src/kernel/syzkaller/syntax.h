@@ -23,6 +23,8 @@ typedef struct syz_value {
     uint64_t number; /* the value, the resource's number or the address */
     pfz_span name;   /* of a union's option, or of a call */
     bool is_auto;
+    bool is_result; /* the call leaves a resource there: the one of `result` */
+    uint64_t result;
     bool is_squashed; /* a pointer to ANY: a list of blobs and resources */
     pfz_buf bytes;
     struct syz_value *items;

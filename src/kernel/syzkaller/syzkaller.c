@@ -65,6 +65,15 @@ static uint64_t rerun(importer *im, uint64_t wanted)
     return made;
 }
 
+/* As those of a pipe. They take numbers, and are no events. */
+static void note_results(importer *im, const syz_value *value)
+{
+    if (value->is_result)
+        im->resources[value->result] = import_descriptor(im, (descriptor){FD_IS_FILE});
+    for (size_t i = 0; i < value->count; i++)
+        note_results(im, &value->items[i]);
+}
+
 static void import_call(importer *im, size_t line, unsigned *thread, pfz_buf *notes)
 {
     const syz_call *call = im->call;
@@ -73,13 +82,14 @@ static void import_call(importer *im, size_t line, unsigned *thread, pfz_buf *no
     im->task = 0;
     im->overflow = NULL;
     im->task = call->is_async && translate ? choose_thread(im, thread) : 0;
-    bool lacks_thread = call->is_async && !im->task;
     size_t before = im->program->count;
     im->result = translate || call->result == SYZ_NO_RESULT
                      ? (resource){IS_UNSET}
                      : import_descriptor(im, (descriptor){FD_IS_FILE});
     const char *reason = translate ? translate(im) : "perfuzz has no such operation";
     reason = reason ? reason : im->overflow;
+    if (!translate)
+        note_results(im, &call->arguments);
     if (call->result != SYZ_NO_RESULT)
         im->resources[call->result] = im->result;
     bool is_kept = !reason && im->program->count > before;
@@ -89,8 +99,8 @@ static void import_call(importer *im, size_t line, unsigned *thread, pfz_buf *no
     if (reruns < call->reruns)
         pfz_buf_printf(notes, "line %zu: %.*s is repeated %" PRIu64 " times, not %" PRIu64 "\n",
                        line, PFZ_SPAN_ARGS(name), reruns, call->reruns);
-    if (is_kept && lacks_thread)
-        pfz_buf_printf(notes, "line %zu: %.*s is not async, as no task is left for it\n", line,
+    if (is_kept && call->is_async && !im->task)
+        pfz_buf_printf(notes, "line %zu: %.*s is not async, as no thread can take it\n", line,
                        PFZ_SPAN_ARGS(name));
 }
 
@@ -116,6 +126,11 @@ static pfz_status import_lines(importer *im, pfz_span text, pfz_buf *notes, pfz_
             note_options(content, lines.number, notes);
             continue;
         }
+        if (pfz_span_find(content, "executing program ") != SIZE_MAX)
+            return pfz_fail(
+                error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                "line %zu: this is a log of many programs; save one of them, without this line",
+                lines.number);
         im->call = &call;
         if (syz_parse_call(line, &call, &fault) == PFZ_OK)
             import_call(im, lines.number, &thread, notes);

@@ -4,6 +4,7 @@
 #include "common/os/file.h"
 #include "common/os/process.h"
 #include "common/prog/queue.h"
+#include "lib/base/error.h"
 
 #include <stdlib.h>
 
@@ -34,8 +35,12 @@ pfz_status compile_file(arch_id arch, const char *path, pfz_buf *binary, pfz_err
                            NULL};
     pfz_buf printed = {0};
     pfz_status status = process_capture((char *const *)words, &printed, error);
-    if (status == PFZ_OK)
-        status = file_read(output, QUEUE_BULK_BYTES, binary, error);
+    if (status == PFZ_OK && file_read(output, QUEUE_BULK_BYTES, binary, NULL) != PFZ_OK) {
+        pfz_buf_free(binary);
+        status = pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                          "%s gave no executable of at most %u MiB", words[0],
+                          (unsigned)QUEUE_BULK_BYTES >> 20);
+    }
     folder_remove(scratch);
     pfz_buf_free(&printed);
     free(input);

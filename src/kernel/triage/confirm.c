@@ -1,4 +1,5 @@
 /* Tries a finding's C file: it has to hit, and to pass on a healthy kernel. */
+#include "common/target/rules.h"
 #include "kernel/emit/emit.h"
 #include "kernel/triage/compile.h"
 #include "kernel/triage/state.h"
@@ -47,29 +48,47 @@ static void explain_miss(triage *g, const emit_request *request)
 }
 
 /* Gives in how many of its runs the file hit. It is run again only if it did in the first. */
-static unsigned try_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
+static unsigned run_c(triage *g, const emit_request *request, unsigned runs, pfz_buf *source)
 {
     pfz_buf binary = {0};
     pfz_error error;
     unsigned hits = 0;
+    machine_options conditions = g->conditions;
+    conditions.paranoid = request->paranoid;
     pfz_buf_truncate(source, 0);
-    emit_c(request, source);
+    /* With a user of its own, it becomes that one itself. */
+    uint32_t user = emit_c(request, source) || request->uid ? 0 : PROG_NOBODY;
     if (compile_static(g->t.r->from->arch, source, &binary, &error) != PFZ_OK) {
         snprintf(g->note, sizeof g->note, "it was not run: %.280s", error.message);
         runs = 0;
     }
     pfz_span file = pfz_span_of_buf(&binary);
+    replayer_set_conditions(g->t.r, &conditions);
     for (unsigned run = 0; run < runs && (hits || !run); run++) {
         g->t.r->is_up = false;
-        hits += trial_run_binary(&g->t, (job){.binary = file}, request->programs[0],
-                                 LATE_SETTLE_MS) == TRIAL_HIT;
+        hits += trial_run_binary(&g->t, (job){.binary = file, .binary_uid = user},
+                                 request->programs[0], LATE_SETTLE_MS) == TRIAL_HIT;
     }
+    replayer_set_conditions(g->t.r, &g->conditions);
     if (runs && !hits)
         explain_miss(g, request);
     if (hits && g->options->healthy && !passes_on_healthy_kernel(g, file, request->programs[0]))
         hits = 0;
     pfz_buf_free(&binary);
     return hits;
+}
+
+/* The file says "as any user" only if it has hit that way. */
+static unsigned try_c(triage *g, emit_request *request, unsigned runs, pfz_buf *source)
+{
+    request->is_for_anyone = g->is_for_anyone && !request->uid && !request->holds;
+    request->paranoid = DEFAULT_PARANOID;
+    unsigned hits = request->is_for_anyone ? run_c(g, request, runs, source) : 0;
+    if (hits)
+        return hits;
+    request->is_for_anyone = false;
+    request->paranoid = g->conditions.paranoid;
+    return g->is_refuted ? 0 : run_c(g, request, runs, source);
 }
 
 /* A swept delay needs nothing of the kernel, so holds are only for a window that it misses. */
@@ -106,7 +125,6 @@ bool confirm_c(triage *g, const prog_list *programs, const repro_facts *rate, pf
                             rate->hits < rate->runs ? 3 * runs_to_be_sure(rate->hits, rate->runs)
                                                     : 1,
                             title_is_of_check(g->t.title) ? &g->t.wrong : NULL};
-    request.is_for_anyone = g->is_for_anyone;
     request.is_plain = true;
     if (check_of_title(g->t.title) == CHECK_LEAK_OBJECTS)
         request.rounds = LEAK_RUNS;

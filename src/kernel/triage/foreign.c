@@ -12,8 +12,7 @@
 
 #define FAILS_TITLE "the reproducer exits with 1"
 
-/* A test says with 1 that the kernel is wrong. syzkaller says with it that its set-up has failed.
- */
+/* With 1, a test says that the kernel is wrong, and syzkaller that its set-up has failed. */
 static bool has_failed_its_test(trial *t, c_heading heading)
 {
     char *title = xspandup(heading.title), *name = xspandup(heading.known);

@@ -7,6 +7,7 @@
 
 enum {
     QUICK_RUNS = 3,
+    SURE_RUNS = 5, /* that many hits in a row end the measuring */
     RATE_RUNS = 20,
     LATE_SETTLE_MS = 1500
 };
@@ -31,11 +32,16 @@ typedef struct triage {
     char note[320];         /* about the C file */
 } triage;
 
-/* triage.c: the number of the run that hit, or 0. */
+/* triage.c */
+
+/* The number of the run that hit, or 0. */
 uint64_t runs_until_hit(triage *g, const prog_list *programs, uint64_t most);
+/* Starts on a fresh boot. Goes past `enough` runs only while it has too few hits to tell. */
+void measure_rate(triage *g, const prog_list *programs, uint64_t sure, uint64_t enough,
+                  repro_facts *rate);
 
 /* privilege.c: says who can bring it about. Programs that any user can run replace the others. */
-void find_privilege(triage *g, prog_list *programs, const repro_facts *rate, pfz_buf *words);
+void find_privilege(triage *g, prog_list *programs, repro_facts *rate, pfz_buf *words);
 
 /* confirm.c: writes the programs as C, and gives whether that hit. The note says when, or why not.
  */

@@ -17,7 +17,6 @@
 #include <string.h>
 
 enum {
-    SURE_RUNS = 5, /* that many hits in a row end the measuring */
     MOST_SHRUNK_PROGRAMS = 4,
     PATIENT_RUNS = 300,
     PATIENCE_HALF_LIFE_MS = 30000,
@@ -140,9 +139,8 @@ static bool find_guilty(triage *g, prog_list *programs)
     return runs_until_hit(g, programs, PATIENT_RUNS / 3);
 }
 
-/* Starts on a fresh boot. Goes past `enough` runs only while it has too few hits to tell. */
-static void measure_rate(triage *g, const prog_list *programs, uint64_t sure, uint64_t enough,
-                         repro_facts *rate)
+void measure_rate(triage *g, const prog_list *programs, uint64_t sure, uint64_t enough,
+                  repro_facts *rate)
 {
     rate->hits = rate->runs = 0;
     g->t.r->is_up = false;

@@ -206,6 +206,7 @@ trial_result trial_run_binary(trial *t, job how, const prog *made_from, uint64_t
     outcome result;
     t->exit_code = 0;
     t->was_stopped = t->saw_other = false;
+    pfz_buf_truncate(&t->output, 0);
     if (t->status == PFZ_OK)
         t->status = replayer_run(t->r, made_from, how, &result, &t->error);
     if (t->status != PFZ_OK)
@@ -216,7 +217,6 @@ trial_result trial_run_binary(trial *t, job how, const prog *made_from, uint64_t
     const evidence *seen = &result.answer->seen;
     t->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
     t->was_stopped = result.answer->stuck;
-    pfz_buf_truncate(&t->output, 0);
     pfz_buf_append(&t->output, seen->bytes, PFZ_MIN(seen->used, BINARY_OUTPUT_BYTES));
     if (title_is_of_check(t->title))
         return t->exit_code == 1 ? TRIAL_HIT : TRIAL_MISS;
