@@ -8,6 +8,7 @@ need gcov
 expect_exit 1 "$PERFUZZ" compare --kernel "$PERFUZZ_COVERAGE_KERNEL" --against "$PERFUZZ_PLANTED_KERNEL" \
     --append planted=short-read --seed 1 --time 300 --first --json --out changed
 expect_json stdout '.differences | map(.kind + ": " + .title) == ["layout: read with read_format=LOST: 16 bytes -> 8 bytes"]'
+expect_json stdout '.differences[0].wrong | .base == null and (.patched | startswith("ABI read-layout"))'
 expect_equal "$(grep -c '^t0' "changed/$(jq -r '.differences[0].program' stdout)")" 2
 
 # A patch that claims one line which every read runs, and one which only a driver can.
