@@ -25,7 +25,7 @@ void harness_run(const uint8_t *data, size_t size, pfz_rng *rng)
     for (size_t i = 0; i < first.count; i++) {
         REQUIRE(first.files[i].line_count == second.files[i].line_count);
         for (size_t line = 0; line < first.files[i].line_count; line++)
-            REQUIRE(first.files[i].lines[line] == second.files[i].lines[line]);
+            REQUIRE(first.files[i].lines[line].number == second.files[i].lines[line].number);
     }
     patch_clear(&first);
     patch_clear(&second);

@@ -4,6 +4,7 @@
 #include <asm/irq_regs.h>
 #include <linux/hrtimer.h>
 #include <linux/sched/clock.h>
+#include <linux/version.h>
 
 #define TICK_NS (200 * NSEC_PER_USEC)
 
@@ -46,8 +47,12 @@ static int __init test_pmu_init(void)
     for_each_possible_cpu (cpu) {
         struct hrtimer *timer = per_cpu_ptr(&test_pmu_timer, cpu);
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+        hrtimer_setup(timer, test_pmu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+#else
         hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
         timer->function = test_pmu_tick;
+#endif
     }
     return test_pmu_register_counters() ?: test_pmu_register_trace();
 }

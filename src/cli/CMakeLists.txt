@@ -26,6 +26,7 @@ add_executable(perfuzz
   minimize.c
   options.c
   output.c
+  patch_lines.c
   path.c
   prog_gen.c
   prog_print.c

@@ -23,13 +23,19 @@ struct cli_command {
     int (*run)(const cli_command *command, int argc, char **argv);
 };
 
-/* One of flag, text, number, integer and choice points at the variable to set. */
+typedef struct cli_texts {
+    const char **items;
+    size_t count, most;
+} cli_texts;
+
+/* One of flag, text, texts, number, integer and choice points at the variable to set. */
 typedef struct cli_option {
     const char *name;       /* without the dashes */
     const char *value_name; /* for the help; a choice lists its words itself */
     const char *help;
     bool *flag;
     const char **text;
+    cli_texts *texts; /* for one that may be repeated */
     uint64_t *number;
     int64_t *integer;
     unsigned *choice;           /* gets an index into `choices` */

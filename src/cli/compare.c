@@ -1,7 +1,7 @@
 #include "kernel/compare/compare.h"
 
 #include "cli/machine_args.h"
-#include "common/os/alloc.h"
+#include "cli/patch_lines.h"
 #include "common/os/signals.h"
 #include "lib/base/escape.h"
 
@@ -10,66 +10,6 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-typedef enum line_state {
-    NOT_CODE,
-    REACHED,
-    NOT_REACHED
-} line_state;
-
-/* NULL for one that has no counters. */
-static const covered_file *counters_of(const comparison *result, const changed_file *file)
-{
-    for (size_t i = 0; i < result->lines.count; i++) {
-        if (strcmp(result->lines.files[i].name, file->path) == 0)
-            return &result->lines.files[i];
-    }
-    return NULL;
-}
-
-static line_state state_of(const covered_file *file, uint32_t number)
-{
-    if (!file || number >= file->line_count || !file->lines[number].is_code)
-        return NOT_CODE;
-    return file->lines[number].runs ? REACHED : NOT_REACHED;
-}
-
-static void warn_if_not_applied(const comparison *result, const changed_file *file)
-{
-    const covered_file *counters = counters_of(result, file);
-    pfz_buf source = {0};
-    if (counters && file_read(counters->path, PATCH_MAX_BYTES, &source, NULL) == PFZ_OK &&
-        !patch_is_applied(file, pfz_span_of_buf(&source)))
-        cli_message("warning: %s does not have the patch's lines; was the kernel built with it?",
-                    counters->path);
-    pfz_buf_free(&source);
-}
-
-static void count_lines(const comparison *result, const changed_file *file,
-                        size_t counts[NOT_REACHED + 1])
-{
-    for (size_t i = 0; i < file->line_count; i++)
-        counts[state_of(counters_of(result, file), file->lines[i])]++;
-}
-
-static void print_lines(const comparison *result, const changed_file *file, pfz_buf *out)
-{
-    const covered_file *counters = counters_of(result, file);
-    size_t counts[NOT_REACHED + 1] = {0};
-    count_lines(result, file, counts);
-    pfz_buf_printable(out, file->path, strlen(file->path));
-    if (counters)
-        pfz_buf_printf(out, ": %zu of %zu changed lines of code reached%s", counts[REACHED],
-                       counts[REACHED] + counts[NOT_REACHED],
-                       counts[NOT_REACHED] ? "; never:" : "");
-    else
-        pfz_buf_puts(out, ": not measured");
-    for (size_t i = 0; i < file->line_count; i++) {
-        if (state_of(counters, file->lines[i]) == NOT_REACHED)
-            pfz_buf_printf(out, " %" PRIu32, file->lines[i]);
-    }
-    pfz_buf_putc(out, '\n');
-}
 
 static void print_text(const compare_options *options, const comparison *result, pfz_buf *out)
 {
@@ -97,8 +37,8 @@ static void print_text(const compare_options *options, const comparison *result,
                            result->unstable[which].names[i]);
     }
     ignored_print(&result->ignored, "", out);
-    for (size_t i = 0; result->has_lines && options->changes && i < options->changes->count; i++)
-        print_lines(result, &options->changes->files[i], out);
+    if (result->has_lines && options->changes)
+        patch_lines_print(options->changes, &result->lines, out);
     if (result->programs_in_patch)
         pfz_buf_printf(out, "%" PRIu64 " programs reached a changed function\n",
                        result->programs_in_patch);
@@ -107,23 +47,6 @@ static void print_text(const compare_options *options, const comparison *result,
                    "; %zu of the attr's %zu flags and fields were walked\n",
                    result->count, result->count == 1 ? "" : "s", result->account.tested,
                    options->seed, result->walked, result->walk_length);
-}
-
-static void print_lines_json(const comparison *result, const changed_file *file, pfz_json *json)
-{
-    const covered_file *counters = counters_of(result, file);
-    pfz_json_begin_object(json, NULL);
-    pfz_json_string(json, "path", file->path);
-    pfz_json_bool(json, "measured", counters != NULL);
-    for (line_state state = REACHED; state <= NOT_REACHED; state++) {
-        pfz_json_begin_array(json, state == REACHED ? "reached" : "not_reached");
-        for (size_t i = 0; i < file->line_count; i++) {
-            if (state_of(counters, file->lines[i]) == state)
-                pfz_json_uint(json, NULL, file->lines[i]);
-        }
-        pfz_json_end_array(json);
-    }
-    pfz_json_end_object(json);
 }
 
 static void print_json(const compare_options *options, const comparison *result, pfz_buf *out)
@@ -163,45 +86,10 @@ static void print_json(const compare_options *options, const comparison *result,
         pfz_json_end_array(&json);
     }
     pfz_json_end_object(&json);
-    pfz_json_begin_array(&json, "files");
-    for (size_t i = 0; options->changes && i < options->changes->count; i++)
-        print_lines_json(result, &options->changes->files[i], &json);
-    pfz_json_end_array(&json);
+    patch_lines_print_json(options->changes ? options->changes : &(patch){0}, &result->lines,
+                           &json);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');
-}
-
-/* scripts/build-kernel keeps a build's notes beside its image. NULL if they are not there. */
-static char *notes_beside(const char *image)
-{
-    const char *slash = strrchr(image, '/');
-    char *folder = slash ? xprintf("%.*s/.", (int)(slash - image), image) : xstrdup(".");
-    char *notes = xprintf("%s/kernel/events/core.gcno", folder);
-    if (access(notes, R_OK) != 0) {
-        free(folder);
-        folder = NULL;
-    }
-    free(notes);
-    return folder;
-}
-
-/* Lines decide where gcov has any of the patch's. Otherwise KCOV's functions do. */
-static void account_for_patch(const patch *changes, comparison *result)
-{
-    size_t counts[NOT_REACHED + 1] = {0};
-    for (size_t i = 0; result->has_lines && i < changes->count; i++) {
-        warn_if_not_applied(result, &changes->files[i]);
-        count_lines(result, &changes->files[i], counts);
-    }
-    if (counts[NOT_REACHED] && !counts[REACHED])
-        account_note_gap(&result->account,
-                         "none of the patch's %zu changed lines of code was reached",
-                         counts[NOT_REACHED]);
-    else if (!counts[REACHED] && !result->programs_in_patch)
-        account_note_gap(
-            &result->account,
-            "no changed line or function was seen to run; without --patch, it compares "
-            "the interface alone");
 }
 
 static int compare_and_print(const compare_options *options, bool json)
@@ -210,7 +98,8 @@ static int compare_and_print(const compare_options *options, bool json)
     pfz_buf out = {0};
     compare_kernels(options, &result);
     if (options->changes)
-        account_for_patch(options->changes, &result);
+        patch_lines_account(options->changes, &result.lines, result.programs_in_patch,
+                            &result.account);
     if (result.account.tested || result.count)
         (json ? print_json : print_text)(options, &result, &out);
     if (!cli_flush(&out))
@@ -240,7 +129,7 @@ static int run(const cli_command *command, int argc, char **argv)
          .number = &o.seed},
         {"out", "DIR", "for the programs and logs (default perfuzz-compare)", .text = &o.folder},
         {"first", .help = "stop at the first difference", .flag = &o.first},
-        {"patch", "FILE", "steer towards this diff, and list its lines that were not reached",
+        {"patch", "FILE", "steer towards this diff or mbox, and list its lines that never ran",
          .text = &patch_path},
         {"objects", "DIR", "the patched kernel's build folder, if it has moved",
          .text = &o.gcov.objects},

@@ -1,11 +1,35 @@
 #include "cli/machine_args.h"
+#include "cli/patch_lines.h"
 #include "cli/setup/shipped.h"
 #include "cli/status.h"
 #include "common/os/signals.h"
+#include "kernel/cover/snapshots.h"
 
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+
+static void list_changed_lines(const status_display *display, const patch *changes,
+                               run_account *account)
+{
+    const campaign_options *o = display->options;
+    char *notes = o->machine.kernel ? notes_beside(o->machine.kernel) : NULL;
+    coverage lines = {0};
+    pfz_buf text = {0};
+    pfz_error error;
+    size_t stale = 0;
+    if (!display->has_gcov)
+        cli_message("cannot list the lines not reached: the kernel has no gcov");
+    else if (snapshots_load(&(gcov_source){o->folder, notes, "gcov"}, &lines, &stale, &error) !=
+             PFZ_OK)
+        cli_message("cannot list the lines not reached: %s", error.message);
+    patch_lines_account(changes, &lines, display->in_focus, account);
+    patch_lines_print(changes, &lines, &text);
+    fputs(pfz_buf_string(&text), display->out);
+    pfz_buf_free(&text);
+    coverage_clear(&lines);
+    free(notes);
+}
 
 static int run(const cli_command *command, int argc, char **argv)
 {
@@ -14,7 +38,7 @@ static int run(const cli_command *command, int argc, char **argv)
         .folder = "perfuzz-out", .jobs = 1, .seed = (uint32_t)pfz_rng_next(&fresh)};
     unsigned mode = GEN_OTHER;
     bool seeded = false, guided = false, unguided = false;
-    const char *healthy = NULL;
+    const char *healthy = NULL, *patch_path = NULL;
     const cli_option options[] = {
         {"time", "SECONDS", "how long, after the first boot (default: until Ctrl-C)",
          .number = &o.seconds, .min = 1, .max = INT32_MAX},
@@ -28,10 +52,14 @@ static int run(const cli_command *command, int argc, char **argv)
          .flag = &seeded},
         {"focus", "NAME,...", "dwell on these PMUs, attr fields or kernel functions",
          .text = &o.focus},
+        {"patch", "FILE",
+         "dwell on what this diff or mbox changes, and list its lines that never ran",
+         .text = &patch_path},
         {"mode", .help = "generate only this kind of open", .choice = &mode,
          .choices = gen_mode_names},
         {"guided",
-         .help = "also mutate the corpus; the default with --corpus, --seed-corpus or --focus",
+         .help =
+             "also mutate the corpus; the default with --corpus, --seed-corpus, --focus or --patch",
          .flag = &guided},
         {"unguided", .help = "only generate: keep and mutate nothing", .flag = &unguided},
         {"no-schedules", .help = "spend no time on holding one side of a race",
@@ -55,9 +83,9 @@ static int run(const cli_command *command, int argc, char **argv)
     o.mode = (gen_mode)mode;
     if (guided && unguided)
         cli_usage_error(command, "give --guided or --unguided, not both");
-    o.guidance = unguided                                  ? GUIDANCE_NONE
-                 : guided || o.corpus || seeded || o.focus ? GUIDANCE_MUTATES
-                                                           : GUIDANCE_KEEPS;
+    o.guidance = unguided                                                ? GUIDANCE_NONE
+                 : guided || o.corpus || seeded || o.focus || patch_path ? GUIDANCE_MUTATES
+                                                                         : GUIDANCE_KEEPS;
     if (!o.machine.kernel && o.jobs > 1)
         cli_usage_error(command, "--this-kernel runs one program at a time, so --jobs must be 1");
     if (o.machine.kernel && o.journal_to_stdout)
@@ -65,20 +93,27 @@ static int run(const cli_command *command, int argc, char **argv)
 
     pfz_error error;
     char *seeds = NULL;
-    if (healthy_kernel_open(healthy, o.machine, &o.healthy, &error) != PFZ_OK ||
+    patch changes = {0};
+    if ((patch_path && patch_load(patch_path, &changes, &error) != PFZ_OK) ||
+        healthy_kernel_open(healthy, o.machine, &o.healthy, &error) != PFZ_OK ||
         (seeded && !(o.seeds = seeds = shipped_find(SHIPPED_CORPUS, &error)))) {
         launcher_close(o.healthy);
+        patch_clear(&changes);
         cli_message("%s", error.message);
         return CLI_COULD_NOT_TEST;
     }
 
     status_display display = {&o, o.journal_to_stdout ? stderr : stdout};
+    o.changed_functions = patch_path ? pfz_buf_string(&changes.functions) : NULL;
     o.on_message = status_message;
     o.on_progress = status_progress;
     o.context = &display;
     signals_catch_stop();
     run_account account = {0};
     pfz_status status = campaign_run(&o, &account);
+    if (patch_path && display.introduced)
+        list_changed_lines(&display, &changes, &account);
+    patch_clear(&changes);
     free(seeds);
     launcher_close(o.healthy);
     int code = cli_conclude(&account);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MAX_OPTIONS = 32
+    MAX_OPTIONS = 40
 };
 
 static uint32_t parse_user(const cli_command *command, const char *user)
@@ -42,6 +42,8 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
     *parsed = (machine_args){{.cpus = 2, .memory_mb = 1024}};
     machine_options *to = &parsed->options;
     static ignore_list ignore;
+    static module_list modules;
+    cli_texts given_modules = {(const char *[MOST_MODULES]){0}, .most = MOST_MODULES};
     bool this_kernel = false, for_guest = false;
     unsigned how = accel_from_environment(command);
     const char *user = "root", *skipped_checks = "", *ignore_path = NULL;
@@ -53,6 +55,8 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
         {"kernel", "IMAGE", "boot this kernel in QEMU", .text = &to->kernel},
         {"append", "ARGS", "more for the kernel's command line", .text = &to->append,
          .given = &parsed->given.append},
+        {"module", "FILE", "load this in the guest, as 'FILE.ko NAME=VALUE...'; may be repeated",
+         .texts = &given_modules, .given = &for_guest},
         {"user", "NAME", "run programs as root (the default), nobody or a uid", .text = &user,
          .given = &parsed->given.user},
         {"paranoid", "N", "perf_event_paranoid (default 2)", .integer = &paranoid, .min = -1,
@@ -90,17 +94,22 @@ int machine_args_parse(const cli_command *command, kernel_need need, const cli_o
             "give either --kernel IMAGE or, on a machine that may be crashed, --this-kernel");
     for_guest |= parsed->given.append || parsed->given.cpus || parsed->given.memory;
     if (this_kernel && for_guest)
-        cli_usage_error(command, "--append, --accel, --cpus, --memory and --qemu are for a guest, "
-                                 "not for --this-kernel");
+        cli_usage_error(command,
+                        "--append, --module, --accel, --cpus, --memory and --qemu are for a guest, "
+                        "not for --this-kernel");
     if (silence_seconds <= stuck_seconds)
         cli_usage_error(command, "--silence must be longer than --stuck");
     pfz_error error;
     if (checks_parse(skipped_checks, &to->skipped_checks, &error) != PFZ_OK)
         cli_usage_error(command, "--no-check: %s", error.message);
-    if (ignore_path && ignore_load(&ignore, ignore_path, &error) != PFZ_OK) {
+    pfz_status status = ignore_path ? ignore_load(&ignore, ignore_path, &error) : PFZ_OK;
+    for (size_t i = 0; i < given_modules.count && status == PFZ_OK; i++)
+        status = modules_add(&modules, given_modules.items[i], &error);
+    if (status != PFZ_OK) {
         cli_message("%s", error.message);
         exit(CLI_COULD_NOT_TEST);
     }
+    to->modules = modules;
     to->ignore = &ignore;
     to->accel = (accel)how;
     to->uid = parse_user(command, user);

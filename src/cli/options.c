@@ -107,6 +107,11 @@ static void set_option(const cli_command *command, const cli_option *option, con
         cli_usage_error(command, "--%s needs a value", option->name);
     else if (option->text)
         *option->text = value;
+    else if (option->texts && option->texts->count == option->texts->most)
+        cli_usage_error(command, "--%s is given more than %zu times", option->name,
+                        option->texts->most);
+    else if (option->texts)
+        option->texts->items[option->texts->count++] = value;
     else if (option->choice)
         set_choice(command, option, value);
     else

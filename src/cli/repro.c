@@ -1,12 +1,15 @@
 #include "cli/machine_args.h"
 #include "cli/repro_junit.h"
 #include "cli/repro_output.h"
+#include "common/os/alloc.h"
 #include "common/os/file.h"
 #include "common/os/signals.h"
 #include "kernel/triage/capture.h"
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_DEFAULT_JOBS = 4,
@@ -80,6 +83,37 @@ static void replay_and_capture(session *s, const char *ring_folder)
         cli_message("saved %zu recordings in %s", count, ring_folder);
 }
 
+/* scripts/build-kernel leaves vmlinux beside the image, and the kernel's own build three folders
+ * up. */
+static char *find_vmlinux(const char *image)
+{
+    static const char *const places[] = {"vmlinux", "../../../vmlinux"};
+    const char *slash = strrchr(image, '/');
+    for (size_t i = 0; i < (strstr(image, "/boot/") && strstr(image, "arch/") ? 2u : 1u); i++) {
+        char *path = xprintf("%.*s%s", slash ? (int)(slash + 1 - image) : 0, image, places[i]);
+        if (access(path, R_OK) == 0)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
+static void replay_with_debugger(session *s, const char *ring_folder)
+{
+    pfz_error error;
+    char *found = find_vmlinux(s->how.machine.kernel);
+    debugger gdb = {s->how.vmlinux ? s->how.vmlinux : found, cli_message};
+    s->how.machine.gdb = &gdb;
+    s->how.machine.wanted_functions = DEBUGGER_STOPS;
+    if (debugger_open(&gdb, &error) == PFZ_OK)
+        replay_and_capture(s, ring_folder);
+    else
+        account_note_gap(&s->account, "%s", error.message);
+    s->how.machine.gdb = NULL;
+    debugger_close(&gdb);
+    free(found);
+}
+
 static int run(const cli_command *command, int argc, char **argv)
 {
     static const char *const formats[] = {"text", "ktap", "json", "junit", NULL};
@@ -93,7 +127,7 @@ static int run(const cli_command *command, int argc, char **argv)
                          &s},
                  &cases};
     unsigned format = FORMAT_TEXT;
-    bool format_given = false, json = false, verbose = false;
+    bool format_given = false, json = false, verbose = false, debugs = false;
     const char *ring_folder = NULL;
     const cli_option options[] = {
         {"runs", "N", "how often to run each (default 1; for a finding, as its hit rate needs)",
@@ -108,6 +142,8 @@ static int run(const cli_command *command, int argc, char **argv)
         {"time", "SECONDS", "how long a C file may run (default 30)", .number = &s.how.seconds,
          .min = 1, .max = 1000000},
         {"vmlinux", "FILE", "give traces source lines from this", .text = &s.how.vmlinux},
+        {"gdb", .help = "wait for gdb, and stop where the kernel begins its report",
+         .flag = &debugs},
         {"save-rings", "DIR", "save what the rings held, as perf.data files", .text = &ring_folder},
     };
     int paths = machine_args_parse(command, KERNEL_REQUIRED, options, PFZ_COUNT(options), argc,
@@ -116,6 +152,8 @@ static int run(const cli_command *command, int argc, char **argv)
         cli_usage_error(command, "name a program, a finding, a folder of them or a C file");
     if (verbose && (json || format != FORMAT_TEXT))
         cli_usage_error(command, "--verbose goes with text alone");
+    if (debugs && !where.options.kernel)
+        cli_usage_error(command, "--gdb is for a guest; give --kernel");
     s.how.machine = where.options;
     s.how.chosen = where.given;
     s.how.print_answer = verbose ? repro_print_answer : NULL;
@@ -128,13 +166,15 @@ static int run(const cli_command *command, int argc, char **argv)
             cli_usage_error(command, "a C file runs only in a guest; give --kernel");
         status = (is_c_file(argv[i]) ? cases_add_c : cases_add)(&cases, argv[i], &error);
     }
+    if (debugs && cases.count > 1)
+        cli_usage_error(command, "--gdb takes one program, finding or C file");
     bool is_corpus = cases.count && folder_exists(argv[0]) && !cases.items[0].found.title;
     s.format = json                                     ? FORMAT_JSON
                : is_corpus && !format_given && !verbose ? FORMAT_KTAP
                                                         : (repro_format)format;
     signals_catch_stop();
     if (status == PFZ_OK)
-        replay_and_capture(&s, ring_folder);
+        (debugs ? replay_with_debugger : replay_and_capture)(&s, ring_folder);
     else
         account_note_gap(&s.account, "%s", error.message);
     if (s.format == FORMAT_JUNIT) {

@@ -59,7 +59,7 @@ static void append_programs(const status_display *display, const progress *now, 
                    span_ms ? programs * 1000 / span_ms : 0, now->sizes.programs);
     if (now->sizes.edges)
         pfz_buf_printf(text, "  edges %zu", now->sizes.edges);
-    if (display->options->focus)
+    if (display->options->focus || display->options->changed_functions)
         pfz_buf_printf(text, "  in focus %" PRIu64, now->totals->in_focus);
     pfz_buf_printf(text, "  stuck %" PRIu64 "  findings %zu", now->totals->stuck,
                    now->found->count);
@@ -190,6 +190,8 @@ void status_progress(void *context, const progress *now)
     status_display *display = context;
     size_t width = terminal_width(display->out);
     pfz_buf text = {0};
+    display->has_gcov = now->kernel && now->kernel->has_gcov;
+    display->in_focus = now->run_in_focus;
     erase(display);
     if (!now->kernel && width && !now->is_final) {
         fputs("Starting, and learning what the kernel accepts...\n", display->out);

@@ -12,6 +12,8 @@ typedef struct status_display {
     unsigned lines_drawn;
     bool introduced;
     uint64_t shown_ms, shown_programs;
+    bool has_gcov;     /* the kernel */
+    uint64_t in_focus; /* programs of this run */
 } status_display;
 
 /* The callbacks of campaign_options, with a status_display as their context. */

@@ -13,7 +13,8 @@ install(FILES ${PROJECT_BINARY_DIR}/share/known-bugs.txt DESTINATION ${data})
 install(PROGRAMS ${scripts}/build-kernel ${scripts}/fetch-kernel ${scripts}/slurm-campaign
   DESTINATION ${data}/scripts)
 install(FILES ${scripts}/lib/common.sh ${scripts}/lib/debian.sh DESTINATION ${data}/scripts/lib)
-install(DIRECTORY ${scripts}/kernel-configs ${scripts}/test-pmu DESTINATION ${data}/scripts USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${scripts}/kernel-configs ${scripts}/test-pmu ${scripts}/example-pmu
+  DESTINATION ${data}/scripts USE_SOURCE_PERMISSIONS)
 install(FILES completion.bash RENAME perfuzz DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
 # These two pages are made from --help and from the manual, so that each fact stands once.

@@ -86,6 +86,7 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {"too few COMM", OPEN "comm" RING RENAME CONSUME},
         {NULL, OPEN "comm" RING RENAME CONSUME, WORDS(LONG_NAME)},
         {NULL, OPEN "comm" RING PAUSE RENAME CONSUME},
+        {NULL, OPEN "comm" RING "t0 sync ioctl event=e0 request=PAUSE_OUTPUT value=0x100000000\n" RENAME CONSUME},
         {"its ring is paused", OPEN "comm" RING PAUSE CONSUME RENAME CONSUME, WORDS(LONG_NAME)},
         {NULL, OPEN "comm" RING RENAME PAUSE CONSUME, WORDS(LONG_NAME)},
         {"its event is disabled", OPEN "comm disabled" RING RENAME CONSUME, WORDS(LONG_NAME)},

@@ -131,7 +131,8 @@ TEST(every_operation_request_workload_and_scope_is_generated)
         }
         prog_free(program);
     }
-    CHECK_EQ(kinds, pfz_low_bits(OP_LIMIT) & ~(PFZ_BIT(OP_PANIC) | PFZ_BIT(OP_HOLD)));
+    CHECK_EQ(kinds,
+             pfz_low_bits(OP_LIMIT) & ~(PFZ_BIT(OP_PANIC) | PFZ_BIT(OP_HOLD) | PFZ_BIT(OP_MODULE)));
     CHECK_EQ(requests, pfz_low_bits(IOC_LIMIT));
     CHECK_EQ(workloads, pfz_low_bits(WORK_LIMIT));
     CHECK_EQ(pids | PFZ_BIT(PID_T3), pfz_low_bits(PID_NEGATIVE + 1));

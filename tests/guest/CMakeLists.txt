@@ -1,6 +1,6 @@
 # These boot QEMU, always under software emulation.
 foreach(test blind campaign events findings rules signals this_kernel guidance planted predictions regression compare test_pmu
-             arm64 known_bugs newest both_ways snapshots kinds reports schedules)
+             arm64 known_bugs newest both_ways snapshots kinds reports schedules modules debugger compat)
   pfz_script_test(${test} guest)
 endforeach()
 

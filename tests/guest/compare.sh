@@ -26,3 +26,6 @@ expect_exit 0 "$PERFUZZ" compare --kernel "$PERFUZZ_PLANTED_KERNEL" --against "$
 expect_text stdout "kernel/events/core.c: 1 of 2 changed lines of code reached; never: $never"
 expect_text stdout '0 differences in'
 expect_no_text stderr 'cannot steer'
+expect_exit 0 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch series.diff --seed 1 --time 4 --out aimed
+expect_text stdout "kernel/events/core.c: 1 of 2 changed lines of code reached; never: $never"
+expect_json aimed/summary.json '.in_focus > 0'

@@ -14,7 +14,11 @@ mkdir -p scripts arch/x86/boot base patched
 ln -s "$SOURCE_DIR/scripts/slurm-campaign" scripts
 stand_in scripts/fetch-kernel <<<"exec '$SOURCE_DIR/scripts/fetch-kernel' \"\$@\""
 stand_in scripts/build-kernel <<'SCRIPT'
-if [[ $* == *--test-pmu* ]]; then echo "$PERFUZZ_TEST_PMU_KERNEL"; else echo "$PERFUZZ_COVERAGE_KERNEL"; fi
+case $* in
+*--test-pmu*) echo "$PERFUZZ_TEST_PMU_KERNEL" ;;
+*--module*) echo "$PERFUZZ_EXAMPLE_MODULE" ;;
+*) echo "$PERFUZZ_COVERAGE_KERNEL" ;;
+esac
 SCRIPT
 # Only the stock kernel has SysRq, so the finding's panic stands for a bug of that one.
 stand_in bin/make <<'SCRIPT'
@@ -38,6 +42,11 @@ rm -r perfuzz-out
 run_page docs/coverage.md
 expect_text coverage.html perf_event_alloc
 run_page docs/hardware.md
+rm -r perfuzz-out
+run_page docs/drivers.md
+expect_text stdout 'in example_event_init ('
+expect_text perfuzz-out/findings/*/repro.c '"example"'
+rm -r perfuzz-out
 cp "$SOURCE_DIR/corpus/seeds/syzkaller/every-kind" repro.syz
 echo 'int main(void) { return 0; }' >repro.c
 run_page docs/other-reproducers.md

@@ -6,9 +6,10 @@ blocks() {
     awk -v start="^\`\`\`($2)$" '/^```/ { shown = $0 ~ start; next } shown' "$SOURCE_DIR/$1"
 }
 
-# shortened COMMAND: the same, but for a second. A parser gets enough runs to be past its seeds.
+# shortened COMMAND: the same, but for a second, unless it hunts in a driver. A parser gets enough runs to be past its seeds.
 shortened() {
-    sed -E 's/(data fuzz) --time [0-9]+/\1 --runs 140/; s/(--time |-max_total_time=|afl-fuzz -V )[0-9]+/\11/; s|^scripts/quickstart|& --time 1|
+    sed -E '/--module .* --first/s/$/ --no-schedules --seed 1/; /--module .* --first/b
+        s/(data fuzz) --time [0-9]+/\1 --runs 140/; s/(--time |-max_total_time=|afl-fuzz -V )[0-9]+/\11/; s|^scripts/quickstart|& --time 1|
         s,^(scripts/(test|soak|bench-[a-z]+|fuzz-corpus))( .*|$),\1 --help,' <<<"$1"
 }
 

@@ -8,10 +8,10 @@ TEST(added_lines_and_their_functions_are_found)
     CHECK_EQ(changes.count, 2);
     CHECK_STR(changes.files[0].path, "kernel/events/core.c");
     CHECK_EQ(changes.files[0].line_count, 2);
-    CHECK_EQ(changes.files[0].lines[0], 11);
-    CHECK_EQ(changes.files[0].lines[1], 16);
+    CHECK_EQ(changes.files[0].lines[0].number, 11);
+    CHECK_EQ(changes.files[0].lines[1].number, 16);
     CHECK_STR(changes.files[1].path, "include/linux/perf_event.h");
-    CHECK_EQ(changes.files[1].lines[0], 2);
+    CHECK_EQ(changes.files[1].lines[0].number, 2);
     CHECK_STR(changes.functions.data, "first\nsecond\n");
     patch_clear(&changes);
 }
@@ -34,7 +34,6 @@ TEST(a_broken_diff_is_refused_at_its_line)
         {"@@ -1 +1 @@\n", "line 1: a hunk must follow"},
         {"+++ b/a.c\n@@ -1,2 +1,2 @@\n x\n", "line 3: the patch ends"},
         {"+++ b/a.c\n@@ -1,2 +1 @@\n+x\n+y\n", "line 4: the hunk does not have"},
-        {"+++ b/a.c\n@@ -0,0 +1 @@\n+x\n+++ b/a.c\n", "line 4: a.c is changed again"},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {
         patch changes = {0};
@@ -43,4 +42,27 @@ TEST(a_broken_diff_is_refused_at_its_line)
         CHECK_CONTAINS(error.message, cases[i][1]);
         patch_clear(&changes);
     }
+}
+
+#define MAIL(subject, encoding)                                                                   \
+    "From x Thu Jan  1 00:00:00 1970\nSubject: " subject "\nContent-Transfer-Encoding: " encoding \
+    "\n\n"
+
+TEST(an_mbox_gives_its_latest_series_in_order)
+{
+    /* clang-format off */
+    const char *mbox =
+        MAIL("[PATCH 1/1] old", "8bit") "+++ b/old.c\n@@ -0,0 +1 @@\n+x\n"
+        MAIL("[PATCH v2 3/3] third", "base64") "KysrIGIvYS5jCkBAIC0wLDAg\nKzEgQEAKK3RvcAo=\n"
+        MAIL("[PATCH v2 1/3] first", "8bit") "From here on:\n@@ expression e; @@\n+++ so\n---\n"
+        "\033[1m+++ b/a.c\033[m\n@@ -1,0 +2,2 @@\n\033[32m+\033[mgone\n+kept\n"
+        MAIL("Re: [PATCH v2 1/3] first", "8bit") "+++ b/reply.c\n@@ -0,0 +1 @@\n+x\n"
+        MAIL("[PATCH v2 2/3] second", "quoted-printable") "+++ b/a.c\n@@ -2 +2 @@\n-gone\n+x =3D=\n 1;\n";
+    /* clang-format on */
+    patch changes = {0};
+    CHECK_EQ(patch_parse(pfz_span_of(mbox), &changes, NULL), PFZ_OK);
+    CHECK_EQ(changes.count, 1);
+    CHECK_EQ(changes.files->line_count, 3);
+    CHECK(patch_is_applied(changes.files, pfz_span_of("top\nold\nx = 1;\nkept\n")));
+    patch_clear(&changes);
 }

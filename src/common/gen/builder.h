@@ -82,6 +82,7 @@ typedef enum event_kind {
     KIND_DYNAMIC,
     KIND_KPROBE,
     KIND_UPROBE,
+    KIND_MODULE,
     KIND_LIMIT,
 } event_kind;
 
@@ -201,6 +202,11 @@ void scenario_across_ticks(builder *b);
 void scenario_multiplexing(builder *b);
 void scenario_tracing(builder *b);
 void scenario_privileges(builder *b);
+
+/* drivers.c */
+
+void scenario_driver(builder *b);
+void scenario_unloading(builder *b);
 
 /* decidable.c */
 

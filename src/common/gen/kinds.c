@@ -36,6 +36,8 @@ static bool serves(builder *b, event_kind kind, const pmu *unit)
                (b->kernel->symbols & pfz_low_bits((unsigned)kprobe_trigger_count));
     case KIND_UPROBE:
         return is_named(unit, "uprobe") && builder_is_privileged(b);
+    case KIND_MODULE:
+        return unit->module && unit->type != UINT32_MAX;
     case KIND_ANY:
     case KIND_LIMIT:
         break;
@@ -189,6 +191,7 @@ static const struct kind_info {
     [KIND_DYNAMIC] = {12, fill_dynamic},
     [KIND_KPROBE] = {1, fill_kprobe},
     [KIND_UPROBE] = {2, fill_uprobe},
+    [KIND_MODULE] = {0, fill_dynamic},
 };
 
 bool gen_focus_has_pmu(const gen_focus *focus, const pmu *unit)
@@ -231,6 +234,9 @@ const pmu *choose_event(builder *b, op *open, event_kind wanted, uint64_t abilit
         ATTEMPTS = 400
     };
     pmu_filter filter = {abilities, leader, true};
+    bool takes_any = wanted == KIND_ANY || wanted == KIND_HARDWARE || wanted == KIND_DYNAMIC;
+    if (takes_any && b->kernel->module_count && CHANCE(b, 60) && pick_pmu(b, KIND_MODULE, &filter))
+        wanted = KIND_MODULE;
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
         event_kind kind = (event_kind)(PFZ_RNG_PICK_WEIGHTED(b->rng, kinds) - kinds);
         if (wanted != KIND_ANY && attempt < 2)

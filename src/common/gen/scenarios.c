@@ -418,6 +418,31 @@ static void race(builder *b)
         step->async = step->task != step[1].task && !op_starts_task(step);
 }
 
+/* A clock shows the registers and the frames of 32-bit code. */
+static void as_compat_task(builder *b)
+{
+    const uint64_t code_segment = PFZ_BIT(10);
+    EMIT(b, COMPAT, WITH(ON, 1));
+    if (CHANCE(b, 70)) {
+        emit_scenario(b);
+        return;
+    }
+    open_request request = {GEN_SAMPLING, NO_EVENT, KIND_CLOCK,
+                            true,         PID_SELF, "!exclude_user !exclude_callchain_user"};
+    op open = plausible_open(b, &request);
+    if (pfz_attr_stated_size(open.attr) >= pfz_fields[PFZ_ATTR_SAMPLE_REGS_USER].since) {
+        SET(open.attr, SAMPLE_TYPE,
+            GET(open.attr, SAMPLE_TYPE) | PFZ_SAMPLE_REGS_USER | PFZ_SAMPLE_CALLCHAIN);
+        SET(open.attr, SAMPLE_REGS_USER, GET(open.attr, SAMPLE_REGS_USER) | code_segment);
+        mend_open(b, &open);
+    }
+    int event = emit_open(b, open);
+    if (!holds_event(b, event))
+        return;
+    emit_attach(b, event);
+    exercise_event(b, event);
+}
+
 enum need {
     NEEDS_ROOT = 1,
     NEEDS_CGROUPS = 2,
@@ -427,7 +452,10 @@ enum need {
     NEEDS_COUNTERS = 32,
     NEEDS_AUX_AREA = 64,
     NEEDS_KASAN = 128,
-    NEEDS_NO_KASAN = 256
+    NEEDS_NO_KASAN = 256,
+    NEEDS_MODULE = 512,
+    NEEDS_MODULES_PMU = 1024,
+    NEEDS_COMPAT = 2048
 };
 
 void emit_scenario(builder *b)
@@ -474,17 +502,23 @@ void emit_scenario(builder *b)
         {50, NEEDS_FAULTS, scenario_each_allocation_fails},
         {70, NEEDS_COUNTERS, scenario_multiplexing},
         {140, NEEDS_AUX_AREA, scenario_tracing},
+        {1500, NEEDS_MODULES_PMU, scenario_driver},
+        /* The guest starts afresh after each. */
+        {15, NEEDS_ROOT | NEEDS_MODULE, scenario_unloading},
+        {60, NEEDS_COMPAT, as_compat_task},
     };
     const target *kernel = b->kernel;
-    unsigned has = (builder_is_privileged(b) ? NEEDS_ROOT : 0u) |
-                   (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
-                   (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
-                   (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) |
-                   (kernel->has_kasan ? NEEDS_KASAN : NEEDS_NO_KASAN) |
-                   (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) |
-                   (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
+    unsigned has =
+        (builder_is_privileged(b) ? NEEDS_ROOT : 0u) | (kernel->has_cgroups ? NEEDS_CGROUPS : 0u) |
+        (kernel->online.count > 1 ? NEEDS_CPUS : 0u) |
+        (kernel->has_fault_injection ? NEEDS_FAULTS : 0u) |
+        (kernel->has_kasan ? NEEDS_KASAN : NEEDS_NO_KASAN) |
+        (kernel->has_kcov ? 0u : NEEDS_NO_KCOV) | (kernel->module_count ? NEEDS_MODULE : 0u) |
+        (kernel->has_compat ? NEEDS_COMPAT : 0u) |
+        (target_has_ability(kernel, PMU_AUX_AREA) ? NEEDS_AUX_AREA : 0u);
     for (size_t i = 0; i < kernel->pmu_count; i++)
-        has |= kernel->pmus[i].hardware_ids ? NEEDS_COUNTERS : 0u;
+        has |= (kernel->pmus[i].hardware_ids ? NEEDS_COUNTERS : 0u) |
+               (kernel->pmus[i].module ? NEEDS_MODULES_PMU : 0u);
     const struct scenario *chosen;
     do
         chosen = PFZ_RNG_PICK_WEIGHTED(b->rng, scenarios);

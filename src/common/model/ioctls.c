@@ -26,7 +26,9 @@ void step_on_signal(model *m, const change *c)
 
 static void pause_output(model *m, const change *c)
 {
-    switch_state state = (uint32_t)c->step->arg[ARG_VALUE] ? IS_ON : IS_OFF;
+    /* The header gives the argument 32 bits, and Linux looks at all 64. */
+    uint64_t value = c->step->arg[ARG_VALUE];
+    switch_state state = (uint32_t)value ? IS_ON : value ? IS_UNSURE : IS_OFF;
     for (ring_state *each = m->rings; each; each = each->next) {
         if (model_output_of(each->owner) != model_output_of(c->named) || each->paused == state)
             continue;

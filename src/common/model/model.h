@@ -12,7 +12,8 @@
 
 enum {
     DEFAULT_MAX_CONTEXTS = 8,
-    NO_CGROUP = -1
+    NO_CGROUP = -1,
+    SURE_INTERRUPT_US = 5000 /* after an overflow, for a hardware PMU or an emulated one */
 };
 
 typedef struct mapping {

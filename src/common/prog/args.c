@@ -67,4 +67,5 @@ const arg_info prog_args[ARG_LIMIT] = {
     [ARG_FILTER] = {"filter", ARG_IS_TEXT},
     [ARG_AT] = {"at", ARG_IS_TEXT},
     [ARG_IN] = {"in", ARG_IS_TEXT},
+    [ARG_MODULE] = {"module", ARG_IS_TEXT},
 };

@@ -62,6 +62,7 @@ typedef enum arg_id {
     ARG_FILTER,
     ARG_AT,
     ARG_IN,
+    ARG_MODULE,
     ARG_LIMIT,
     ARG_FIRST_TEXT = ARG_PMU,
 } arg_id;

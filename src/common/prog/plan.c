@@ -107,7 +107,7 @@ static void plan_race(const prog *program, op_plan *plans)
 void prog_plan(const prog *program, op_plan *plans)
 {
     uint32_t failing[PROG_TASKS] = {0};
-    bool shows_ids = false, has_read = false;
+    bool shows_ids = false, has_read = false, is_compat[PROG_TASKS] = {0};
     for (size_t i = 0; i < program->count; i++) {
         shows_ids |= program->ops[i].kind == OP_CONSUME;
         has_read |= program->ops[i].kind == OP_READ;
@@ -117,6 +117,11 @@ void prog_plan(const prog *program, op_plan *plans)
         plans[i] = step->attr ? op_plan_attr(step) : (op_plan){0};
         /* What follows may be the child's, so the start of a task is always waited for. */
         plans[i].passes_early = step->async && !op_starts_task(step);
+        plans[i].is_compat = is_compat[step->task];
+        if (step->kind == OP_COMPAT)
+            is_compat[step->task] = step->arg[ARG_ON];
+        if (op_starts_task(step))
+            is_compat[step->arg[ARG_CHILD]] = is_compat[step->task];
         plans[i].failing_nth = failing[step->task];
         failing[step->task] = step->kind == OP_FAIL ? (uint32_t)step->arg[ARG_COUNT] : 0;
         shows_ids |= has_read && step->kind == OP_OPEN &&

@@ -55,6 +55,7 @@ typedef struct op_plan {
     bool fences_attr;         /* its size is not its length, so nothing readable may follow it */
     bool passes_early;        /* the next operation starts before it, and not after it */
     bool asks_for_id;         /* with the ID ioctl, since what the program reads will show ids */
+    bool is_compat;           /* its task acts as a 32-bit one */
     uint8_t idle_software_id; /* of an idle event that would make it quicker, or 0 */
     uint8_t role;             /* a race_role */
     uint32_t failing_nth;     /* the allocation that fails in it, or 0 */

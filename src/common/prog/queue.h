@@ -88,12 +88,12 @@ typedef struct bulk_file {
 typedef struct queue {
     /* From the host. */
     uint64_t magic;
-    uint32_t uid;                /* programs run as this user */
-    int32_t paranoid;            /* an executor that may not set it writes back what it is */
-    uint32_t stuck_ms;           /* how long one operation may take */
-    uint32_t unkillable_ms;      /* and how long its tasks may take to end, once killed */
-    char wanted_formats[2048];   /* tracepoints, one a line */
-    char wanted_functions[1024]; /* kernel functions, one a line */
+    uint32_t uid;                 /* programs run as this user */
+    int32_t paranoid;             /* an executor that may not set it writes back what it is */
+    uint32_t stuck_ms;            /* how long one operation may take */
+    uint32_t unkillable_ms;       /* and how long its tasks may take to end, once killed */
+    char wanted_formats[2048];    /* tracepoints, one a line */
+    char wanted_functions[32768]; /* kernel functions, one a line */
     _Atomic uint32_t submitted;
     _Atomic uint32_t gcov_asked;
 
@@ -105,7 +105,7 @@ typedef struct queue {
     _Atomic uint32_t gcov_answered;
     _Atomic uint64_t clock_ms; /* since the kernel booted, as the latest program started */
     uint32_t bulk_size;
-    char failure[256];
+    char failure[400];
 
     queue_slot slots[QUEUE_DEPTH];
     char bulk[QUEUE_BULK_BYTES]; /* the target's facts when the executor gets ready */

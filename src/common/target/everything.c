@@ -32,6 +32,7 @@ static const char facts[] =
     "pmu/trace/format/inverse_filter \"config3:0-63\"\n"
     "pmu/trace/format/source_filter \"config4:0-63\"\n"
     "pmu/tracepoint/type \"2\"\n"
+    "compat \"1\"\n"
     "pmu/uncore/type \"9\"\n"
     "pmu/uncore/cpumask \"0\"\n"
     "pmu/uncore/format/event \"config:0-7\"\n"

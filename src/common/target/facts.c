@@ -113,27 +113,44 @@ static bool has_line(pfz_span text, pfz_span wanted)
     return false;
 }
 
+/* A module's symbols come in no order. */
+static uint64_t next_address(const uint64_t *addresses, size_t count, uint64_t start)
+{
+    uint64_t next = UINT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        next = addresses[i] > start ? PFZ_MIN(next, addresses[i]) : next;
+    return next;
+}
+
 void facts_add_functions(pfz_buf *facts, const char *kallsyms, pfz_span names)
 {
     pfz_buf symbols = {0};
+    uint64_t *addresses = NULL, address;
+    struct wanted {
+        pfz_span name;
+        uint64_t start;
+    } *found = NULL;
+    size_t count = 0, found_count = 0;
     if (names.size)
         file_read(kallsyms, MAX_KALLSYMS_BYTES, &symbols, NULL);
     pfz_lines lines = {pfz_span_of_buf(&symbols)};
-    pfz_span open = {0}; /* a wanted function, which ends where the next symbol starts */
-    uint64_t start = 0, address;
     for (pfz_span line, word, name; pfz_lines_next(&lines, &line);) {
         pfz_span_next_word(&line, &word);
-        if (!pfz_parse_digits(word, 16, &address) || (open.size && address == start))
+        if (!pfz_parse_digits(word, 16, &address))
             continue;
-        if (open.size)
-            pfz_buf_printf(facts, "function/%.*s \"%#" PRIx64 " %#" PRIx64 "\"\n",
-                           PFZ_SPAN_ARGS(open), start, address);
+        *XPUSH(addresses, count) = address;
         pfz_span_next_word(&line, &word);
         pfz_span_next_word(&line, &word);
         /* A compiler's copies, such as NAME.isra.0, count as the function. */
         pfz_span_cut(&word, '.', &name);
-        open = name.size && has_line(names, name) ? name : (pfz_span){0};
-        start = address;
+        if (name.size && address && has_line(names, name))
+            *XPUSH(found, found_count) = (struct wanted){name, address};
     }
+    for (size_t i = 0; i < found_count; i++)
+        pfz_buf_printf(facts, "function/%.*s \"%#" PRIx64 " %#" PRIx64 "\"\n",
+                       PFZ_SPAN_ARGS(found[i].name), found[i].start,
+                       next_address(addresses, count, found[i].start));
+    free(found);
+    free(addresses);
     pfz_buf_free(&symbols);
 }

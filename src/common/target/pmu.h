@@ -44,8 +44,9 @@ typedef enum pmu_ability {
 typedef struct pmu {
     char *name;
     uint32_t type;
-    bool is_core;  /* serves the generic hardware, cache and raw events */
-    cpu_list cpus; /* from cpumask or cpus; empty when any CPU will do */
+    const char *module; /* of the target, which has brought it; or NULL */
+    bool is_core;       /* serves the generic hardware, cache and raw events */
+    cpu_list cpus;      /* from cpumask or cpus; empty when any CPU will do */
     pmu_format *formats;
     size_t format_count;
     pmu_entry *aliases;

@@ -93,6 +93,7 @@ RULE_TEST(nothing_to_count, call->scope == SCOPE_ALL_TASKS && call->cpu == -1)
 RULE_TEST(no_such_cpu, call->cpu != -1 && (uint64_t)call->cpu >= cpu_limit(kernel))
 RULE_TEST(without_task, call->scope != SCOPE_TASK)
 RULE_TEST(no_inherited_read, !(kernel->allows & TARGET_INHERITED_READ))
+RULE_TEST(without_pmu, !call->unit)
 RULE_TEST(on_x86, target_is_x86(kernel))
 RULE_TEST(x86_execute_length, target_is_x86(kernel) && SEEN(call, BP_LEN) != 8)
 RULE_TEST(x86_data_length, target_is_x86(kernel) && !is_power_of_two(SEEN(call, BP_LEN)))
@@ -180,6 +181,8 @@ const target_rule target_rules[] = {
       "sigtrap needs a task to signal"}, OF_CALL(without_task)},
     {{"inherited-read", PFZ_STAGE_CALL, EINVAL, {PFZ_SET(INHERIT), SAMPLES(TID), SAMPLES(READ)},
       "this kernel refuses inherit together with the sample bit READ"}, OF_KERNEL(no_inherited_read)},
+    {{"no-such-pmu", PFZ_STAGE_PMU, ENOENT, {PFZ_BETWEEN(TYPE, UNUSED_TYPES, UINT32_MAX)},
+      "type must be the number of a PMU"}, OF_KERNEL(without_pmu)},
     {{"x86-read-breakpoint", PFZ_STAGE_PMU, EINVAL, {BREAKPOINT, PFZ_IS(BP_TYPE, PFZ_BREAKPOINT_R)},
       "x86 cannot watch for reads alone: use RW"}, OF_KERNEL(on_x86)},
     {{"x86-execute-length", PFZ_STAGE_PMU, EINVAL, {BREAKPOINT, PFZ_IS(BP_TYPE, PFZ_BREAKPOINT_X)},

@@ -70,7 +70,8 @@ typedef enum privilege {
 unsigned privileges_denied(int64_t paranoid, uint64_t capabilities);
 
 enum {
-    DEFAULT_PARANOID = 2
+    DEFAULT_PARANOID = 2,
+    UNUSED_TYPES = 1 << 16 /* the kernel numbers PMUs from 6 up, also those that sysfs lacks */
 };
 
 /* Those that an ordinary user lacks for its own tasks. */

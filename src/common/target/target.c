@@ -28,6 +28,7 @@ static const struct number_fact {
     {"root", offsetof(target, is_root), 0, 1},
     {"cgroups", offsetof(target, has_cgroups), 0, 1},
     {"guest", offsetof(target, is_guest), 0, 1},
+    {"compat", offsetof(target, has_compat), 0, 1},
     {"kcov", offsetof(target, has_kcov), 0, 1},
     {"gcov", offsetof(target, has_gcov), 0, 1},
     {"fine_clock", offsetof(target, has_fine_clock), 0, 1},
@@ -110,6 +111,19 @@ static void add_function(target *kernel, pfz_span name, pfz_span range)
     }
 }
 
+static void add_module(target *kernel, pfz_span name, pfz_span pmus)
+{
+    if (!name.size || kernel->module_count == MAX_PMUS)
+        return;
+    const char *module = *XPUSH(kernel->modules, kernel->module_count) = xspandup(name);
+    for (pfz_span word; pfz_span_next_word(&pmus, &word);) {
+        for (size_t i = 0; i < kernel->pmu_count; i++) {
+            if (pfz_span_equals(word, kernel->pmus[i].name))
+                kernel->pmus[i].module = module;
+        }
+    }
+}
+
 static void add_fact(target *kernel, pfz_span key, pfz_span value)
 {
     uint64_t number;
@@ -125,6 +139,8 @@ static void add_fact(target *kernel, pfz_span key, pfz_span value)
                 break;
             }
         }
+    } else if (pfz_span_consume(&key, "module/")) {
+        add_module(kernel, key, value);
     } else if (pfz_span_consume(&key, "function/")) {
         add_function(kernel, key, value);
     } else if (pfz_span_equals(key, "release")) {
@@ -226,6 +242,9 @@ void target_free(target *kernel)
     }
     for (size_t i = 0; i < kernel->function_count; i++)
         free(kernel->functions[i].name);
+    for (size_t i = 0; i < kernel->module_count; i++)
+        free(kernel->modules[i]);
+    free(kernel->modules);
     free(kernel->functions);
     free(kernel->pmus);
     free(kernel->tracepoints);

@@ -70,6 +70,7 @@ typedef struct target {
     uint64_t is_root;        /* programs run as root */
     uint64_t is_guest;       /* the executor is the file /init */
     uint64_t has_cgroups;
+    uint64_t has_compat; /* 32-bit tasks */
     uint64_t has_kcov;
     uint64_t has_gcov;
     uint64_t has_kasan;
@@ -77,6 +78,8 @@ typedef struct target {
     uint64_t has_fault_injection;
     pmu *pmus;
     size_t pmu_count;
+    char **modules; /* the names of those that the guest was given */
+    size_t module_count;
     tracepoint *tracepoints; /* sorted by name */
     size_t tracepoint_count;
     kernel_function *functions; /* only those that were asked for */

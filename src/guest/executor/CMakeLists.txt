@@ -1,6 +1,6 @@
 # The executor runs with nothing beside it in a guest, so it is static. It compiles the modules that
 # it uses anew, free of whatever instrumentation the rest of the build has.
-add_executable(perfuzz-executor audit.c binary.c census.c discover.c extent.c gcov.c guest.c idle.c kcov.c main.c schedule.c server.c
+add_executable(perfuzz-executor audit.c binary.c census.c discover.c extent.c gcov.c guest.c idle.c kcov.c main.c modules.c schedule.c server.c
   tasks.c unkillable.c)
 # Each file takes what it needs of the runtime.
 target_compile_options(perfuzz-executor PRIVATE -Wno-unused-function -Wno-unused-variable -Wno-unused-const-variable)

@@ -73,6 +73,7 @@ static void add_options(pfz_buf *facts, bool has_kasan)
         {"FAULT_INJECTION", "/proc/self/fail-nth"},
         {"SLUB_DEBUG", "/sys/kernel/slab/kmalloc-64/sanity_checks"},
         {"DETECT_HUNG_TASK", "/proc/sys/kernel/hung_task_timeout_secs"},
+        {"IA32_EMULATION", "/proc/sys/abi/vsyscall32"},
         {"HOTPLUG_CPU", "/sys/devices/system/cpu/cpu1/online"},
         {"EVENT_TRACING", "/sys/bus/event_source/devices/tracepoint"},
         {"KPROBE_EVENTS", "/sys/bus/event_source/devices/kprobe"},
@@ -112,6 +113,7 @@ void discover(queue *shared, bool has_kcov)
     add_setting(&facts, "paranoid", SETTING_PARANOID);
     facts_add_number(&facts, "guest", getppid() == 1);
     facts_add_number(&facts, "cgroups", access(cgroup_path(0, "/cgroup.procs").text, F_OK) == 0);
+    facts_add_number(&facts, "compat", access("/proc/sys/abi/vsyscall32", F_OK) == 0);
     facts_add_number(&facts, "kcov", has_kcov);
     facts_add_number(&facts, "gcov", access(DEBUGFS "/gcov", F_OK) == 0);
     add_options(&facts, has_logged("KernelAddressSanitizer initialized"));
@@ -123,6 +125,7 @@ void discover(queue *shared, bool has_kcov)
     facts_add_number(&facts, "fine_clock", has_fine_clock());
     add_setting(&facts, "max_stack", SETTING_MAX_STACK);
     facts_add_sysfs(&facts, "/sys");
+    modules_add_facts(&facts);
     add_tracepoints(&facts, shared);
     facts_add_functions(&facts, "/proc/kallsyms", pfz_span_of(shared->wanted_functions));
 

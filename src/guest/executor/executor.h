@@ -19,6 +19,13 @@ queue *guest_start(void);
 /* Mounts what is missing of tracefs, debugfs and cgroups. */
 void mount_interfaces(void);
 
+/* modules.c */
+
+/* False after it has reported a failure. */
+bool modules_load(queue *shared);
+/* They come after those on PMUs. */
+void modules_add_facts(pfz_buf *facts);
+
 /* audit.c: what a program may leave behind in the kernel. */
 
 typedef struct holdings {

@@ -86,7 +86,9 @@ int main(int argc, char **argv)
         fputs("This is perfuzz's executor. Use 'perfuzz fuzz', which starts it.\n", stderr);
         return EXIT_FAILURE;
     }
-    run(guest_start());
+    queue *shared = guest_start();
+    if (modules_load(shared))
+        run(shared);
     for (;;)
         pause();
 }

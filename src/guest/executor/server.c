@@ -2,6 +2,7 @@
 #include "common/os/clock.h"
 #include "guest/executor/executor.h"
 #include "guest/executor/run.h"
+#include "guest/runtime/modules.h"
 #include "guest/runtime/system.h"
 
 #include <inttypes.h>
@@ -181,6 +182,8 @@ static void undo(server *s, uint64_t kinds)
 {
     if (kinds & (PFZ_BIT(OP_SYSCTL) | PFZ_BIT(OP_HOTPLUG)))
         restore_system();
+    if (kinds >> OP_MODULE & 1)
+        restore_modules();
     if (kinds >> OP_CGROUP & 1)
         create_cgroups();
     if (kinds >> OP_BPF & 1)

@@ -2,9 +2,11 @@
 #include "guest/executor/executor.h"
 #include "guest/executor/gather.h"
 #include "guest/runtime/bpf.h"
+#include "guest/runtime/compat.h"
 #include "guest/runtime/handlers.h"
 #include "guest/runtime/holds.h"
 #include "guest/runtime/identity.h"
+#include "guest/runtime/modules.h"
 #include "guest/runtime/pointers.h"
 #include "guest/runtime/probed.h"
 #include "guest/runtime/system.h"
@@ -24,6 +26,7 @@ static void run_rest(void);
 #define U64(id) step->arg[ARG_##id]
 #define TEXT(id) wire_text(&run->program, step, ARG_##id)
 #define HAS_TEXT(id) step->arg[ARG_##id]
+#define PLAN(member) step->plan.member
 #define WORD(id) prog_args[ARG_##id].words[step->arg[ARG_##id]]
 #define OF(id) value_of_##id(step)
 #define POINTER(data, size) point_at(step, data, size)

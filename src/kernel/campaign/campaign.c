@@ -123,6 +123,7 @@ static void report_progress(campaign *c, uint64_t run_ms, bool is_final)
         .accel = c->from->accel,
         .run_ms = run_ms,
         .run_programs = c->totals.programs - c->earlier_programs,
+        .run_in_focus = c->totals.in_focus - c->earlier_in_focus,
         .is_final = is_final,
     };
     pfz_error error;
@@ -175,7 +176,7 @@ static void settle_account(campaign *c)
                          stuck, programs, c->options->folder);
     if (!c->account->tested)
         account_note_gap(c->account, "nothing was tested: no program opened an event and ended");
-    if (focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
+    if (c->options->focus && focus_is_set(&c->gen) && c->totals.in_focus == c->earlier_in_focus)
         account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
                          c->options->focus);
     if (c->kernel && c->kernel->has_kcov && c->options->guidance != GUIDANCE_NONE &&
@@ -239,9 +240,10 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
     gen_wanted_tracepoints(&formats);
     if (options->focus)
         focus_wanted_functions(options->focus, &functions);
+    pfz_buf_puts(&functions, options->changed_functions ? options->changed_functions : "");
     machine_options wanted = options->machine;
     wanted.wanted_formats = formats.data;
-    wanted.wanted_functions = functions.data;
+    wanted.wanted_functions = functions.size ? functions.data : NULL;
 
     if ((c->from = launcher_open(&wanted, &error)) &&
         (folder_fd = campaign_claim_folder(options->folder, &error)) >= 0 &&

@@ -63,6 +63,15 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error)
     return status;
 }
 
+const char *focus_on_patch(generator *gen)
+{
+    const target *kernel = gen->kernel;
+    gen->focus.has_functions = kernel->has_kcov && kernel->function_count;
+    return gen->focus.has_functions ? NULL
+           : kernel->has_kcov       ? "none of its functions is in kallsyms"
+                                    : "the kernel has no KCOV";
+}
+
 /* With a NULL attr: whether any field is in focus. */
 static bool has_field(const gen_focus *focus, const pfz_attr *attr)
 {

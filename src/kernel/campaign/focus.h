@@ -10,6 +10,8 @@ void focus_wanted_functions(const char *list, pfz_buf *names);
 /* Fills in the generator's focus. A name that means nothing on the target is PFZ_ERR_USAGE. */
 pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error);
 
+/* On the functions that the target was asked for. Gives why it cannot, or NULL. */
+const char *focus_on_patch(generator *gen);
 bool focus_is_set(const generator *gen);
 /* Whether the run touched something of each kind that is in focus. */
 bool focus_is_met(const generator *gen, const prog *program, const op_result *results,

@@ -14,8 +14,8 @@ typedef struct progress {
     const target *kernel; /* NULL until the first boot */
     guide_sizes sizes;
     accel accel;
-    uint64_t run_ms;       /* since this run began to fuzz */
-    uint64_t run_programs; /* of this run */
+    uint64_t run_ms;                     /* since this run began to fuzz */
+    uint64_t run_programs, run_in_focus; /* of this run */
     bool is_final;
 } progress;
 
@@ -25,7 +25,9 @@ typedef struct campaign_options {
     const char *corpus; /* NULL for FOLDER/corpus */
     const char *seeds;  /* a folder of programs to add to it; may be NULL */
     const char *focus;  /* may be NULL */
-    uint64_t seconds;   /* 0 for no end */
+    /* Those of a patch, one a line: it dwells on them and saves counters, where it can. Or NULL. */
+    const char *changed_functions;
+    uint64_t seconds; /* 0 for no end */
     uint64_t seed;
     uint64_t jobs;
     gen_mode mode;

@@ -20,6 +20,7 @@ typedef struct campaign {
 
     pthread_mutex_t lock; /* guards all that follows */
     target *kernel;
+    bool saves_gcov;
     generator gen;
     store saved;
     guide *guide;

@@ -223,7 +223,7 @@ static bool record(worker *w, const outcome *result)
     if (!record_symptoms(w, result))
         return true;
     w->is_recovering = true;
-    if (w->c->options->gcov && w->c->ready)
+    if (w->c->saves_gcov && w->c->ready)
         save_gcov(w, false);
     return boot(w);
 }
@@ -287,6 +287,10 @@ static pfz_status learn_target(worker *w, pfz_error *error)
         campaign_say(c, MACHINE_NEWER_KERNEL, c->kernel->release);
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;
+    c->saves_gcov = c->kernel->has_gcov && (options->gcov || options->changed_functions);
+    const char *hindrance = options->changed_functions ? focus_on_patch(&c->gen) : NULL;
+    if (hindrance)
+        campaign_say(c, "cannot steer towards the patch: %s", hindrance);
     int32_t status = gen_probe(c->kernel, run_probe, w);
     return status > 0 ? refuse_closed_kernel(c, status, error) : PFZ_OK;
 }
@@ -402,7 +406,7 @@ static bool fuzz(worker *w)
         UNLOCKED(w, result = machine_wait(w->m));
         if (!take(w, &result))
             return false;
-        if (c->options->gcov && campaign_ms(c) >= w->gcov_due_at)
+        if (c->saves_gcov && campaign_ms(c) >= w->gcov_due_at)
             save_gcov(w, false);
     }
     return true;
@@ -466,7 +470,7 @@ void *worker_main(void *shared)
     if (!is_stopping(&w)) {
         if (fuzz(&w))
             finish(&w);
-        if (c->options->gcov)
+        if (c->saves_gcov)
             save_gcov(&w, true);
     }
     c->stopping = true;

@@ -134,6 +134,26 @@ static bool has_wrong_length(const subject *s, const chain *c)
                  {SEEN_AT(FRAMES, NULL, frames, c->offset), IS_AT_MOST, NUMBER(most)});
 }
 
+/* See work_compat_spin in runtime/compat.h. On a real machine, other tasks may be 32-bit too. */
+static bool lacks_compat_frame(const subject *s, const chain *c)
+{
+    enum {
+        CALLER = 0x5a32
+    };
+    condition is_compat = is_in_compat_mode(s);
+    if (!is_compat.is || !is_exact_sample(s) || !s->c->m->kernel.is_guest || c->user != 0 ||
+        c->is_deferred || s->writer->max_stack < 2)
+        return false;
+    condition is_users = {ENTRY(c, NULL, 0), EQUALS, CONSTANT(CONTEXT_USER)};
+    if (c->count < 3)
+        return WRONG(s, CALLCHAIN, ("a 32-bit task's frames are missing"),
+                     {SEEN_AT(U64_AT, "its length", c->count, c->offset), IS_AT_LEAST, NUMBER(3)},
+                     is_compat, is_users);
+    return c->entries[2] != CALLER &&
+           WRONG(s, CALLCHAIN, ("a 32-bit task's frame is wrong"),
+                 {ENTRY(c, "the second frame", 2), EQUALS, NUMBER(CALLER)}, is_compat, is_users);
+}
+
 #define NOT_THE_USERS "a deferred callchain has no cookie, or is not the user's"
 
 bool has_wrong_callchain(const subject *s)
@@ -150,6 +170,7 @@ bool has_wrong_callchain(const subject *s)
                      HAS_ENTRIES(16, 1));
     }
     chain c = chain_of(s);
-    return c.count && (has_unwanted_part(s, &c) || has_wrong_entry(s, &c) ||
-                       disagrees_with_sample(s, &c) || has_wrong_length(s, &c));
+    return c.count &&
+           (has_unwanted_part(s, &c) || has_wrong_entry(s, &c) || disagrees_with_sample(s, &c) ||
+            has_wrong_length(s, &c) || lacks_compat_frame(s, &c));
 }

@@ -40,6 +40,10 @@ void deferred_note_record(const checker *c, consumed *r, const event_state *writ
                           const pfz_record *record);
 void check_deferred(checker *c, const consumed *r);
 
+/* drivers.c */
+
+void check_driver_samples(checker *c, const consumed *r);
+
 /* page.c */
 
 void check_control_page(checker *c, const consumed *r);

@@ -207,6 +207,7 @@ void check_consume(checker *c)
         return;
     check_due(c, &r);
     check_deferred(c, &r);
+    check_driver_samples(c, &r);
 }
 
 /* A ring must fit what is left of its user's allowance, and RLIMIT_MEMLOCK on top of that. */

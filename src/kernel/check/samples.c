@@ -206,6 +206,9 @@ bool has_wrong_sample(const subject *s)
     if (!is_exact_sample(s))
         return false;
     const origin *from = s->ring->writer_count == 1 ? s->ring->from : NULL;
+    condition is_compat = is_in_compat_mode(s);
+    if (is_compat.is && FAILS(s, REGS_USER, s->sample->regs_user.abi, EQUALS, NUMBER(1), is_compat))
+        return true;
     if (has_wrong_constant(s) || (from && has_wrong_count(s, from)))
         return true;
     /* An exec may load the sites elsewhere, and other programs have other code there. */

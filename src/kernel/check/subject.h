@@ -49,6 +49,22 @@ static inline bool is_exact_sample(const subject *s)
     return is_sample(s) && event_is_software(s->writer) && !is_bpf_output(s->writer);
 }
 
+/*
+ * Holds if its user registers show x86's 32-bit code segment. Before 5.11 the kernel went by the
+ * task's executable instead.
+ */
+static inline condition is_in_compat_mode(const subject *s)
+{
+    const unsigned number = 10, selector = 0x23;
+    const pfz_regs *regs = &s->sample->regs_user;
+    size_t i = pfz_popcount(regs->mask & pfz_low_bits(number));
+    bool is_shown = target_is_x86(&s->c->m->kernel) &&
+                    s->c->m->kernel.release_number >= RELEASE(5, 11) &&
+                    (regs->mask >> number & 1) && i < regs->count && regs->values[i] == selector;
+    return (condition){SEEN_AT(FIELD, "REGS_USER", selector, 8 + 8 * i),
+                       is_shown ? EQUALS : RELATION_NONE, NUMBER(selector)};
+}
+
 /* Tells a record whose origin is known from the others of its type. */
 static inline condition is_this_one(const subject *s)
 {

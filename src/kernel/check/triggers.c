@@ -296,6 +296,15 @@ bool has_inactive_child(const checker *c, const violation *wrong)
     return has_been_inherited(c, wrong) && counter->call.cpu >= 0;
 }
 
+bool ends_redirection_as_compat(const checker *c, const violation *wrong)
+{
+    const op *step = &c->m->program->ops[wrong->op];
+    const process *own = model_process(c->m, step->task);
+    return c->plans[wrong->op].is_compat &&
+           (step->arg[ARG_TO] == FD_NONE ||
+            (step->arg[ARG_TO] < PROG_EVENTS && !own->events[step->arg[ARG_TO]]));
+}
+
 bool has_huge_ring(const checker *c, const violation *wrong)
 {
     return PFZ_MAX(c->step->arg[ARG_PAGES], subject_of(c, wrong)->ring_pages) > UINT32_MAX;

@@ -6,6 +6,7 @@
 #include "common/os/errno_name.h"
 #include "common/os/signals.h"
 #include "kernel/campaign/campaign.h"
+#include "kernel/campaign/focus.h"
 #include "kernel/compare/comparer.h"
 #include "lib/base/error.h"
 
@@ -128,11 +129,9 @@ static void explore(comparer *c)
 static void aim_at_patch(comparer *c, char **scratch)
 {
     const target *kernel = c->kernels[PATCHED];
-    c->gens[PATCHED].focus.has_functions = kernel->has_kcov && kernel->function_count;
-    if (!c->gens[PATCHED].focus.has_functions)
-        c->options->on_message("cannot steer towards the patch: %s",
-                               kernel->has_kcov ? "none of its functions is in kallsyms"
-                                                : "the patched kernel has no KCOV");
+    const char *hindrance = focus_on_patch(&c->gens[PATCHED]);
+    if (hindrance)
+        c->options->on_message("cannot steer towards the patch: %s", hindrance);
     if (!kernel->has_gcov)
         c->options->on_message("cannot list the lines not reached: the patched kernel has no gcov");
     else if (!(c->p.gcov_folder = *scratch = folder_create_scratch(&c->p.error)))

@@ -34,10 +34,11 @@ c_name emit_function_name(const emitter *e, unsigned task, size_t exec)
 }
 
 #define HAS_TEXT(id) op_text(step, ARG_##id)
+#define PLAN(member) plan->member
 #define WHEN(condition, call) (condition) ? #call:
 #define CALL(call) #call
 
-static const char *call_of(const op *step)
+static const char *call_of(const op *step, const op_plan *plan)
 {
     const char *const all[OP_LIMIT] = {
 #define OP(id, name, needs, allows, attr, model_step, weight, calls) calls,
@@ -175,6 +176,8 @@ void emit_call(const emitter *e, size_t index, pfz_buf *out)
                     !step->arg[ARG_OFFSET] && !e->request->shows_results &&
                     only_maps_rings(e->program);
     pfz_buf_puts(out, is_plain && e->wrong && e->wrong->op != NO_OP ? "(long)" : "");
-    emit_expanded(e, index,
-                  pfz_span_of(is_plain ? plain_mmap[step->arg[ARG_ACCESS]] : call_of(step)), out);
+    emit_expanded(
+        e, index,
+        pfz_span_of(is_plain ? plain_mmap[step->arg[ARG_ACCESS]] : call_of(step, &e->plans[index])),
+        out);
 }

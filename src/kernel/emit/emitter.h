@@ -59,7 +59,7 @@ void emit_amount(const emitter *e, pfz_buf *out);
 #define HEADING_EXIT_CODES \
     " * It exits 1 if the kernel is wrong, 0 if not, and 125 if it cannot tell."
 
-void emit_heading(const emit_request *request, bool needs_root, bool has_threads, pfz_buf *out);
+void emit_heading(const emit_request *request, bool needs_root, const char *flags, pfz_buf *out);
 
 /* includes.c: whether code that is quoted from a file with that system header has a use for it. */
 bool code_needs_header(const pfz_buf *code, const char *header);

@@ -25,6 +25,7 @@ static const struct set_up {
     {"set_setting", {"save_system();", NULL, "restore_system();"}},
     {"set_cpu_online", {"save_system();", NULL, "restore_system();"}},
     {"fail_nth", {"save_system();", "prepare_fault_injection();", "restore_system();"}},
+    {"set_module_loaded", {NULL, NULL, "restore_modules();"}},
     {"cgroup_path", {NULL, "create_cgroups();", "remove_cgroups();"}},
 };
 
@@ -274,7 +275,10 @@ bool emit_c(const emit_request *request, pfz_buf *out)
     emit_main(l, has_notes, &code);
     bool needs_root = !(request->uid || request->is_for_anyone) || request->holds ||
                       (l->seeks_leak && l->is_supervised);
-    emit_heading(request, needs_root, code_mentions(&l->needed, "pthread_create"), out);
+    char *flags = xprintf("%s%s", code_mentions(&l->needed, "pthread_create") ? "-pthread " : "",
+                          code_mentions(&l->needed, "low_memory") ? "-no-pie " : "");
+    emit_heading(request, needs_root, flags, out);
+    free(flags);
     emit_prelude(&code, out);
     pfz_buf_append(out, code.data, code.size);
     pfz_buf *all[] = {&code, &l->needed, &e->prototypes, &e->functions, &e->attrs, &e->set_up};

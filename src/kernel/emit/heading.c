@@ -14,7 +14,7 @@ static void print_in_comment(const char *text, pfz_buf *out)
         pfz_buf_putc(out, (char)(*at < ' ' || *at > '~' || strchr("*\\?", *at) ? '_' : *at));
 }
 
-void emit_heading(const emit_request *request, bool needs_root, bool has_threads, pfz_buf *out)
+void emit_heading(const emit_request *request, bool needs_root, const char *flags, pfz_buf *out)
 {
     pfz_buf_puts(out, "/*\n * ");
     print_in_comment(request->title ? request->title : "A test of the perf interface", out);
@@ -27,8 +27,8 @@ void emit_heading(const emit_request *request, bool needs_root, bool has_threads
     pfz_buf_printf(out,
                    ".\n * On a test machine only, as %s, with perf_event_paranoid %" PRId32 ":"
                    " cc %s-o repro repro.c && ./repro\n%s */\n",
-                   needs_root ? "root" : "any user", request->paranoid,
-                   has_threads ? "-pthread " : "", request->wrong ? HEADING_EXIT_CODES "\n" : "");
+                   needs_root ? "root" : "any user", request->paranoid, flags,
+                   request->wrong ? HEADING_EXIT_CODES "\n" : "");
 }
 
 c_heading c_heading_of(pfz_span source)

@@ -22,7 +22,7 @@ static const char *const uses[][2] = {
     {"stddef.h",              "offsetof"},
     {"stdint.h",              "int8 int16 int32 int64 uint INT UINT"},
     {"stdlib.h",              "strto getenv setenv exit"},
-    {"string.h",              "memc memset strc strl strn strstr"},
+    {"string.h",              "memc memset strc strl strn strsep strstr"},
     {"sys/auxv.h",            "getauxval"},
     {"sys/epoll.h",           "epoll_"},
     {"sys/ioctl.h",           "ioctl _IO"},

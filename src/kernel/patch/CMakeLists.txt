@@ -1,1 +1,1 @@
-pfz_module(patch LINUX SOURCES patch.c USES os)
+pfz_module(patch LINUX SOURCES mail.c patch.c USES os)

@@ -2,16 +2,23 @@
 
 #include "common/os/alloc.h"
 #include "common/os/file.h"
+#include "kernel/patch/mail.h"
 #include "lib/base/error.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct parser {
     patch *changes;
     pfz_lines lines;
     pfz_span function, noted; /* the one that the current line lies in, and the last one listed */
-    bool is_system_call;
+    bool is_system_call, in_message;
+    pfz_span old_path;
+    changed_file *file;   /* whose hunks these are, or NULL */
+    changed_file earlier; /* its lines before this diff */
+    size_t carried;       /* how many of those have been passed */
+    int64_t shift;        /* of the lines after the latest hunk */
     pfz_error *error;
 } parser;
 
@@ -53,10 +60,10 @@ static void note_function(parser *p)
     p->noted = p->function;
 }
 
-static uint64_t hash_line(uint64_t hash, pfz_span line)
+static uint32_t hash_line(pfz_span line)
 {
     line = pfz_span_trim(line);
-    return pfz_hash(hash, line.data, line.size);
+    return (uint32_t)pfz_hash(PFZ_HASH_START, line.data, line.size);
 }
 
 /* "12,5", or "12" for one line. */
@@ -69,14 +76,37 @@ static bool parse_range(pfz_span *header, const char *sign, uint64_t *first, uin
            pfz_parse_digits(start, 10, first) && *first < INT32_MAX && *count < INT32_MAX;
 }
 
+/* Moves what earlier diffs have added before that old line to its new place. */
+static void carry_lines(parser *p, uint64_t end)
+{
+    for (; p->carried < p->earlier.line_count && p->earlier.lines[p->carried].number < end;
+         p->carried++) {
+        added_line line = p->earlier.lines[p->carried];
+        line.number = (uint32_t)(line.number + p->shift);
+        *XPUSH(p->file->lines, p->file->line_count) = line;
+    }
+}
+
+static void end_file(parser *p)
+{
+    carry_lines(p, UINT64_MAX);
+    free(p->earlier.lines);
+    p->earlier = (changed_file){0};
+    p->file = NULL;
+    p->carried = 0;
+    p->shift = 0;
+}
+
 static pfz_status parse_hunk(parser *p, pfz_span header)
 {
-    uint64_t unused, old_left, number, new_left;
+    uint64_t old, old_left, number, new_left;
     pfz_span mark;
-    if (!p->changes->count || !parse_range(&header, "-", &unused, &old_left) ||
+    if (!p->file || !parse_range(&header, "-", &old, &old_left) ||
         !parse_range(&header, "+", &number, &new_left) || !pfz_span_next_word(&header, &mark))
         return BAD_LINE(p, "%s", "a hunk must follow '+++ FILE', and start '@@ -N,N +N,N @@'");
-    changed_file *file = &p->changes->files[p->changes->count - 1];
+    /* An empty range names the line before it. */
+    old += !old_left;
+    number += !new_left;
     p->function = (pfz_span){0};
     follow_function(p, pfz_span_trim(header));
     for (pfz_span line; old_left || new_left;) {
@@ -92,16 +122,20 @@ static pfz_status parse_hunk(parser *p, pfz_span header)
         follow_function(p, pfz_span_skip(line, 1));
         if (sign != ' ')
             note_function(p);
-        if (sign == '+') {
-            *XPUSH(file->lines, file->line_count) = (uint32_t)number;
-            file->text_hash = hash_line(file->text_hash, pfz_span_skip(line, 1));
-        }
+        carry_lines(p, old);
+        if (sign == '+')
+            *XPUSH(p->file->lines, p->file->line_count) =
+                (added_line){(uint32_t)number, hash_line(pfz_span_skip(line, 1))};
+        p->carried += sign == '-' && p->carried < p->earlier.line_count &&
+                      p->earlier.lines[p->carried].number == old;
+        old += sign != '+';
         number += sign != '-';
+        p->shift = (int64_t)number - (int64_t)old;
     }
     return PFZ_OK;
 }
 
-static pfz_status parse_file(parser *p, pfz_span rest)
+static pfz_span path_in(pfz_span rest)
 {
     pfz_span path, top;
     pfz_span_cut(&rest, '\t', &path);
@@ -109,29 +143,90 @@ static pfz_status parse_file(parser *p, pfz_span rest)
     /* The first folder is "b" or the tree's name, unless the diff was made with --no-prefix. */
     if (pfz_span_find(path, "kernel/") != 0 && pfz_span_find(path, "/") != SIZE_MAX)
         pfz_span_cut(&path, '/', &top);
-    for (size_t i = 0; i < p->changes->count && !pfz_span_equals(path, "dev/null"); i++) {
-        if (pfz_span_equals(path, p->changes->files[i].path))
-            return BAD_LINE(p,
-                            "%.*s is changed again, which moves its lines; give the whole series "
-                            "as one diff, as from 'git diff BASE'",
-                            PFZ_SPAN_ARGS(path));
+    return path;
+}
+
+static changed_file *find_file(const patch *changes, pfz_span path)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        if (pfz_span_equals(path, changes->files[i].path))
+            return &changes->files[i];
     }
-    if (p->changes->count == PATCH_MAX_FILES)
+    return NULL;
+}
+
+static void rename_file(parser *p, pfz_span path)
+{
+    changed_file *file = find_file(p->changes, p->old_path);
+    if (file) {
+        free(file->path);
+        file->path = xspandup(path);
+    }
+}
+
+static pfz_status start_file(parser *p, pfz_span path)
+{
+    end_file(p);
+    /* Of a file that goes, the hunk takes every line away. */
+    path = pfz_span_equals(path, "dev/null") ? p->old_path : path;
+    p->file = find_file(p->changes, path);
+    if (!p->file && p->changes->count == PATCH_MAX_FILES)
         return BAD_LINE(p, "past the limit of %d files", PATCH_MAX_FILES);
-    XPUSH(p->changes->files, p->changes->count)->path = xspandup(path);
+    if (!p->file)
+        (p->file = XPUSH(p->changes->files, p->changes->count))->path = xspandup(path);
+    p->earlier = *p->file;
+    *p->file = (changed_file){p->earlier.path};
     return PFZ_OK;
+}
+
+static bool starts_with(pfz_span line, const char *start)
+{
+    return pfz_span_consume(&line, start);
+}
+
+static pfz_status parse_line(parser *p, pfz_span line)
+{
+    pfz_span next = {0};
+    pfz_lines_next(&(pfz_lines){p->lines.rest}, &next);
+    if (starts_with(line, "Subject:") || starts_with(line, "commit ") ||
+        starts_with(line, "diff ")) {
+        end_file(p);
+        p->in_message = *line.data != 'd';
+    } else if (pfz_span_consume(&line, "--- ")) {
+        p->old_path = path_in(line);
+    } else if (pfz_span_consume(&line, "rename from ")) {
+        p->old_path = line;
+    } else if (!p->in_message && pfz_span_consume(&line, "rename to ")) {
+        rename_file(p, line);
+    } else if ((!p->in_message || starts_with(next, "@@ -")) && pfz_span_consume(&line, "+++ ")) {
+        p->in_message = false;
+        return start_file(p, path_in(line));
+    } else if (!p->in_message && pfz_span_consume(&line, "@@ ")) {
+        return parse_hunk(p, line);
+    }
+    return PFZ_OK;
+}
+
+/* A cover letter has no diff. */
+static pfz_status parse_mails(pfz_span text, patch *changes, pfz_error *error)
+{
+    mail *mails;
+    pfz_status status = PFZ_OK;
+    size_t count = mails_of_series(text, &mails);
+    for (size_t i = 0; i < count && status == PFZ_OK; i++) {
+        parser p = {
+            changes, {pfz_span_of_buf(&mails[i].text), mails[i].first_line}, .error = error};
+        for (pfz_span line; status == PFZ_OK && pfz_lines_next(&p.lines, &line);)
+            status = parse_line(&p, line);
+        end_file(&p);
+    }
+    mails_free(mails, count);
+    return status;
 }
 
 pfz_status patch_parse(pfz_span text, patch *changes, pfz_error *error)
 {
-    parser p = {changes, {text}, .error = error};
-    pfz_status status = PFZ_OK;
-    for (pfz_span line; status == PFZ_OK && pfz_lines_next(&p.lines, &line);) {
-        if (pfz_span_consume(&line, "+++ "))
-            status = parse_file(&p, line);
-        else if (pfz_span_consume(&line, "@@ "))
-            status = parse_hunk(&p, line);
-    }
+    pfz_status status = parse_mails(text, changes, error);
     if (status == PFZ_OK && changes->count == 0)
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                         pfz_span_trim(text).size
@@ -140,29 +235,45 @@ pfz_status patch_parse(pfz_span text, patch *changes, pfz_error *error)
     return status;
 }
 
-pfz_status patch_load(const char *path, patch *changes, pfz_error *error)
+static pfz_status load_file(const char *path, bool is_part, patch *changes, pfz_error *error)
 {
     pfz_buf text = {0};
     pfz_status status = file_read(path, PATCH_MAX_BYTES, &text, error);
-    if (status == PFZ_OK &&
-        (status = patch_parse(pfz_span_of_buf(&text), changes, error)) != PFZ_OK)
+    if (status == PFZ_OK && (status = (is_part ? parse_mails : patch_parse)(
+                                 pfz_span_of_buf(&text), changes, error)) != PFZ_OK)
         pfz_error_prefix(error, "%s", path);
     pfz_buf_free(&text);
+    return status;
+}
+
+pfz_status patch_load(const char *path, patch *changes, pfz_error *error)
+{
+    name_list names;
+    if (!folder_exists(path))
+        return load_file(path, false, changes, error);
+    pfz_status status = folder_list(path, &names, error);
+    for (size_t i = 0; i < names.count && status == PFZ_OK; i++) {
+        const char *suffix = strrchr(names.names[i], '.');
+        char *file = xprintf("%s/%s", path, names.names[i]);
+        if (suffix && pfz_span_is(pfz_span_of(suffix), ".patch"))
+            status = load_file(file, true, changes, error);
+        free(file);
+    }
+    name_list_free(&names);
+    if (status == PFZ_OK && changes->count == 0)
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "%s: holds no *.patch with a diff",
+                        path);
     return status;
 }
 
 bool patch_is_applied(const changed_file *file, pfz_span source)
 {
     pfz_lines lines = {source};
-    uint64_t hash = 0;
     size_t next = 0;
-    for (pfz_span line; next < file->line_count && pfz_lines_next(&lines, &line);) {
-        if (lines.number == file->lines[next]) {
-            hash = hash_line(hash, line);
-            next++;
-        }
-    }
-    return next == file->line_count && hash == file->text_hash;
+    for (pfz_span line; next < file->line_count && pfz_lines_next(&lines, &line);)
+        next += lines.number == file->lines[next].number &&
+                hash_line(line) == file->lines[next].text_hash;
+    return next == file->line_count;
 }
 
 void patch_clear(patch *changes)

@@ -1,4 +1,4 @@
-/* The lines and functions that a unified diff changes. */
+/* The lines and functions that a unified diff changes, or a series of them. */
 #ifndef PFZ_PATCH_PATCH_H
 #define PFZ_PATCH_PATCH_H
 
@@ -9,11 +9,15 @@ enum {
     PATCH_MAX_FILES = 4096
 };
 
+typedef struct added_line {
+    uint32_t number;    /* in the patched file */
+    uint32_t text_hash; /* without white space at either end */
+} added_line;
+
 typedef struct changed_file {
-    char *path;      /* from the top of the tree */
-    uint32_t *lines; /* those that were added, as the patched file numbers them */
+    char *path; /* from the top of the tree */
+    added_line *lines;
     size_t line_count;
-    uint64_t text_hash; /* of those lines, without white space at either end */
 } changed_file;
 
 /* Start from {0}. */
@@ -23,8 +27,9 @@ typedef struct patch {
     pfz_buf functions; /* names, one a line */
 } patch;
 
-/* A message names the line. */
+/* Applies it on top of the changes so far. A message names the line. */
 pfz_status patch_parse(pfz_span text, patch *changes, pfz_error *error);
+/* Of a folder, it takes the files *.patch in the order of their names. */
 pfz_status patch_load(const char *path, patch *changes, pfz_error *error);
 /* Whether the source has the added lines in their places. */
 bool patch_is_applied(const changed_file *file, pfz_span source);

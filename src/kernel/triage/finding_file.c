@@ -38,6 +38,7 @@ static const struct key {
     {"memory", NUMBER, offsetof(finding, memory_mb)},
     {"kernel", TEXT, offsetof(finding, kernel)},
     {"append", TEXT, offsetof(finding, append)},
+    {"modules", TEXT, offsetof(finding, modules)},
     {"boot", NUMBER, offsetof(finding, at_boot)},
     {"failures", NUMBER, offsetof(finding, failed_attempts)},
     {"repro", STATE, offsetof(finding, repro.state)},
@@ -122,6 +123,7 @@ void finding_clear(finding *found)
     free(found->detail);
     free(found->kernel);
     free(found->append);
+    free(found->modules);
     *found = (finding){0};
 }
 

@@ -50,6 +50,7 @@ typedef struct finding {
     char *detail;           /* of an ABI violation */
     char *kernel;           /* its release */
     char *append;
+    char *modules;    /* their names, with a space between */
     uint64_t program; /* the sequence number of the one then running, or 0 */
     uint64_t uid;
     int64_t paranoid;

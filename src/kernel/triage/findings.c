@@ -223,6 +223,7 @@ static finding describe(const sighting *seen)
         .detail = what->wrong ? detail_of(what->wrong) : NULL,
         .kernel = printable_copy(pfz_span_of(machine_target(seen->m)->release)),
         .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
+        .modules = modules_names(&options->modules),
         .program = seen->running ? seen->running->sequence : 0,
         .uid = options->uid,
         .paranoid = options->paranoid,

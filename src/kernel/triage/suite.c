@@ -104,7 +104,7 @@ static void replay_programs(guest *g, case_result *result, bool is_last)
     trial *t = &result->t;
     t->on_answer = count_answer;
     t->context = g;
-    t->repeats |= !item->found.title && g->s->cases->count == 1;
+    t->repeats |= !item->found.title && g->s->cases->count == 1 && !g->s->options->machine.gdb;
     uint64_t runs = item->programs.count || t->at_boot ? runs_for(g->s->options, &item->found) : 0;
     for (uint64_t left = runs; left && t->status == PFZ_OK; left--) {
         bool settles = item->found.title || (is_last && left == 1);
@@ -114,6 +114,8 @@ static void replay_programs(guest *g, case_result *result, bool is_last)
         trial_result one = trial_run(t, &item->programs, settles ? MACHINE_SETTLE_MS : 0);
         result->runs += one != TRIAL_VOID;
         result->hits += one == TRIAL_HIT;
+        if (result->hits && g->s->options->machine.gdb)
+            break;
     }
     if (!result->hits)
         explain_miss(runs, result);
@@ -133,6 +135,14 @@ static case_result *replay_one(guest *g, size_t index, bool is_last)
     else
         replay_programs(g, result, is_last);
     result->milliseconds = clock_now_ms() - start;
+    if (result->hits)
+        machine_stop_for_debugger(g->r->m, result->t.title);
+    const char *modules = result->item->found.modules;
+    if (!result->hits && modules && !modules_include(&g->s->options->machine.modules, modules)) {
+        pfz_buf_printf(&result->reason, "it was found with --module for %s", modules);
+        result->untested = result->reason.data;
+        result->is_skipped = false;
+    }
     trace_print(pfz_span_of_buf(&result->t.trace), g->s->options->vmlinux, &trace);
     pfz_buf_free(&result->t.trace);
     result->t.trace = trace;

@@ -350,7 +350,10 @@ static char *hasten(const char *title, machine_options *conditions)
 static pfz_status judge_absence(const triage *g, pfz_error *error)
 {
     const trial *t = &g->t;
-    const char *cause = t->loss[0]           ? t->loss
+    const char *modules = g->item->found.modules;
+    const char *cause = t->loss[0] ? t->loss
+                        : modules && !modules_include(&g->conditions.modules, modules)
+                            ? "it was found with --module"
                         : t->judged          ? NULL
                         : t->other[0]        ? t->other
                         : trial_hindrance(t) ? trial_hindrance(t)

@@ -11,7 +11,8 @@ const architecture architectures[ARCH_OTHER] = {
         .real_cpu = "host,migratable=no",
         .console_option = "CONFIG_SERIAL_8250_CONSOLE",
         .compiler = "x86_64-linux-gnu-gcc",
-        .boot_arguments = "console=ttyS0 earlyprintk=ttyS0 no_timer_check tsc=reliable",
+        .boot_arguments =
+            "console=ttyS0 earlyprintk=ttyS0 no_timer_check tsc=reliable ia32_emulation=1",
         /* Under frequent interrupts, QEMU 7.2's cmpxchg16b can leave a pointer in the flags. */
         .emulated_arguments = "clearcpuid=141",
     },

@@ -21,7 +21,7 @@ typedef struct architecture {
     const char *board, *emulated_cpu, *real_cpu;
     const char *console_option;
     const char *compiler; /* on a host of another architecture */
-    char boot_arguments[64], emulated_arguments[16];
+    char boot_arguments[80], emulated_arguments[16];
 } architecture;
 
 extern const architecture architectures[ARCH_OTHER];

@@ -145,7 +145,8 @@ pfz_status boot_executor(machine *m, pfz_error *error)
     }
     /* Under KVM a boot is quick, and the host's CPU cannot be saved. */
     if (status == PFZ_OK && is_guest(m) && m->from->accel != ACCEL_KVM && !guest_was_paused(m) &&
-        !m->log.lost_detector && (m->has_booted || m->from->options.expects_reboots))
+        !m->from->options.gdb && !m->log.lost_detector &&
+        (m->has_booted || m->from->options.expects_reboots))
         snapshot_save(m);
     m->has_booted = true;
     if (status != PFZ_OK)

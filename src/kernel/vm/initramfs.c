@@ -1,7 +1,12 @@
 #include "kernel/vm/launcher.h"
 
+#include "common/os/alloc.h"
+
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#define MODULE_FOLDER "perfuzz-modules" /* see runtime/modules.h */
 
 typedef struct entry {
     const char *name;
@@ -29,7 +34,28 @@ static void add(pfz_buf *archive, const entry *file, pfz_span contents)
     pad(archive);
 }
 
-void initramfs_build(pfz_span init, pfz_buf *archive)
+static void add_to_modules(pfz_buf *archive, const char *name, const char *suffix,
+                           pfz_span contents)
+{
+    char *path = xprintf(MODULE_FOLDER "/%s%s", name, suffix);
+    add(archive, &(entry){path, S_IFREG | 0644}, contents);
+    free(path);
+}
+
+static void add_modules(pfz_buf *archive, const module_list *modules)
+{
+    pfz_buf order = {0};
+    add(archive, &(entry){MODULE_FOLDER, S_IFDIR | 0755}, (pfz_span){0});
+    for (const module_file *each = modules->items; each < modules->items + modules->count; each++) {
+        add_to_modules(archive, each->name, ".ko", pfz_span_of_buf(&each->image));
+        add_to_modules(archive, each->name, ".args", pfz_span_of(each->parameters));
+        pfz_buf_printf(&order, "%s\n", each->name);
+    }
+    add_to_modules(archive, "order", "", pfz_span_of_buf(&order));
+    pfz_buf_free(&order);
+}
+
+void initramfs_build(pfz_span init, const module_list *modules, pfz_buf *archive)
 {
     static const entry others[] = {
         {"proc", S_IFDIR | 0755},
@@ -40,6 +66,8 @@ void initramfs_build(pfz_span init, pfz_buf *archive)
         {"TRAILER!!!"},
     };
     add(archive, &(entry){"init", S_IFREG | 0755}, init);
+    if (modules->count)
+        add_modules(archive, modules);
     for (size_t i = 0; i < PFZ_COUNT(others); i++)
         add(archive, &others[i], (pfz_span){0});
 }

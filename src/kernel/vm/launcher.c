@@ -93,7 +93,7 @@ static pfz_status prepare_guest(launcher *to, pfz_error *error)
                         options->kernel, arch->name, arch->compiler);
     }
     pfz_buf archive = {0};
-    initramfs_build(executor_image(to->arch), &archive);
+    initramfs_build(executor_image(to->arch), &options->modules, &archive);
     to->executor_fd = memory_file("the initramfs", pfz_span_of_buf(&archive), error);
     pfz_buf_free(&archive);
     /* An emulated x86 guest's time stamp counter is the host's. */
@@ -145,7 +145,7 @@ void launcher_close(launcher *from)
 typedef struct command {
     char *words[MAX_ARGUMENTS + 1];
     size_t count;
-    int kept_fds[5];
+    int kept_fds[6];
     int death_signal;
 } command;
 
@@ -170,7 +170,8 @@ static command qemu_command(const launcher *from, accel how, int queue_fd, int m
                                         "none",        "-display",        "none",       "-serial",
                                         "stdio"};
     const machine_options *options = &from->options;
-    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd, monitor, stream},
+    command line = {.kept_fds = {from->kernel_fd, from->executor_fd, queue_fd, monitor, stream,
+                                 options->gdb ? options->gdb->listener : -1},
                     .death_signal = SIGKILL};
     const architecture *arch = &architectures[from->arch];
     line.words[line.count++] = xstrdup(options->qemu ? options->qemu : arch->qemu);
@@ -196,6 +197,11 @@ static command qemu_command(const launcher *from, accel how, int queue_fd, int m
     add_option(&line, "-device", "ivshmem-plain,memdev=queue,master=on");
     add_option(&line, "-chardev", "socket,id=monitor,fd=%d", monitor);
     add_option(&line, "-mon", "chardev=monitor,mode=control");
+    if (options->gdb) {
+        add_option(&line, "-chardev", "socket,id=gdb,fd=%d,server=on,wait=off",
+                   options->gdb->listener);
+        add_option(&line, "-gdb", "chardev:gdb");
+    }
     if (stream >= 0)
         add_option(&line, "-incoming", "fd:%d", stream);
     return line;
@@ -204,7 +210,7 @@ static command qemu_command(const launcher *from, accel how, int queue_fd, int m
 static command executor_command(const launcher *from, int queue_fd)
 {
     /* SIGTERM, so that it can restore the settings. */
-    command line = {.kept_fds = {queue_fd, -1, -1, -1, -1}, .death_signal = SIGTERM};
+    command line = {.kept_fds = {queue_fd, -1, -1, -1, -1, -1}, .death_signal = SIGTERM};
     line.words[line.count++] = xprintf("/proc/self/fd/%d", from->executor_fd);
     add_option(&line, EXECUTOR_THIS_KERNEL, "%d", queue_fd);
     return line;

@@ -5,6 +5,8 @@
 #include "kernel/check/check.h"
 #include "kernel/check/ignore.h"
 #include "kernel/vm/arch.h"
+#include "kernel/vm/debugger.h"
+#include "kernel/vm/module.h"
 #include "lib/base/text.h"
 
 #include <stdatomic.h>
@@ -14,7 +16,7 @@
 pfz_span executor_image(arch_id arch);
 
 /* Appends a cpio archive whose /init is the given program. */
-void initramfs_build(pfz_span init, pfz_buf *archive);
+void initramfs_build(pfz_span init, const module_list *modules, pfz_buf *archive);
 
 /* Fails, saying what the file is instead, unless QEMU can boot it. */
 pfz_status kernel_image_check(pfz_span image, arch_id *arch, pfz_error *error);
@@ -32,7 +34,9 @@ extern const char *const accel_names[];
 typedef struct machine_options {
     const char *kernel; /* NULL for this kernel */
     const char *append;
-    const char *qemu; /* NULL for that of the kernel's architecture */
+    module_list modules;
+    const debugger *gdb; /* may be NULL */
+    const char *qemu;    /* NULL for that of the kernel's architecture */
     accel accel;
     uint64_t cpus, memory_mb;
     uint32_t uid;

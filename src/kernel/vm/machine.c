@@ -102,6 +102,8 @@ pfz_status machine_boot(machine *m, pfz_error *error)
     m->turn = 0;
     m->failure = (outcome){0};
     m->first_of_boot = m->delivered;
+    if (m->from->options.gdb && debugger_await(m, error) != PFZ_OK)
+        return PFZ_ERR_IO;
     for (uint64_t number = m->delivered; number < m->submitted; number++)
         send(m, number);
     return PFZ_OK;

@@ -61,4 +61,7 @@ pfz_status machine_count_loss(unsigned *losses, const outcome *loss, pfz_error *
 /* The kernel's gcov counters, as bulk_file records. False if the machine fails first. */
 bool machine_fetch_gcov(machine *m, pfz_buf *files);
 
+/* With a debugger, after a finding that the kernel has not reported: returns when that goes on. */
+void machine_stop_for_debugger(machine *m, const char *title);
+
 #endif

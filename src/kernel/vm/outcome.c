@@ -25,6 +25,12 @@ bool outcome_has_lasting_damage(const outcome *result)
         if (result->wrong->items[i].known && result->wrong->items[i].known->lasts)
             return true;
     }
+    /* A module that is loaded again has other addresses, and its PMUs may have other numbers. */
+    for (size_t i = 0; i < result->job->program->count; i++) {
+        if (result->job->program->ops[i].kind == OP_MODULE &&
+            result->answer->results[i].status == 0)
+            return true;
+    }
     const evidence *seen = &result->answer->seen;
     return seen->leaks &
            ~((uint32_t)(seen->leaked_pages > 0) << LEAK_LOCKED_MEMORY | 1u << LEAK_OBJECTS);
@@ -73,6 +79,12 @@ const char *op_lacks(const op *step, int32_t status, const target *kernel, const
         *name = op_text(step, ARG_AT) ? op_text(step, ARG_AT) : "any place";
         return "kprobes, BPF, or the function 'at' or 'in', for a hold at ";
     }
+    if (step->kind == OP_MODULE && (status == ENOENT || status == ENOSYS)) {
+        *name = op_text(step, ARG_MODULE);
+        return status == ENOENT ? "the module " : "CONFIG_MODULE_UNLOAD, for ";
+    }
+    if (step->kind == OP_COMPAT && status == ENOSYS)
+        return "32-bit tasks";
     if (step->kind != OP_OPEN)
         return step->kind == OP_FAIL && status == ENOENT  ? "fault injection"
                : step->kind == OP_BPF && status == ENOSYS ? "BPF"

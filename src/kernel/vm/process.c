@@ -58,7 +58,9 @@ void process_observe(machine *m, int wait_ms)
         m->exited = waitpid(m->process.pid, &m->exit_status, WNOHANG) == m->process.pid;
     uint64_t now = clock_now_ms();
     uint64_t tick = PFZ_MIN(now - m->last_tick, LONGEST_TICK_MS);
-    bool is_running = !tick || m->exited || !is_stopped(m->process.pid);
+    if (m->gdb.is_watched)
+        debugger_observe(m);
+    bool is_running = !tick || m->exited || !(m->gdb.is_held || is_stopped(m->process.pid));
     /* After a Ctrl-C, every wait must end though QEMU is stopped. Its kernel is not to blame. */
     if (!is_running && process_is_cancelled(m)) {
         m->heartbeat_at += tick;
@@ -79,6 +81,8 @@ void process_observe(machine *m, int wait_ms)
 
 void process_stop(machine *m)
 {
+    pfz_buf_free(&m->gdb.events);
+    m->gdb = (debugging){0};
     if (m->process.pid) {
         /* The executor on this kernel has settings to restore, and is never killed. */
         if (!m->exited)

@@ -10,6 +10,7 @@ enum {
     KEPT_JOBS = MACHINE_HISTORY + QUEUE_DEPTH,
     POLL_MS = 2,
     REPORT_QUIET_MS = 1500,
+    MONITOR_PATIENCE_MS = 10000,
 };
 
 typedef struct guest_time {
@@ -26,6 +27,12 @@ typedef struct snapshot {
     uint64_t age_ms;
 } snapshot;
 
+typedef struct debugging {
+    bool is_watched, is_held;
+    uint64_t resumptions;
+    pfz_buf events; /* the monitor's last line, so far */
+} debugging;
+
 typedef struct machine {
     launcher *from;
     launched process;
@@ -38,6 +45,7 @@ typedef struct machine {
     boot_notes boot;
     guest_time time;
     snapshot saved;
+    debugging gdb;
     bool has_booted;         /* as it now would */
     uint64_t remapped_pages; /* since the last audit */
     uint64_t stopped_pmus;   /* since the boot */
@@ -88,6 +96,15 @@ bool title_is_of_stall(const char *title);
 
 /* trace.c: turns the answer's trace_count words of KCOV's into its trace, without most repeats. */
 void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer);
+
+/* monitor.c: a descriptor goes along unless it is -1. */
+bool monitor_ask(const machine *m, const char *command, int fd);
+
+/* debugger.c */
+
+/* Says how to attach, and returns once gdb has let the guest go on. */
+pfz_status debugger_await(machine *m, pfz_error *error);
+void debugger_observe(machine *m);
 
 /* snapshot.c */
 
