@@ -21,6 +21,8 @@ run_command() {
     cat stdout >>printed
     # One second is too short for the walk through the attr.
     [[ $code != 125 || $1 != *'perfuzz compare'* ]] || { expect_text stderr 'give it more time' && code=0; }
+    # The made-up tree's patch is of no kernel.
+    [[ $code != 125 || $1 != *'perfuzz fuzz'*--patch* ]] || { expect_text stderr 'no changed line or function' && code=0; }
     # A finding is a result like any other.
     ((code == 0)) || [[ $code == 1 && $1 =~ perfuzz\ (fuzz|repro|minimize|compare|[a-z]+\ (fuzz|check))|scripts/(quickstart|slurm) ]] ||
         fail "exit code $code: $1"
