@@ -34,6 +34,8 @@ void repro_print_evidence(const case_result *result, const char *prefix, pfz_buf
         pfz_buf_printf(out, "%sit ran until its time was up\n", prefix);
     if (result->missing.size)
         pfz_buf_printf(out, "%smissing here: %s\n", prefix, result->missing.data);
+    if (result->opens && !result->opened && !result->hits && !result->untested)
+        pfz_buf_printf(out, "%sthe kernel refused each of its opens\n", prefix);
     if (t->other[0])
         pfz_buf_printf(out, "%salso seen, and not counted: %s\n", prefix, t->other);
     ignored_print(&result->ignored, prefix, out);

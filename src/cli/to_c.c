@@ -57,6 +57,9 @@ static bool make_selftest(const replay_case *item, bool is_confirmed, pfz_buf *s
         pfz_buf_free(&test);
         return false;
     }
+    if (!item->found.title)
+        cli_message("this test fails only if the kernel warns or crashes; for a silent fault, give "
+                    "the finding that 'perfuzz minimize' writes");
     pfz_buf_free(source);
     *source = test;
     return true;

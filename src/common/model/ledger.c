@@ -36,8 +36,11 @@ static range overflows_of(const model *m, const event_state *sampler, range hits
         return EXACTLY(0);
     if (sampler->source == COUNTS_TIME)
         return clock_overflows(m, sampler, hits);
+    /* A new period, which a frequency brings at any tick, begins with an overflow of its own. */
+    if (!period)
+        return UP_TO(range_sum(hits, hits).most);
     /* Each task's copy has a period of its own, and a switch may swap two of them. */
-    if (!period || (period > 1 && FIELD(sampler, INHERIT) && m->has_forked))
+    if (period > 1 && FIELD(sampler, INHERIT) && m->has_forked)
         return UP_TO(hits.most);
     range overflows = range_crossings(sampler->hits, hits, period);
     if (!sampler->lag || period == 1)

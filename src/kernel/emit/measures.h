@@ -285,7 +285,7 @@ static int64_t at_most_since(uint64_t then)
 #define PERF_RECORD_MISC_MMAP_BUILD_ID (1 << 14)
 #endif
 
-/* Of this user's bytes of locked memory. The part of a ring that does not fit there is pinned. */
+/* The bytes that this user may still lock: rings grow until the excess shows as VmPin. */
 static long allowance_left(void)
 {
     struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1};

@@ -8,7 +8,7 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 
-#define NO_EVENT "it is of no event"
+#define NO_EVENT "its descriptor is no perf event"
 #define NO_USE "perfuzz has no operation for this use of it"
 
 enum {

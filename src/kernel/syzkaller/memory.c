@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-#define NO_RING "it is of no ring"
+#define NO_RING "no ring is mapped there"
 
 static uint64_t pages_of(uint64_t bytes)
 {
@@ -44,6 +44,9 @@ const char *import_mmap(importer *im)
     op step = op_make(OP_MMAP, 0);
     step.arg[ARG_EVENT] = import_event_name(im, ARGUMENT(im, 4));
     bool is_of_event = step.arg[ARG_EVENT] < PROG_EVENTS && !(flags & MAP_ANONYMOUS);
+    if (NUMBER(im, 5) % SYZ_PAGE || !(flags & MAP_TYPE) ||
+        (!(flags & MAP_ANONYMOUS) && step.arg[ARG_EVENT] != FD_FILE && !is_of_event))
+        return "it fails before it maps anything";
     const char *reason = flags & MAP_FIXED ? import_munmap(im) : NO_RING;
     if (!is_of_event)
         return reason ? "it maps no event" : NULL;

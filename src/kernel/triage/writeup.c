@@ -74,7 +74,7 @@ static void print_setting(const writeup *text, pfz_buf *out)
         pfz_buf_putc(out, ' ');
         print_printable(kernel->pmus[i].name, out);
     }
-    pfz_buf_printf(out, "\nSettings:     perf_event_paranoid %" PRId64 ", uid %" PRIu64 "\n",
+    pfz_buf_printf(out, "\nFirst seen:   at perf_event_paranoid %" PRId64 ", as uid %" PRIu64 "\n",
                    found->paranoid, found->uid);
 }
 
@@ -154,8 +154,9 @@ static void print_reproducer(const writeup *text, pfz_buf *out)
     }
     for (size_t i = 0; i < text->programs->count; i++) {
         const prog *program = text->programs->items[i];
-        pfz_buf_puts(out,
-                     i ? "\nand then, in a new process:\n\n" : "\nIt takes these operations:\n\n");
+        pfz_buf_puts(
+            out, i ? "\nand then, in a new process:\n\n"
+                   : "\nIt takes these operations, of which tN is the task and eN an event:\n\n");
         for (size_t at = 0; at < program->count; at++) {
             pfz_buf_puts(out, "  ");
             op_print(&program->ops[at], out);
