@@ -188,7 +188,8 @@ static bool has_wrong_fork_or_exit(const subject *s)
     const expectation all[] = {
         is_of_its_task(s, is_fork, task->ptid, 20),
         is_of_its_task(s, !is_fork, task->tid, 16),
-        {fork && !s->c->m->has_run_exec,
+        /* A task that is starved may end before it has noted its id. */
+        {fork && !s->c->m->has_run_exec && s->c->seen->tasks[child].tid,
          "child",
          {SEEN_AT(U32_AT, "the tid", (uint32_t)task->tid, 16), EQUALS, TID_OF(s, child)}},
     };

@@ -115,22 +115,29 @@ bool has_room_for_deep_callchain(const checker *c, const violation *wrong)
     return false;
 }
 
+static bool stack_is_empty(const checker *c, const pfz_attr *attr)
+{
+    const pfz_record *decoded = c->record.size
+                                    ? pfz_decoder_decode(c->decoder, attr, c->record.data,
+                                                         c->record.size, pfz_host_order(), NULL)
+                                    : NULL;
+    return decoded && decoded->type == PFZ_RECORD_SAMPLE && decoded->sample->stack_user.size == 0;
+}
+
 /* The extra word shifts the later fields, and in a backward ring lands in the next header. */
 bool has_empty_dump(const checker *c, const violation *wrong)
 {
     const event_state *writer = subject_of(c, wrong);
-    if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD) ||
-        wrong->check == CHECK_RECORD_VALUE)
+    if (SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && wrong->check == CHECK_RECORD_VALUE)
+        return stack_is_empty(c, writer->attr);
+    if (!SAMPLES(writer, PFZ_SAMPLE_STACK_USER) || FIELD(writer, WRITE_BACKWARD))
         return SAMPLES(writer, PFZ_SAMPLE_STACK_USER) && FIELD(writer, SAMPLE_STACK_USER) == 0;
     if (!SAMPLES(writer, SIZED_AFTER_STACK) || !c->record.size)
         return false;
     pfz_attr *up_to_stack = must_have(pfz_attr_clone(writer->attr));
     pfz_attr_set(up_to_stack, PFZ_ATTR_SAMPLE_TYPE,
                  FIELD(writer, SAMPLE_TYPE) & ~(uint64_t)SIZED_AFTER_STACK);
-    const pfz_record *decoded = pfz_decoder_decode(c->decoder, up_to_stack, c->record.data,
-                                                   c->record.size, pfz_host_order(), NULL);
-    bool is_empty =
-        decoded && decoded->type == PFZ_RECORD_SAMPLE && decoded->sample->stack_user.size == 0;
+    bool is_empty = stack_is_empty(c, up_to_stack);
     pfz_attr_free(up_to_stack);
     return is_empty;
 }
@@ -197,10 +204,27 @@ bool is_inherited_uprobe(const checker *c, const violation *wrong)
            !is_of_time(wrong) && !is_of_side_band(wrong);
 }
 
+/* After such a read, the true count seems to have grown. */
 bool is_read_with_inherited_group(const checker *c, const violation *wrong)
 {
+    bool is_short = wrong->conditions->is == IS_AT_LEAST;
     const event_state *read = model_event(c->m, ARG_EVENT);
-    return has_been_inherited(c, wrong) && (FIELD(read, READ_FORMAT) & PFZ_FORMAT_GROUP);
+    FOR_EACH_EVENT (c->m, each) {
+        if ((is_short ? each == read : each->leader == read->leader) &&
+            (FIELD(each, READ_FORMAT) & PFZ_FORMAT_GROUP))
+            return has_been_inherited(c, wrong);
+    }
+    return false;
+}
+
+/* It keeps the other inherited events off, or they keep it. */
+bool has_inherited_exclusive(const checker *c, const violation *wrong)
+{
+    FOR_EACH_EVENT (c->m, each) {
+        if (FIELD(each, EXCLUSIVE) && FIELD(each, INHERIT))
+            return has_been_inherited(c, wrong);
+    }
+    return false;
 }
 
 /* It starts only along with the CPU's own clock. An earlier program may have left it running. */
