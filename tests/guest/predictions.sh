@@ -19,6 +19,17 @@ t1 sync exec
 t1 sync exit
 consume ring=r0
 P
+# Both writers lose records, though the first one's alone would fit.
+program all/crowded.prog <<'P'
+open event=e0 site=call attr type=BREAKPOINT size=72 sample_period=1 sample_type=IP exclude_kernel=1 bp_type=X bp_len=8
+open event=e1 site=data attr type=BREAKPOINT size=96 sample_period=1 sample_type=STACK_USER sample_stack_user=1000 exclude_kernel=1 bp_type=RW bp_len=8
+mmap ring=r0 event=e0 pages=2
+ioctl event=e1 request=SET_OUTPUT to=e0
+work kind=load count=200
+consume ring=r0
+work kind=call
+consume ring=r0
+P
 program records.prog <<'P'
 open event=e0 site=call pmu="uprobe" attr type=RAW size=72 sample_period=2 enable_on_exec
 mmap ring=r0 event=e0 pages=2

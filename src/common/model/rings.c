@@ -137,7 +137,11 @@ static void store(const model *m, event_state *writer, origin from, range count)
     note_origin(pending, from, count);
     note_wakeups(ring, writer, from.type, may_be_full ? UP_TO(count.most) : count, size);
 
-    range lost = {count.least - PFZ_MIN(count.least, fitting), may_be_full ? count.most : 0};
+    /* These may have taken the room of others of the same operation, which were entered first. */
+    bool is_mixed = ring->has_other_writers || pfz_popcount(ring->types) > 1;
+    range lost = {count.least - PFZ_MIN(count.least, fitting), !may_be_full ? 0
+                                                               : is_mixed   ? UNBOUNDED
+                                                                            : count.most};
     pending->told =
         range_sum(pending->told, range_if(state_unless_unsure(count.least), ring->untold));
     pending->told = range_sum(pending->told, UP_TO(lost.most));
