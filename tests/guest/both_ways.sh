@@ -76,7 +76,7 @@ for results in executor/*.1; do
     grep -q missing "$results" && continue
     "$PERFUZZ" to-c -v "programs/$name.prog" -o "c/$name.c"
     binaries+=("c/c-$name")
-    expect_exit 0 cc "-O$((${#binaries[@]} % 4 == 0 ? 2 : 0))" -pthread "c/$name.c" -o "c/c-$name"
+    expect_exit 0 cc "-O$((${#binaries[@]} % 4 == 0 ? 2 : 0))" -pthread "$(grep -om 1 -- -no-pie "c/$name.c" || echo -pie)" "c/$name.c" -o "c/c-$name"
 done
 ((${#binaries[@]} >= 40)) || fail "only ${#binaries[@]} programs can run here"
 [[ -f c/c-rare ]] || fail "the rare operations cannot run here"

@@ -12,7 +12,7 @@ shows() {
         if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
 }
 shows "$KERNEL" bpf-callchain compat-output deep-callchain disabled-tracepoint empty-stack-dump inherited-lost large-stack-dump \
-    mixed-samples probed-trap promoted-time restarted-task-clock stale-cgroup-clock stopped-pmu swapped-counts swapped-uprobe \
+    missing-read mixed-samples probed-trap promoted-time restarted-task-clock stale-cgroup-clock stopped-pmu swapped-counts swapped-uprobe \
     truncated-probe truncated-ring unlisted-side-band unscheduled-member uprobe-awaits-exec
 shows "$PERFUZZ_NEW_KERNEL" bpf-callchain compat-output deep-callchain disabled-tracepoint empty-stack-dump inherited-lost large-stack-dump \
     lost-child-time mixed-samples probed-trap promoted-time restarted-task-clock second-mmap stale-cgroup-clock stopped-pmu \

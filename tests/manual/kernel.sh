@@ -47,7 +47,7 @@ run_page docs/drivers.md
 expect_text stdout 'in example_event_init ('
 expect_text perfuzz-out/findings/*/repro.c '"example"'
 rm -r perfuzz-out
-cp "$SOURCE_DIR/corpus/seeds/syzkaller/every-kind" repro.syz
+grep -v fail_nth "$SOURCE_DIR/corpus/seeds/syzkaller/every-kind" >repro.syz
 echo 'int main(void) { return 0; }' >repro.c
 run_page docs/other-reproducers.md
 run_page docs/compare.md

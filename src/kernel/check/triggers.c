@@ -192,7 +192,7 @@ bool has_enable_on_exec(const checker *c, const violation *wrong)
            !probe->has_seen_exec && !is_of_time(wrong) && !is_of_side_band(wrong);
 }
 
-static bool has_been_inherited(const checker *c, const violation *wrong)
+bool has_been_inherited(const checker *c, const violation *wrong)
 {
     return FIELD(subject_of(c, wrong)->leader, INHERIT) && c->m->has_forked;
 }

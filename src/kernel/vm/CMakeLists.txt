@@ -1,5 +1,5 @@
 pfz_module(vm LINUX
-  SOURCES arch.c boot.c console.c debugger.c module.c monitor.c executor_image.c guest_time.c initramfs.c kernel_image.c launcher.c machine.c
+  SOURCES arch.c boot.c console.c debugger.c debugging.c module.c monitor.c executor_image.c guest_time.c initramfs.c kernel_image.c launcher.c machine.c
           outcome.c process.c snapshot.c trace.c
   USES check prog console)
 

@@ -5,6 +5,8 @@
 #include "lib/base/buf.h"
 #include "perfuzz/common.h"
 
+#define DEBUGGER_SOCKET "socket"
+
 /* Where the kernel begins a report, one a line. */
 #define DEBUGGER_STOPS                                                                        \
     "__warn\noops_begin\ndie\nkasan_report\nkasan_report_invalid_free\ndump_stack_lvl\ndump_" \

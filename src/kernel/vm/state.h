@@ -100,7 +100,7 @@ void trace_reduce(trace_kind kind, const uint64_t *words, queue_answer *answer);
 /* monitor.c: a descriptor goes along unless it is -1. */
 bool monitor_ask(const machine *m, const char *command, int fd);
 
-/* debugger.c */
+/* debugging.c */
 
 /* Says how to attach, and returns once gdb has let the guest go on. */
 pfz_status debugger_await(machine *m, pfz_error *error);
