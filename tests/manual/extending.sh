@@ -40,6 +40,6 @@ P
 expect_exit 0 "$PERFUZZ" repro -v new.prog --kernel "$KERNEL"
 expect_equal "$(sed -nE 's/^t[01] .* # (ok|E[0-9A-Z]+).*/\1/p' stdout | xargs)" 'ok E2BIG ok EBADF ok'
 expect_exit 0 "$PERFUZZ" to-c new.prog -o new.c
-expect_text new.c 'start_with(fork_without_events, 1, t1);'
+expect_text new.c 'start_with(fork_without_events, 1, t1)'
 expect_text new.c '/* config5 */'
 expect_exit 0 cc -Wall -Wextra -Werror -pthread new.c -o new
