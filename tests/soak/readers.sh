@@ -13,7 +13,7 @@ program set/c.prog <<<'open event=e0 attr type=SOFTWARE config=DUMMY'
 
 expect_exit 1 "$PERFUZZ" repro set "${FAKE[@]}"
 mv stdout results.ktap
-PYTHONDONTWRITEBYTECODE=1 expect_exit 1 "$kunit" parse results.ktap
+PYTHONDONTWRITEBYTECODE=1 expect_exit 1 "$kunit" parse "$PWD/results.ktap"
 expect_text stdout 'Ran 3 tests: passed: 2, failed: 1'
 expect_no_text stdout ERROR
 
