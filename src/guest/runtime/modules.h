@@ -16,7 +16,7 @@ static int set_module_loaded(const char *name, int is_loaded)
     snprintf(path, sizeof path, MODULES "%.200s.ko", name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || strchr(name, '/'))
-        return fail_with(ENOENT);
+        return fail_with(ENOPKG);
     long result = is_loaded ? syscall(SYS_finit_module, fd, parameters, 0)
                             : syscall(SYS_delete_module, name, O_NONBLOCK);
     int error = errno;

@@ -79,9 +79,9 @@ const char *op_lacks(const op *step, int32_t status, const target *kernel, const
         *name = op_text(step, ARG_AT) ? op_text(step, ARG_AT) : "any place";
         return "kprobes, BPF, or the function 'at' or 'in', for a hold at ";
     }
-    if (step->kind == OP_MODULE && (status == ENOENT || status == ENOSYS)) {
+    if (step->kind == OP_MODULE && (status == ENOPKG || status == ENOSYS)) {
         *name = op_text(step, ARG_MODULE);
-        return status == ENOENT ? "the module " : "CONFIG_MODULE_UNLOAD, for ";
+        return status == ENOPKG ? "the module " : "CONFIG_MODULE_UNLOAD, for ";
     }
     if (step->kind == OP_COMPAT && status == ENOSYS)
         return "32-bit tasks";
