@@ -263,10 +263,17 @@ static int prepare_hold(unsigned side, const char *at, const char *in, uint64_t 
     return 0;
 }
 
+static struct side *race_sides(void)
+{
+    if (!find_board())
+        _exit(125);
+    return board->sides;
+}
+
 /* `first` is the race's first operation. */
 static void start_side(unsigned side, unsigned first)
 {
-    struct side *sides = find_board()->sides;
+    struct side *sides = race_sides();
 
     if (side)
         await_progress(first, &sides[0].progress, SIDE_WAS_HELD);
@@ -276,13 +283,13 @@ static void start_side(unsigned side, unsigned first)
 
 static void end_side(unsigned side)
 {
-    find_board()->sides[side].tid = 0;
+    race_sides()[side].tid = 0;
     board->sides[side].progress = SIDE_IS_OVER;
 }
 
 static void await_sides(unsigned first)
 {
-    await_progress(first, &find_board()->sides[0].progress, SIDE_IS_OVER);
+    await_progress(first, &race_sides()[0].progress, SIDE_IS_OVER);
 }
 
 #endif
