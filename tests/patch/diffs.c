@@ -31,6 +31,7 @@ TEST(a_broken_diff_is_refused_at_its_line)
 {
     static const char *const cases[][2] = {
         {"just a letter\n", "not a unified diff"},
+        {"Subject: a\n+++\302\240b/a.c\n@@ -1 +1 @@\n", "line 2: expected '+++ FILE'"},
         {"@@ -1 +1 @@\n", "line 1: a hunk must follow"},
         {"+++ b/a.c\n@@ -1,2 +1,2 @@\n x\n", "line 3: the patch ends"},
         {"+++ b/a.c\n@@ -1,2 +1 @@\n+x\n+y\n", "line 4: the hunk does not have"},

@@ -201,7 +201,9 @@ static pfz_status parse_line(parser *p, pfz_span line)
     } else if ((!p->in_message || starts_with(next, "@@ -")) && pfz_span_consume(&line, "+++ ")) {
         p->in_message = false;
         return start_file(p, path_in(line));
-    } else if (!p->in_message && pfz_span_consume(&line, "@@ ")) {
+    } else if (starts_with(line, "+++") && starts_with(next, "@@")) {
+        return BAD_LINE(p, "%s", "expected '+++ FILE' and '@@ -', with plain spaces");
+    } else if (!p->in_message && pfz_span_consume(&line, "@@")) {
         return parse_hunk(p, line);
     }
     return PFZ_OK;
