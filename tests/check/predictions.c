@@ -12,6 +12,10 @@ enum {
 };
 
 #define FACTS "guest \"1\"\nfine_clock \"1\"\n"
+#define TRACING                                                                             \
+    "t0 sync open event=e0 tracepoint=\"syscalls:sys_enter_getppid\" attr type=TRACEPOINT " \
+    "sample_period=1 sample_type=TID|RAW"
+#define SYSCALL "t0 sync work kind=syscall count=1\n"
 #define WATCH "t0 sync open event=e0 site=data attr type=BREAKPOINT size=128 bp_type=W bp_len=8 "
 #define CLOCK "t0 sync open event=e0 attr type=SOFTWARE config=TASK_CLOCK "
 #define STORE(count) "\nt0 sync work kind=store count=" #count "\n"
@@ -78,6 +82,9 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {NULL, WATCH "sample_period=1 sample_type=REGS_USER sample_regs_user=4" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 3), 2, 0x5a02)},
         {"wrong REGS_USER", WATCH "sample_period=1 sample_type=REGS_USER sample_regs_user=4" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 3), 2, 0x5a03)},
         {"wrong STACK_USER", WATCH "sample_period=1 sample_type=STACK_USER sample_stack_user=8" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 4), 8, 0, 8)},
+        {NULL, TRACING RING SYSCALL CONSUME, WORDS(HEADER(SAMPLE, 2, 4), TASK(PID, PID), 12, TASK(PID, 110))},
+        {"wrong RAW", TRACING RING SYSCALL CONSUME, WORDS(HEADER(SAMPLE, 2, 4), TASK(PID, PID), 12, TASK(0, 110))},
+        {"wrong RAW", TRACING RING SYSCALL CONSUME, WORDS(HEADER(SAMPLE, 2, 4), TASK(PID, PID), 12, TASK(PID, 39))},
         {NULL, WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 3 * MS)},
         {"before its cause", WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 2 * MS)},
         {"still to come", WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 6 * MS)},
@@ -181,6 +188,20 @@ TEST(an_open_gives_a_new_descriptor_or_the_errno_of_its_fault)
         prog *program = answer(&(struct example){NULL, cases[i].operations});
         results[0] = cases[i].result;
         expect_of(program, cases[i].expected);
+    }
+}
+
+TEST(a_cgroup_that_is_made_anew_is_not_its_leaders)
+{
+#define IN_C3 " pid=c3 cpu=0 flags=PID_CGROUP attr type=SOFTWARE\n"
+#define LEADER "t0 sync open event=e0" IN_C3
+#define MEMBER "t0 sync open event=e1 group=e0" IN_C3
+#define ANEW "t0 sync cgroup action=remove cgroup=c3\nt0 sync cgroup action=create cgroup=c3\n"
+    for (int is_anew = 0; is_anew < 2; is_anew++) {
+        prog *program =
+            answer(&(struct example){NULL, is_anew ? LEADER ANEW MEMBER : LEADER MEMBER});
+        results[program->count - 1] = (op_result){EINVAL};
+        expect_of(program, is_anew ? NULL : "a valid open gets EINVAL");
     }
 }
 

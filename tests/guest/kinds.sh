@@ -17,6 +17,14 @@ expect_exit 1 "$PERFUZZ" repro spins.prog "${planted[@]}" --append planted=endle
 # A function that the loop calls may take all of the time.
 grep -qE 'unkillable task in (_perf_ioctl|perf_event_for_each_child) ' stdout || fail "$(cat stdout)"
 
+# The child cannot disable this event, and each return from its handler sets it off again.
+program storm.prog <<'P'
+fork child=t1 as=process
+open event=e0 pid=t1 tracepoint="raw_syscalls:sys_enter" attr type=TRACEPOINT sample_period=1 remove_on_exec=1 sigtrap=1
+P
+echo 't1 sync work kind=syscall' >>storm.prog
+expect_exit 0 "$PERFUZZ" repro storm.prog "${planted[@]}" --runs 1
+
 program leaks.prog <<'P'
 work kind=spawn
 open event=e0 pid=c3 cpu=0 flags=PID_CGROUP attr type=SOFTWARE config=DUMMY disabled=1 pinned=1

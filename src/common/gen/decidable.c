@@ -190,7 +190,7 @@ static void change_event(builder *b, const setting *s, int event)
     size_t what = BELOW(b, 20);
     if (what < 2)
         EMIT(b, PRCTL, WITH(ON, CHANCE(b, 60)));
-    else if (what < 4 && FIELD(own, TYPE) == PFZ_TYPE_BREAKPOINT)
+    else if (what < (FIELD(own, SIGTRAP) ? 10 : 4) && FIELD(own, TYPE) == PFZ_TYPE_BREAKPOINT)
         emit_ioctl(b, event, IOC_MODIFY_ATTRIBUTES);
     else if (what < 8 && own->sink && s->theme >= OF_SAMPLES)
         EMIT(b, IOCTL, WITH(EVENT, event), WITH(REQUEST, IOC_PAUSE_OUTPUT),
@@ -220,9 +220,10 @@ static void set_off(builder *b, const setting *s, int event)
     bool fills = own->sink && own->sink->bytes <= b->kernel->page_size &&
                  FIELD(own, SAMPLE_PERIOD) && CHANCE(b, 15);
     EMIT(b, WORK, WITH(KIND, work),
-         WITH(COUNT, work == WORK_BUSY ? BETWEEN(b, 700, 1600)
-                     : fills           ? work_most(work) / 3
-                                       : BETWEEN(b, 1, PFZ_MIN(7, work_most(work) / 2))));
+         WITH(COUNT, work == WORK_BUSY    ? BETWEEN(b, 700, 1600)
+                     : work == WORK_SPAWN ? 1
+                     : fills              ? work_most(work) / 3
+                                          : BETWEEN(b, 1, PFZ_MIN(7, work_most(work) / 2))));
 }
 
 static void look(builder *b, const setting *s, int event)

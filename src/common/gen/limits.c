@@ -80,6 +80,9 @@ static void limit_open(op *open, const target *kernel)
     if (open->arg[ARG_SITE] != SITE_NONE && unit && strcmp(unit->name, "uprobe") == 0) {
         const uint64_t past_the_file = UINT64_C(1) << 40;
         SET(attr, PROBE_OFFSET, GET(attr, PROBE_OFFSET) ? past_the_file : 0);
+        /* A probe on a trap is refused only once it is set. Until then, that trap repeats. */
+        if (open->arg[ARG_SITE] == SITE_TRAP)
+            SET(attr, ENABLE_ON_EXEC, 0);
         SET(attr, CONFIG,
             GET(attr, CONFIG) & (GET(attr, CONFIG) >> 32 & 1 ? UINT64_MAX : UINT32_MAX));
     }

@@ -494,6 +494,8 @@ void emit_scenario(builder *b)
         {25, 0, scenario_privileges},
         {26, NEEDS_ROOT, uprobes},
         {26, NEEDS_ROOT, with_bpf},
+        {30, NEEDS_ROOT | NEEDS_KASAN, uprobes},
+        {40, NEEDS_ROOT | NEEDS_KASAN, with_bpf},
         {25, NEEDS_ROOT, settings},
         {25, NEEDS_ROOT, without_privilege},
         {25, NEEDS_ROOT | NEEDS_CGROUPS, cgroups},

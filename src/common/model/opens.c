@@ -109,6 +109,8 @@ static bool finds_leader(model *m, const event_state *opened, outcomes *all)
     if (!group)
         return word >= PROG_EVENTS;
     may_fail(all, m->has_copies, E2BIG);
+    /* The leader's cgroup may have been removed, and its name given to another. */
+    may_fail(all, opened->call.scope == SCOPE_CGROUP && group->may_stop, EINVAL);
     may_fail(all, opened->call.flags & PFZ_FLAG_FD_OUTPUT, EINVAL);
     return !group->leader->group_has_hardware && !group->leader->group_changed &&
            group->may_count && !m->has_run_exec && !(FIELD(group, INHERIT) && m->has_forked);

@@ -29,7 +29,6 @@ static void on_overflow(int number, siginfo_t *info, void *context)
     const uint64_t *words = (const void *)&info->si_addr; /* older headers name no others */
     int saved_errno = errno;
 
-    (void)context;
     if (number == SIGIO) {
         received.sigios++;
         received.code = (uint32_t)info->si_code;
@@ -46,6 +45,9 @@ static void on_overflow(int number, siginfo_t *info, void *context)
         for (size_t i = 0; i < sizeof events / sizeof *events; i++)
             ioctl(events[i], PERF_EVENT_IOC_DISABLE, PERF_IOC_FLAG_GROUP);
     }
+    /* Only another task can disable this one's event, and the return from here may set it off. */
+    if (*signal_count > 2 * SIGNALS_BEFORE_DISABLING && number != SIGUSR1)
+        sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
     errno = saved_errno;
 }
 

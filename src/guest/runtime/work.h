@@ -208,9 +208,10 @@ static void work_bad_load(uint64_t count)
         guarded(site_load, round % 2 ? &count : NULL, 0);
 }
 
+/* A trap kills a thread that has blocked its signal, as on_overflow may. */
 static void work_trap(uint64_t count)
 {
-    while (count--)
+    while (count-- && *signal_count <= 2 * SIGNALS_BEFORE_DISABLING)
         site_trap();
 }
 

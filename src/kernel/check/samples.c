@@ -18,6 +18,7 @@ static const struct register_set {
 /* clang-format off */
 #define HAS(s, field) (((s)->sample->fields & PFZ_SAMPLE_##field) != 0)
 #define IN(field, value, offset) SEEN_AT(FIELD, #field, value, offset)
+#define HALF(field, value, offset) SEEN_AT(LOW_HALF, #field, value, offset)
 #define SITE(s, name) SEEN_AT(SITE, #name, (s)->c->seen->name, 0)
 #define PAGE_BYTES(s) SEEN_AT(NUMBER, "PAGE", (s)->c->m->kernel.page_size, 0)
 /* True if the field is there and is not as expected. The rest is why that was expected. */
@@ -58,15 +59,38 @@ static bool has_wrong_constant(const subject *s)
            FAILS(s, TRANSACTION, sample->transaction, EQUALS, NUMBER(0), ALWAYS) ||
            FAILS(s, CGROUP, sample->cgroup, IS_NOT, NUMBER(0), ALWAYS) ||
            (HAS(s, DATA_SRC) &&
-            fails(s, (const condition[MOST_CONDITIONS]){{SEEN_AT(LOW_HALF, "DATA_SRC",
-                                                                 (uint32_t)sample->data_src, 0),
-                                                         EQUALS, NUMBER(NO_DATA_SOURCE)}})) ||
+            fails(s,
+                  (const condition[MOST_CONDITIONS]){{HALF(DATA_SRC, (uint32_t)sample->data_src, 0),
+                                                      EQUALS, NUMBER(NO_DATA_SOURCE)}})) ||
            (has_no_address && FAILS(s, ADDR, sample->addr, EQUALS, NUMBER(0), ALWAYS)) ||
            (has_no_address && FAILS(s, PHYS_ADDR, sample->phys_addr, EQUALS, NUMBER(0), ALWAYS)) ||
            (has_no_address &&
             FAILS(s, DATA_PAGE_SIZE, sample->data_page_size, EQUALS, NUMBER(0), ALWAYS)) ||
            (period_of(s->writer) &&
             FAILS(s, PERIOD, sample->period, EQUALS, NUMBER(period_of(s->writer)), ALWAYS));
+}
+
+/* A tracepoint's data starts with its id and the task's. A system call's number follows. */
+static bool has_wrong_raw_data(const subject *s)
+{
+    const pfz_sample *sample = s->sample;
+    const target *kernel = &s->c->m->kernel;
+    event_source source = s->writer->source;
+    uint32_t halves[3];
+    if ((source != COUNTS_GETPPID && source != COUNTS_SYSTEM_CALLS) || !HAS(s, RAW))
+        return false;
+    if (sample->raw.size < sizeof halves)
+        return fails(s, (const condition[MOST_CONDITIONS]){
+                            {HALF(RAW, sample->raw.size, 0), IS_AT_LEAST, NUMBER(sizeof halves)}});
+    memcpy(halves, sample->raw.data, sizeof halves);
+    const condition task[MOST_CONDITIONS] = {
+        {HALF(RAW, halves[1], 8), EQUALS, HALF(TID, (uint32_t)sample->tid, 4)}};
+    const condition call[MOST_CONDITIONS] = {
+        {HALF(RAW, halves[2], 12), EQUALS, NUMBER(target_getppid(kernel))}, is_this_one(s)};
+    /* TID is by the namespace of the event's owner, and -1 once the task has been reaped. */
+    return (HAS(s, TID) && sample->tid > 0 && kernel->is_guest && fails(s, task)) ||
+           (source == COUNTS_GETPPID && s->ring->from && s->ring->writer_count == 1 &&
+            target_getppid(kernel) && fails(s, call));
 }
 
 static const struct register_set *registers_of(const subject *s)
@@ -209,7 +233,7 @@ bool has_wrong_sample(const subject *s)
     condition is_compat = is_in_compat_mode(s);
     if (is_compat.is && FAILS(s, REGS_USER, s->sample->regs_user.abi, EQUALS, NUMBER(1), is_compat))
         return true;
-    if (has_wrong_constant(s) || (from && has_wrong_count(s, from)))
+    if (has_wrong_constant(s) || has_wrong_raw_data(s) || (from && has_wrong_count(s, from)))
         return true;
     /* An exec may load the sites elsewhere, and other programs have other code there. */
     bool knows_sites = !m->has_run_exec && s->c->seen->site_stores &&

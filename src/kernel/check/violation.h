@@ -64,7 +64,7 @@ bool title_is_of_leak(const char *title);
     X(RECORD_TYPE, "the type") X(RECORD_SIZE, "the size") X(FIELDS_SIZE, "that of its fields") \
     X(CPUMODE, "the cpumode") X(MISC_BIT, "%s") X(U64_AT, "%s") X(U32_AT, "%s") X(TASK_AT, "%s") \
     X(RECORDS_BEFORE, "the number of %s records before it") X(NAME_IS, "whether the name is \"%s\"") \
-    X(FIELD, "a word of %s") X(LOW_HALF, "the low half of %s") X(IN_PAGE, "the offset of %s in its page") \
+    X(FIELD, "a word of %s") X(LOW_HALF, "half a word of %s") X(IN_PAGE, "the offset of %s in its page") \
     X(IS_EXECUTABLE, "") X(AUX_OVERWRITES, "PERF_AUX_FLAG_OVERWRITE") \
     X(AUX_BYTES, "the size of the AUX data") X(KERNEL_BRANCH, "the kernel address in a branch") \
     X(KERNEL_REGISTER, "the kernel address in %s") \

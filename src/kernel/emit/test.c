@@ -64,7 +64,7 @@ static const struct {
     ROW(RECORDS_BEFORE, OF_RECORD, "records_before[PERF_RECORD_#]"),
     ROW(NAME_IS, OF_RECORD, "(strcmp((const char *)record + $1, \"#\") == 0)"),
     ROW(FIELD, OF_RECORD, "u64_at(record, offset_of(@, record, PERF_SAMPLE_#) + $1)"),
-    ROW(LOW_HALF, OF_RECORD, "u32_at(record, offset_of(@, record, PERF_SAMPLE_#))"),
+    ROW(LOW_HALF, OF_RECORD, "u32_at(record, offset_of(@, record, PERF_SAMPLE_#) + $1)"),
     ROW(IN_PAGE, OF_RECORD, "u64_at(record, offset_of(@, record, PERF_SAMPLE_#)) % PAGE"),
     ROW(IS_EXECUTABLE, OF_RECORD, "!!(u32_at(record, 64) & PROT_EXEC)"),
     ROW(AUX_OVERWRITES, OF_RECORD, "!!(u64_at(record, 24) & PERF_AUX_FLAG_OVERWRITE)"),
