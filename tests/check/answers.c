@@ -63,11 +63,11 @@ prog *answer(const struct example *example)
 violations judge_with(const prog *program, const char *release, const char *more_facts,
                       uint32_t skipped)
 {
-    char *facts =
-        xprintf("release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n"
-                "pmu/uprobe/type \"7\"\npmu/uncore/type \"8\"\npmu/uncore/cpumask \"0\"\n"
-                "pmu/software/type \"1\"\nattr_extent \"136\"\ndefers_callchains \"1\"\n%s",
-                release, more_facts);
+    char *facts = xprintf(
+        "release \"%s\"\nmachine \"x86_64\"\nroot \"1\"\ncpu/online \"0-1\"\n"
+        "pmu/uprobe/type \"7\"\npmu/uncore/type \"8\"\npmu/uncore/cpumask \"0\"\n"
+        "pmu/software/type \"1\"\nattr_extent \"136\"\ndefers_callchains \"1\"\ncgroups \"1\"\n%s",
+        release, more_facts);
     target *kernel = target_parse(pfz_span_of(facts));
     violations found;
     check_program(&(check_setup){kernel, 2, skipped}, program, results, &seen, &found);

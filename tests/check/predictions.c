@@ -87,6 +87,8 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {"wrong RAW", TRACING RING SYSCALL CONSUME, WORDS(HEADER(SAMPLE, 2, 4), TASK(PID, PID), 12, TASK(PID, 39))},
         {NULL, WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 3 * MS)},
         {"before its cause", WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 2 * MS)},
+        {"[known bug: mixed-samples]", "t0 sync open event=e1 attr type=SOFTWARE config=PAGE_FAULTS sample_period=1 sample_type=TIME\n"
+         SAMPLING "sample_type=TIME use_clockid clockid=1" RING FAULT CONSUME, WORDS(HEADER(SAMPLE, 2, 2), MS)},
         {"still to come", WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 6 * MS)},
 
         {"too few FORK", OPEN "task" RING FORK CONSUME},
@@ -195,11 +197,11 @@ TEST(a_cgroup_that_is_made_anew_is_not_its_leaders)
 {
 #define IN_C3 " pid=c3 cpu=0 flags=PID_CGROUP attr type=SOFTWARE\n"
 #define LEADER "t0 sync open event=e0" IN_C3
-#define MEMBER "t0 sync open event=e1 group=e0" IN_C3
+#define JOINER "t0 sync open event=e1 group=e0" IN_C3
 #define ANEW "t0 sync cgroup action=remove cgroup=c3\nt0 sync cgroup action=create cgroup=c3\n"
     for (int is_anew = 0; is_anew < 2; is_anew++) {
         prog *program =
-            answer(&(struct example){NULL, is_anew ? LEADER ANEW MEMBER : LEADER MEMBER});
+            answer(&(struct example){NULL, is_anew ? LEADER ANEW JOINER : LEADER JOINER});
         results[program->count - 1] = (op_result){EINVAL};
         expect_of(program, is_anew ? NULL : "a valid open gets EINVAL");
     }

@@ -21,8 +21,8 @@ grep -qE 'unkillable task in (_perf_ioctl|perf_event_for_each_child) ' stdout ||
 program storm.prog <<'P'
 fork child=t1 as=process
 open event=e0 pid=t1 tracepoint="raw_syscalls:sys_enter" attr type=TRACEPOINT sample_period=1 remove_on_exec=1 sigtrap=1
+t1 sync work kind=syscall
 P
-echo 't1 sync work kind=syscall' >>storm.prog
 expect_exit 0 "$PERFUZZ" repro storm.prog "${planted[@]}" --runs 1
 
 program leaks.prog <<'P'

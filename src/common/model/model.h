@@ -155,6 +155,8 @@ event_source source_under_filter(const event_state *counter, const char *filter,
 const char *source_name(event_source source);
 /* A workload that sets it off, or WORK_LIMIT. */
 work_kind source_work(event_source source);
+/* Equal for two events whose records have the same clock. */
+uint64_t model_clock_of(const event_state *counter);
 /* Whether the event's copy in the task is enabled, and whether it is on the PMU as the task runs.
  */
 switch_state model_is_enabled(const model *m, const event_state *counter, unsigned task);

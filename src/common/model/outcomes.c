@@ -108,7 +108,7 @@ static bool filters(model *m, const op *step, const event_state *named, outcomes
     return type == PFZ_TYPE_SOFTWARE || type == PFZ_TYPE_BREAKPOINT;
 }
 
-static uint64_t clock_of(const event_state *counter)
+uint64_t model_clock_of(const event_state *counter)
 {
     return FIELD(counter, USE_CLOCKID) ? FIELD(counter, CLOCKID) : UINT64_MAX;
 }
@@ -129,7 +129,8 @@ static bool redirects(model *m, const op *step, const event_state *named, outcom
     must_fail(all, to->call.cpu != named->call.cpu, EINVAL, "another CPU's event");
     must_fail(all, is_of_task && are_tasks_sure && to->call.subject != named->call.subject, EINVAL,
               "another task's event");
-    must_fail(all, clock_of(to) != clock_of(named), EINVAL, "an event with another clock");
+    must_fail(all, model_clock_of(to) != model_clock_of(named), EINVAL,
+              "an event with another clock");
     must_fail(all, FIELD(to, WRITE_BACKWARD) != FIELD(named, WRITE_BACKWARD), EINVAL,
               "an event that writes in the other direction");
     must_fail(all, model_never_had_ring(to), EINVAL, "an event that has no ring");

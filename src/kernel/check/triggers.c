@@ -53,8 +53,12 @@ static bool is_software_sampler(const event_state *each)
            FIELD(each, CONFIG) > PFZ_COUNT_SW_TASK_CLOCK && FIELD(each, SAMPLE_PERIOD);
 }
 
-static bool may_have_lent(const event_state *rival, const violation *wrong)
+static bool may_have_lent(const event_state *rival, const event_state *writer,
+                          const violation *wrong)
 {
+    quantity bound = wrong->conditions->right.what;
+    if (bound == QUANTITY_CLOCK_THEN || bound == QUANTITY_CLOCK_NOW)
+        return SAMPLES(rival, PFZ_SAMPLE_TIME) && model_clock_of(rival) != model_clock_of(writer);
     if (wrong->check == CHECK_RECORD_IDS)
         return wrong->conditions->left.value == rival->id || rival->open.arg[ARG_COPIES] ||
                FIELD(rival, INHERIT);
@@ -67,7 +71,7 @@ bool has_rival_sampler(const checker *c, const violation *wrong)
     const event_state *writer = subject_of(c, wrong);
     FOR_EACH_EVENT (c->m, each) {
         if (is_software_sampler(writer) && is_other(each, writer) && is_software_sampler(each) &&
-            FIELD(each, CONFIG) == FIELD(writer, CONFIG) && may_have_lent(each, wrong))
+            FIELD(each, CONFIG) == FIELD(writer, CONFIG) && may_have_lent(each, writer, wrong))
             return true;
     }
     return false;
