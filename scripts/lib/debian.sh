@@ -58,3 +58,20 @@ debian_extract() {
     (cd "$DEBIAN" && apt-get "${DEBIAN_OPTIONS[@]}" -qq download "$1") >&2 || die "could not download $1"
     dpkg-deb --fsys-tarfile "$DEBIAN"/*.deb | tar -xO --wildcards "$2" || die "could not unpack $1"
 }
+
+# debian_source RELEASE|newest: prints the path of that kernel source's archive, which it downloads once.
+debian_source() (
+    local release=$1 package archive=$CACHE/kernels/linux-source-$1.tar.xz
+    if [[ ! -s $archive ]]; then
+        debian_open amd64
+        debian_versions '^linux-source-[0-9]' >"$DEBIAN/sources"
+        [[ $release != newest ]] || release=$(grep -v -e '~rc' "$DEBIAN/sources" | grep -m 1 -oE '^[0-9]+\.[0-9]+')
+        archive=$CACHE/kernels/linux-source-$release.tar.xz
+    fi
+    if [[ ! -s $archive ]]; then
+        package=$(debian_choose "$release" "$DEBIAN/sources") || exit
+        debian_extract "$package" '*/linux-source-*.tar.xz' >"$DEBIAN/source"
+        mv "$DEBIAN/source" "$archive"
+    fi
+    echo "$archive"
+)

@@ -5,6 +5,7 @@ add_executable(perfuzz
   attr_gen.c
   attr_lines.c
   attr_pasted.c
+  build_files.c
   compare.c
   corpus_import.c
   corpus_merge.c

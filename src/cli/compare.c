@@ -1,5 +1,6 @@
 #include "kernel/compare/compare.h"
 
+#include "cli/build_files.h"
 #include "cli/machine_args.h"
 #include "cli/patch_lines.h"
 #include "common/os/signals.h"
@@ -148,14 +149,17 @@ static int run(const cli_command *command, int argc, char **argv)
     patch changes = {0};
     pfz_error error;
     int code = CLI_COULD_NOT_TEST;
-    char *notes = o.gcov.objects ? NULL : notes_beside(o.patched);
+    char *notes = o.gcov.objects ? NULL : notes_of(o.patched);
     o.gcov.objects = notes ? notes : o.gcov.objects;
+    char *vmlinux = vmlinux_of(o.patched);
+    o.vmlinux = vmlinux;
     o.changes = patch_path ? &changes : NULL;
     signals_catch_stop();
     if (patch_path && patch_load(patch_path, &changes, &error) != PFZ_OK)
         cli_message("%s", error.message);
     else
         code = compare_and_print(&o, json);
+    free(vmlinux);
     patch_clear(&changes);
     free(notes);
     return code;

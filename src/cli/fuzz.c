@@ -1,3 +1,4 @@
+#include "cli/build_files.h"
 #include "cli/machine_args.h"
 #include "cli/patch_lines.h"
 #include "cli/setup/shipped.h"
@@ -13,7 +14,7 @@ static void list_changed_lines(const status_display *display, const patch *chang
                                run_account *account)
 {
     const campaign_options *o = display->options;
-    char *notes = o->machine.kernel ? notes_beside(o->machine.kernel) : NULL;
+    char *notes = o->machine.kernel ? notes_of(o->machine.kernel) : NULL;
     coverage lines = {0};
     pfz_buf text = {0};
     pfz_error error;
@@ -105,6 +106,8 @@ static int run(const cli_command *command, int argc, char **argv)
 
     status_display display = {&o, o.journal_to_stdout ? stderr : stdout};
     o.changed_functions = patch_path ? pfz_buf_string(&changes.functions) : NULL;
+    char *vmlinux = patch_path && o.machine.kernel ? vmlinux_of(o.machine.kernel) : NULL;
+    o.vmlinux = o.vmlinux ? o.vmlinux : vmlinux;
     o.on_message = status_message;
     o.on_progress = status_progress;
     o.context = &display;
@@ -114,6 +117,7 @@ static int run(const cli_command *command, int argc, char **argv)
     if (patch_path && display.introduced)
         list_changed_lines(&display, &changes, &account);
     patch_clear(&changes);
+    free(vmlinux);
     free(seeds);
     launcher_close(o.healthy);
     int code = cli_conclude(&account);

@@ -6,9 +6,7 @@
 #include "lib/base/escape.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef enum line_state {
     NOT_CODE,
@@ -85,19 +83,6 @@ static void print_lines_json(const coverage *lines, const changed_file *file, pf
         pfz_json_end_array(json);
     }
     pfz_json_end_object(json);
-}
-
-char *notes_beside(const char *image)
-{
-    const char *slash = strrchr(image, '/');
-    char *folder = slash ? xprintf("%.*s/.", (int)(slash - image), image) : xstrdup(".");
-    char *notes = xprintf("%s/kernel/events/core.gcno", folder);
-    if (access(notes, R_OK) != 0) {
-        free(folder);
-        folder = NULL;
-    }
-    free(notes);
-    return folder;
 }
 
 void patch_lines_print(const patch *changes, const coverage *lines, pfz_buf *out)

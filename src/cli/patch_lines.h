@@ -7,9 +7,6 @@
 #include "kernel/patch/patch.h"
 #include "lib/base/json.h"
 
-/* scripts/build-kernel keeps a build's notes beside its image. NULL if they are not there. */
-char *notes_beside(const char *image);
-
 void patch_lines_print(const patch *changes, const coverage *lines, pfz_buf *out);
 /* As the key "files". */
 void patch_lines_print_json(const patch *changes, const coverage *lines, pfz_json *json);

@@ -1,3 +1,4 @@
+#include "cli/build_files.h"
 #include "cli/machine_args.h"
 #include "cli/repro_junit.h"
 #include "cli/repro_output.h"
@@ -83,25 +84,10 @@ static void replay_and_capture(session *s, const char *ring_folder)
         cli_message("saved %zu recordings in %s", count, ring_folder);
 }
 
-/* scripts/build-kernel leaves vmlinux beside the image, and the kernel's own build three folders
- * up. */
-static char *find_vmlinux(const char *image)
-{
-    static const char *const places[] = {"vmlinux", "../../../vmlinux"};
-    const char *slash = strrchr(image, '/');
-    for (size_t i = 0; i < (strstr(image, "/boot/") && strstr(image, "arch/") ? 2u : 1u); i++) {
-        char *path = xprintf("%.*s%s", slash ? (int)(slash + 1 - image) : 0, image, places[i]);
-        if (access(path, R_OK) == 0)
-            return path;
-        free(path);
-    }
-    return NULL;
-}
-
 static void replay_with_debugger(session *s, const char *ring_folder)
 {
     pfz_error error;
-    char *found = find_vmlinux(s->how.machine.kernel);
+    char *found = vmlinux_of(s->how.machine.kernel);
     debugger gdb = {s->how.vmlinux ? s->how.vmlinux : found, cli_message};
     s->how.machine.gdb = &gdb;
     s->how.machine.wanted_functions = DEBUGGER_STOPS;

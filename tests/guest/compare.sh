@@ -2,7 +2,7 @@
 # compare names a planted change, lists a patch's lines, and passes two builds that behave alike.
 # shellcheck source=tests/guest/guest.sh
 source "$(dirname "$0")/guest.sh"
-need gcov
+need gcov addr2line
 [[ -f ${PERFUZZ_PLANTED_KERNEL:-} ]] || skip "PERFUZZ_PLANTED_KERNEL names no image; scripts/test --all sets it"
 
 expect_exit 1 "$PERFUZZ" compare --kernel "$PERFUZZ_COVERAGE_KERNEL" --against "$PERFUZZ_PLANTED_KERNEL" \
@@ -29,3 +29,11 @@ expect_no_text stderr 'cannot steer'
 expect_exit 0 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch series.diff --seed 1 --time 4 --out aimed
 expect_text stdout "kernel/events/core.c: 1 of 2 changed lines of code reached; never: $never"
 expect_json aimed/summary.json '.in_focus > 0'
+
+# kallsyms lacks a function that is always inlined. The vmlinux beside the image has it.
+line=$(sed -n '/^static int perf_event_set_clock(/=' "$source_file")
+nm "${PERFUZZ_COVERAGE_KERNEL%/*}/vmlinux" >symbols
+expect_no_text symbols perf_event_set_clock
+printf '+++ b/kernel/events/core.c\n@@ -%d,0 +%d @@\n+%s\n' "$line" "$line" "$(sed -n "${line}p" "$source_file")" >inlined.diff
+expect_exit 0 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch inlined.diff --seed 1 --time 4 --out inlined
+expect_json inlined/summary.json '.in_focus > 0'

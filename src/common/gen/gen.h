@@ -33,7 +33,9 @@ typedef struct gen_focus {
     const pmu **pmus;
     size_t pmu_count;
     bool fields[PFZ_ATTR_FIELD_COUNT];
-    bool has_functions; /* those of the target, which only guidance can steer towards */
+    bool has_functions;           /* those of the target, which only guidance can steer towards */
+    bool is_on_patch;             /* then nothing but their code guides */
+    struct changed_code *inlined; /* finds the copies that kallsyms lacks; may be NULL */
 } gen_focus;
 
 /* True for any PMU when none is in focus. */

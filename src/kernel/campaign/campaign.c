@@ -268,7 +268,7 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
     pthread_mutex_destroy(&c->lock);
     pfz_buf_free(&formats);
     pfz_buf_free(&functions);
-    free(c->gen.focus.pmus);
+    focus_clear(&c->gen);
     free(c->corpus_folder);
     free(c);
     return result;

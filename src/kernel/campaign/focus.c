@@ -2,7 +2,10 @@
 
 #include "common/model/model.h"
 #include "common/os/alloc.h"
+#include "kernel/campaign/changed_code.h"
 #include "lib/base/error.h"
+
+#include <stdlib.h>
 
 static bool next_name(pfz_span *list, pfz_span *name)
 {
@@ -63,13 +66,25 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error)
     return status;
 }
 
-const char *focus_on_patch(generator *gen)
+const char *focus_on_patch(generator *gen, const char *functions, const char *vmlinux)
 {
     const target *kernel = gen->kernel;
-    gen->focus.has_functions = kernel->has_kcov && kernel->function_count;
-    return gen->focus.has_functions ? NULL
-           : kernel->has_kcov       ? "none of its functions is in kallsyms"
-                                    : "the kernel has no KCOV";
+    if (!kernel->has_kcov)
+        return "the kernel has no KCOV";
+    if (vmlinux && *functions)
+        gen->focus.inlined = changed_code_open(vmlinux, functions, kernel, NULL);
+    gen->focus.has_functions = gen->focus.is_on_patch =
+        kernel->function_count || gen->focus.inlined;
+    return gen->focus.is_on_patch ? NULL
+                                  : "none of its functions is in kallsyms, and inlined ones take "
+                                    "vmlinux and addr2line";
+}
+
+void focus_clear(generator *gen)
+{
+    changed_code_close(gen->focus.inlined);
+    free(gen->focus.pmus);
+    gen->focus = (gen_focus){0};
 }
 
 /* With a NULL attr: whether any field is in focus. */
@@ -87,16 +102,36 @@ bool focus_is_set(const generator *gen)
     return gen->focus.pmu_count || gen->focus.has_functions || has_field(&gen->focus, NULL);
 }
 
-static bool reaches_function(const target *kernel, const feature_list *features)
+static bool is_in_function(const generator *gen, uint64_t feature)
+{
+    const target *kernel = gen->kernel;
+    if (!feature_is_edge(feature))
+        return false;
+    for (size_t i = 0; i < kernel->function_count; i++) {
+        const kernel_function *function = &kernel->functions[i];
+        if ((uint32_t)(feature - function->start) < function->end - function->start)
+            return true;
+    }
+    return gen->focus.inlined && changed_code_holds(gen->focus.inlined, (uint32_t)feature);
+}
+
+static bool reaches_function(const generator *gen, const feature_list *features)
 {
     for (size_t i = 0; i < features->count; i++) {
-        for (size_t f = 0; feature_is_edge(features->items[i]) && f < kernel->function_count; f++) {
-            const kernel_function *function = &kernel->functions[f];
-            if ((uint32_t)(features->items[i] - function->start) < function->end - function->start)
-                return true;
-        }
+        if (is_in_function(gen, features->items[i]))
+            return true;
     }
     return false;
+}
+
+void focus_narrow(const generator *gen, feature_list *features)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < features->count; i++) {
+        if (!gen->focus.is_on_patch || is_in_function(gen, features->items[i]))
+            features->items[kept++] = features->items[i];
+    }
+    features->count = kept;
 }
 
 bool focus_is_met(const generator *gen, const prog *program, const op_result *results,
@@ -111,5 +146,5 @@ bool focus_is_met(const generator *gen, const prog *program, const op_result *re
                  gen_focus_has_pmu(focus, model_pmu_of(step, gen->kernel)) &&
                  (!any_field || has_field(focus, step->attr));
     }
-    return opened && (!focus->has_functions || reaches_function(gen->kernel, features));
+    return opened && (!focus->has_functions || reaches_function(gen, features));
 }

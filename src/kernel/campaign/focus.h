@@ -10,8 +10,14 @@ void focus_wanted_functions(const char *list, pfz_buf *names);
 /* Fills in the generator's focus. A name that means nothing on the target is PFZ_ERR_USAGE. */
 pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error);
 
-/* On the functions that the target was asked for. Gives why it cannot, or NULL. */
-const char *focus_on_patch(generator *gen);
+/*
+ * On the functions, one a line, that the target was asked for. Gives why it cannot, or NULL.
+ * `vmlinux` may be NULL.
+ */
+const char *focus_on_patch(generator *gen, const char *functions, const char *vmlinux);
+void focus_clear(generator *gen);
+/* With a patch in focus, leaves only the edges of its functions. */
+void focus_narrow(const generator *gen, feature_list *features);
 bool focus_is_set(const generator *gen);
 /* Whether the run touched something of each kind that is in focus. */
 bool focus_is_met(const generator *gen, const prog *program, const op_result *results,

@@ -341,6 +341,7 @@ pfz_status guide_learn(guide *g, const job *work, const queue_answer *answer, pf
     /* A program that gets stuck or crashes would cost more than its mutants could find. */
     bool usable = answer && !answer->stuck;
     feature_list seen = usable ? features_of(g->gen->kernel, work, answer) : (feature_list){0};
+    focus_narrow(g->gen, &seen);
     bool in_focus = usable && focus_is_set(g->gen) &&
                     focus_is_met(g->gen, work->program, answer->results, &seen);
     g->totals->in_focus += in_focus;

@@ -89,7 +89,8 @@ static void save_gcov(worker *w, bool is_last)
     bool fetched;
     UNLOCKED(w, fetched = machine_fetch_gcov(w->m, &files));
     uint64_t now = campaign_ms(c);
-    w->gcov_due_at = (now / GCOV_EVERY_MS + 1) * GCOV_EVERY_MS;
+    uint64_t every = now < GCOV_EVERY_MS ? GCOV_EVERY_MS / 5 : GCOV_EVERY_MS;
+    w->gcov_due_at = (now / every + 1) * every;
     char *folders[2] = {xprintf("%s/gcov/%" PRIu64, c->options->folder, w->boot)};
     if (is_last || now >= w->history_due_at) {
         folders[1] = xprintf("%s/gcov-history/%" PRIu64 "-%" PRIu64, c->options->folder,
@@ -288,7 +289,10 @@ static pfz_status learn_target(worker *w, pfz_error *error)
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;
     c->saves_gcov = c->kernel->has_gcov && (options->gcov || options->changed_functions);
-    const char *hindrance = options->changed_functions ? focus_on_patch(&c->gen) : NULL;
+    const char *hindrance =
+        options->changed_functions
+            ? focus_on_patch(&c->gen, options->changed_functions, options->vmlinux)
+            : NULL;
     if (hindrance)
         campaign_say(c, "cannot steer towards the patch: %s", hindrance);
     int32_t status = gen_probe(c->kernel, run_probe, w);

@@ -129,7 +129,8 @@ static void explore(comparer *c)
 static void aim_at_patch(comparer *c, char **scratch)
 {
     const target *kernel = c->kernels[PATCHED];
-    const char *hindrance = focus_on_patch(&c->gens[PATCHED]);
+    const char *hindrance = focus_on_patch(
+        &c->gens[PATCHED], pfz_buf_string(&c->options->changes->functions), c->options->vmlinux);
     if (hindrance)
         c->options->on_message("cannot steer towards the patch: %s", hindrance);
     if (!kernel->has_gcov)
@@ -269,6 +270,7 @@ void compare_kernels(const compare_options *options, comparison *result)
     pair_close(&c->p);
     for (side which = 0; which < SIDES; which++)
         target_free(c->kernels[which]);
+    focus_clear(&c->gens[PATCHED]);
     for (size_t i = 0; i < c->variant_count; i++)
         change_clear(&c->variants[i]);
     if (lock >= 0)

@@ -22,6 +22,7 @@ typedef struct change {
 typedef struct compare_options {
     machine_options machine; /* its kernel is the base */
     const char *patched;
+    const char *vmlinux; /* the patched kernel's; may be NULL */
     const char *folder;
     uint64_t seconds, seed;
     bool first;           /* end at the first change */
