@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_subdirectory(engine)
 add_subdirectory(harness)
+add_subdirectory(perf)
 
 add_executable(fuzz-dictionary tools/dictionary.c)
 target_link_libraries(fuzz-dictionary PRIVATE pfz_data pfz_prog pfz_os)

@@ -69,10 +69,6 @@ typedef struct pfz_strings {
     const char *const *items;
 } pfz_strings;
 
-typedef struct pfz_key_value {
-    const char *key, *value;
-} pfz_key_value;
-
 typedef struct pfz_cpu_place {
     int32_t core_id, socket_id;
 } pfz_cpu_place;
@@ -129,6 +125,18 @@ typedef struct pfz_pmu_caps {
     const pfz_key_value *caps;
 } pfz_pmu_caps;
 
+typedef struct pfz_sched_domain {
+    uint32_t domain;
+    const char *name; /* NULL before version 17 of /proc/schedstat */
+    const char *cpu_mask, *cpus;
+} pfz_sched_domain;
+
+typedef struct pfz_cpu_domains {
+    uint32_t cpu;
+    size_t count;
+    const pfz_sched_domain *domains;
+} pfz_cpu_domains;
+
 /* What an absent feature would give is 0 or NULL. Later versions add members at the end. */
 typedef struct pfz_features {
     const char *hostname, *os_release, *perf_version, *arch, *cpu_description, *cpu_id;
@@ -182,6 +190,14 @@ typedef struct pfz_features {
     const pfz_pmu_caps *pmu_caps;
     size_t meta_info_count;
     const pfz_key_value *meta_info; /* simpleperf's */
+
+    /* CPU_DOMAIN_INFO: the scheduler's domains of each CPU. */
+    uint32_t schedstat_version, max_sched_domains;
+    size_t cpu_domains_count;
+    const pfz_cpu_domains *cpu_domains;
+
+    uint32_t e_machine, e_flags; /* as in an ELF header */
+    uint32_t cache_line_size;
 } pfz_features;
 
 #ifdef __cplusplus

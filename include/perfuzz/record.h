@@ -131,6 +131,9 @@ typedef struct pfz_record {
         const pfz_time_conv_record *time_conv;
         const pfz_feature_record *feature;
         const pfz_blob_record *blob;
+        const pfz_bpf_metadata_record *bpf_metadata;
+        const pfz_schedstat_cpu_record *schedstat_cpu;
+        const pfz_schedstat_domain_record *schedstat_domain;
         const pfz_dso_record *dso;
         const pfz_symbol_record *symbol;
         const pfz_event_id_record *event_id;

@@ -244,6 +244,35 @@ typedef struct pfz_blob_record {
     pfz_bytes data;
 } pfz_blob_record;
 
+typedef struct pfz_key_value {
+    const char *key, *value;
+} pfz_key_value;
+
+/* The variables of a BPF program whose names start with bpf_metadata_. */
+typedef struct pfz_bpf_metadata_record {
+    const char *prog_name;
+    size_t count;
+    const pfz_key_value *entries;
+} pfz_bpf_metadata_record;
+
+/* A CPU's line of /proc/schedstat, of that file's `version`. */
+typedef struct pfz_schedstat_cpu_record {
+    uint64_t timestamp;
+    uint32_t cpu;
+    uint16_t version;
+    uint32_t yld_count, array_exp, sched_count, sched_goidle, ttwu_count, ttwu_local;
+    uint64_t rq_cpu_time, run_delay, pcount;
+} pfz_schedstat_cpu_record;
+
+/* A domain's line. The counters are in that line's order, which differs with the version. */
+typedef struct pfz_schedstat_domain_record {
+    uint64_t timestamp;
+    uint32_t cpu;
+    uint16_t version, domain;
+    size_t count;
+    const uint32_t *counters;
+} pfz_schedstat_domain_record;
+
 /* simpleperf's records. */
 
 typedef struct pfz_dso_record {

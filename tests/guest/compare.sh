@@ -33,7 +33,7 @@ expect_json aimed/summary.json '.in_focus > 0'
 # kallsyms lacks a function that is always inlined. The vmlinux beside the image has it.
 line=$(sed -n '/^static int perf_event_set_clock(/=' "$source_file")
 nm "${PERFUZZ_COVERAGE_KERNEL%/*}/vmlinux" >symbols
-expect_no_text symbols perf_event_set_clock
+expect_no_text symbols ' perf_event_set_clock'
 printf '+++ b/kernel/events/core.c\n@@ -%d,0 +%d @@\n+%s\n' "$line" "$line" "$(sed -n "${line}p" "$source_file")" >inlined.diff
 expect_exit 0 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch inlined.diff --seed 1 --time 4 --out inlined
 expect_json inlined/summary.json '.in_focus > 0'

@@ -144,7 +144,41 @@ PFZ_SCHEMA(hybrid_pmu, T, TEXT(name), TEXT(cpus));
 #define T pfz_pmu_caps
 PFZ_SCHEMA(caps_of_pmu, T, LIST(caps, count, 4, key_value), TEXT(name));
 #undef T
+#define T pfz_sched_domain
+PFZ_SCHEMA(named_domain, T, UNSIGNED(domain), TEXT(name), TEXT(cpu_mask), TEXT(cpus));
+PFZ_SCHEMA(unnamed_domain, T, UNSIGNED(domain), TEXT(cpu_mask), TEXT(cpus));
+#undef T
+#define T pfz_cpu_domains
+PFZ_SCHEMA(named_domains, T, UNSIGNED(cpu), LIST(domains, count, 4, named_domain));
+PFZ_SCHEMA(unnamed_domains, T, UNSIGNED(cpu), LIST(domains, count, 4, unnamed_domain));
+#undef T
+/* clang-format on */
 
+static bool names_domains(const void *body, uint16_t misc)
+{
+    (void)misc;
+    return ((const pfz_features *)body)->schedstat_version >= 17;
+}
+
+static bool names_no_domain(const void *body, uint16_t misc)
+{
+    return !names_domains(body, misc);
+}
+
+/* A CPU that is offline is left out, and no count tells. */
+static void decode_cpu_domains(pfz_decoding *decoding, void *body)
+{
+    pfz_features *values = body;
+    const pfz_schema *schema = names_domains(body, 0) ? &named_domains : &unnamed_domains;
+    pfz_cpu_domains *cpus =
+        pfz_arena_zeroed(decoding->arena, decoding->cursor.left / 8 + 1, sizeof *cpus);
+    values->cpu_domains = cpus;
+    values->cpu_domains_count = 0;
+    while (cpus && decoding->cursor.left >= 8)
+        pfz_schema_decode(schema, decoding, &cpus[values->cpu_domains_count++]);
+}
+
+/* clang-format off */
 #define T pfz_features
 PFZ_SCHEMA(build_ids, T, {PFZ_ARRAY(T, build_ids, build_id_count, pfz_schema_build_id),
     .decode = decode_build_ids, .encode = encode_build_ids});
@@ -183,6 +217,13 @@ PFZ_SCHEMA(clock_data, T, UNSIGNED(clock_version), SIGNED(clock_id), UNSIGNED(wa
     UNSIGNED(clock_ns));
 PFZ_SCHEMA(hybrid_topology, T, LIST(hybrid_pmus, hybrid_pmu_count, 4, hybrid_pmu));
 PFZ_SCHEMA(pmu_caps, T, LIST(pmu_caps, pmu_caps_count, 4, caps_of_pmu));
+PFZ_SCHEMA(cpu_domain_info, T, UNSIGNED(schedstat_version), UNSIGNED(max_sched_domains),
+    {PFZ_ARRAY(T, cpu_domains, cpu_domains_count, named_domains), .when = names_domains,
+     .count = count_cpus, .decode = decode_cpu_domains},
+    {PFZ_ARRAY(T, cpu_domains, cpu_domains_count, unnamed_domains), .when = names_no_domain,
+     .count = count_cpus, .decode = decode_cpu_domains});
+PFZ_SCHEMA(elf_machine, T, UNSIGNED(e_machine), HEX(e_flags));
+PFZ_SCHEMA(cache_line, T, UNSIGNED(cache_line_size));
 PFZ_SCHEMA(meta_info, T, {PFZ_ARRAY(T, meta_info, meta_info_count, key_value),
     .decode = decode_meta_info, .encode = encode_meta_info});
 #undef T
@@ -224,9 +265,9 @@ static const struct {
     FEATURE(CLOCK_DATA, &clock_data),
     FEATURE(HYBRID_TOPOLOGY, &hybrid_topology),
     FEATURE(PMU_CAPS, &pmu_caps),
-    FEATURE(CPU_DOMAIN_INFO, NULL),
-    FEATURE(E_MACHINE, NULL),
-    FEATURE(CLN_SIZE, NULL),
+    FEATURE(CPU_DOMAIN_INFO, &cpu_domain_info),
+    FEATURE(E_MACHINE, &elf_machine),
+    FEATURE(CLN_SIZE, &cache_line),
     FEATURE(MEMORY_RANGES, NULL),
     FEATURE(SIMPLEPERF_FILE, NULL),
     FEATURE(SIMPLEPERF_META_INFO, &meta_info),

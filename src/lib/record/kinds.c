@@ -75,6 +75,12 @@ static void decode_event_type_name(pfz_decoding *decoding, void *body)
         pfz_take_fixed_string(decoding, (uint32_t)decoding->cursor.left);
 }
 
+static uint64_t count_domain_counters(const void *body, size_t bytes_left)
+{
+    (void)bytes_left;
+    return ((const pfz_schedstat_domain_record *)body)->version < 17 ? 36 : 45;
+}
+
 /* clang-format off */
 
 #define T pfz_mmap_record
@@ -285,6 +291,31 @@ PFZ_SCHEMA(blob64, T, {PFZ_COUNTER(T, data.size, 8)}, {PFZ_AT(BYTES, T, data)},
     {NULL, PFZ_MEMBER_ALIGN});
 #undef T
 
+#define T pfz_key_value
+PFZ_SCHEMA(bpf_variable, T, {PFZ_AT(FIXED_STRING, T, key), .wire = 64},
+    {PFZ_AT(FIXED_STRING, T, value), .wire = 256});
+#undef T
+#define T pfz_bpf_metadata_record
+PFZ_SCHEMA(bpf_metadata, T, {PFZ_AT(FIXED_STRING, T, prog_name), .wire = 512},
+    LIST(entries, count, 8, bpf_variable));
+#undef T
+
+#define T pfz_schedstat_cpu_record
+PFZ_SCHEMA(schedstat_cpu, T, UNSIGNED(timestamp), UNSIGNED(cpu), UNSIGNED(version), {PFZ_PADDING(2)},
+    UNSIGNED(yld_count), UNSIGNED(array_exp), UNSIGNED(sched_count), UNSIGNED(sched_goidle),
+    UNSIGNED(ttwu_count), UNSIGNED(ttwu_local), UNSIGNED(rq_cpu_time), UNSIGNED(run_delay),
+    UNSIGNED(pcount));
+#undef T
+
+#define T pfz_schedstat_domain_record
+CONDITION(has_fewer_counters, body->version < 17)
+PFZ_SCHEMA(counter32, uint32_t, {NULL, PFZ_MEMBER_UNSIGNED, .size = 4, .wire = 4});
+/* Every version takes the room of the longest. */
+PFZ_SCHEMA(schedstat_domain, T, UNSIGNED(timestamp), UNSIGNED(cpu), UNSIGNED(version), UNSIGNED(domain),
+    {PFZ_ARRAY(T, counters, count, counter32), .count = count_domain_counters},
+    {PFZ_PADDING(36), .when = has_fewer_counters}, {NULL, PFZ_MEMBER_ALIGN});
+#undef T
+
 #define T pfz_dso_record
 PFZ_SCHEMA(dso, T, UNSIGNED(dso_type), UNSIGNED(dso_id), HEX(min_vaddr), STRING(name));
 #undef T
@@ -352,9 +383,9 @@ const pfz_record_kind pfz_record_kinds[] = {
     KIND(COMPRESSED, &blob),
     KIND(FINISHED_INIT, NULL),
     KIND(COMPRESSED2, &blob64),
-    RAW(BPF_METADATA),
-    RAW(SCHEDSTAT_CPU),
-    RAW(SCHEDSTAT_DOMAIN),
+    KIND(BPF_METADATA, &bpf_metadata),
+    KIND(SCHEDSTAT_CPU, &schedstat_cpu),
+    KIND(SCHEDSTAT_DOMAIN, &schedstat_domain),
     KIND(SIMPLEPERF_KERNEL_SYMBOL, &blob32),
     KIND(SIMPLEPERF_DSO, &dso),
     KIND(SIMPLEPERF_SYMBOL, &symbol),

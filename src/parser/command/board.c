@@ -49,18 +49,18 @@ finding_group *board_find(board *shared, const char *title)
     return NULL;
 }
 
-finding_group *board_add(board *shared, const outcome *result, size_t size)
+finding_group *board_add(board *shared, const outcome *result, size_t size, uint64_t times)
 {
     finding_group *added = NULL;
     pthread_mutex_lock(&shared->adding);
     finding_group *known = board_find(shared, result->title);
     if (known) {
-        known->count++;
+        known->count += times;
     } else if (shared->group_count < MAX_GROUPS) {
         added = &shared->groups[shared->group_count];
         memcpy(added->title, result->title, sizeof added->title);
         added->kind = result->kind;
-        added->count = 1;
+        added->count = times;
         added->size = added->original_size = size;
         shared->group_count++;
     } else {

@@ -2,6 +2,7 @@
 #ifndef PFZ_COMMAND_BOARD_H
 #define PFZ_COMMAND_BOARD_H
 
+#include "lib/base/json.h"
 #include "parser/command/subject.h"
 
 #include <pthread.h>
@@ -62,22 +63,29 @@ void board_fail(board *shared, const pfz_error *error);
 
 finding_group *board_find(board *shared, const char *title);
 /* Counts a finding. Returns its group if that is new, for the caller to shrink and save. */
-finding_group *board_add(board *shared, const outcome *result, size_t size);
+finding_group *board_add(board *shared, const outcome *result, size_t size, uint64_t times);
 
 /* findings.c: summary.json, and a folder for each group of findings. */
 
 /* Appends "findings/<words of the title>-<hash>", which is relative to the session's folder. */
 void group_folder(const finding_group *group, pfz_buf *out);
 
-/* Writes the input as first seen, the input as it now is, and a report with the messages. */
+typedef struct finding_text {
+    pfz_span original, input; /* as first seen, and as it now is */
+    pfz_span cause;           /* paragraphs on what is wrong with it; printable */
+    pfz_span messages;
+} finding_text;
+
 pfz_status group_save(const blackbox_options *options, const finding_group *group,
-                      pfz_span original, pfz_span input, pfz_span messages, pfz_error *error);
+                      const finding_text *text, pfz_error *error);
 
 /* Creates and locks the folder, or gives -1. It refuses one with another command's summary. */
 int findings_claim_folder(const char *out, pfz_error *error);
 /* Moves the findings of an earlier session, with its summary, to "earlier/<number>". */
 pfz_status findings_set_aside(const char *out, pfz_error *error);
 
+/* As the key "findings". */
+void board_print_findings(const board *shared, pfz_json *json);
 /* Appends one line of JSON. */
 void board_print(const blackbox_options *options, const board *shared, pfz_buf *out);
 pfz_status board_save(const blackbox_options *options, const board *shared, pfz_error *error);

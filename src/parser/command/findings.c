@@ -75,7 +75,7 @@ static pfz_status save_in(const char *folder, const char *name, pfz_span content
 }
 
 pfz_status group_save(const blackbox_options *options, const finding_group *group,
-                      pfz_span original, pfz_span input, pfz_span messages, pfz_error *error)
+                      const finding_text *text, pfz_error *error)
 {
     pfz_buf folder = {0};
     pfz_buf_printf(&folder, "%s/", options->out);
@@ -84,9 +84,14 @@ pfz_status group_save(const blackbox_options *options, const finding_group *grou
 
     pfz_buf report = {0};
     pfz_buf_printf(&report, "%s\n\nTo see it again:\n ", group->title);
+    if (messages_have_frames(text->messages))
+        pfz_buf_puts(&report,
+                     " ASAN_OPTIONS=" SPAWN_ASAN_OPTIONS " UBSAN_OPTIONS=print_stacktrace=1");
     put_command(options, input_path, &report);
-    pfz_buf_puts(&report, "\n\nStandard error:\n");
-    pfz_lines lines = {.rest = messages};
+    pfz_buf_putc(&report, '\n');
+    pfz_buf_append(&report, text->cause.data, text->cause.size);
+    pfz_buf_puts(&report, "\nStandard error:\n");
+    pfz_lines lines = {.rest = text->messages};
     for (pfz_span line; pfz_lines_next(&lines, &line); pfz_buf_putc(&report, '\n'))
         pfz_buf_printable(&report, line.data, line.size);
 
@@ -94,8 +99,8 @@ pfz_status group_save(const blackbox_options *options, const finding_group *grou
         const char *name;
         pfz_span contents;
     } files[] = {
-        {"original.data", original},
-        {"input.data", input},
+        {"original.data", text->original},
+        {"input.data", text->input},
         {"report.txt", pfz_span_of_buf(&report)},
     };
     pfz_status status = folder_create(pfz_buf_string(&folder), error);
@@ -176,6 +181,14 @@ static void print_group(const finding_group *group, pfz_json *json)
     pfz_buf_free(&folder);
 }
 
+void board_print_findings(const board *shared, pfz_json *json)
+{
+    pfz_json_begin_array(json, "findings");
+    for (size_t i = 0, count = shared->group_count; i < count; i++)
+        print_group(&shared->groups[i], json);
+    pfz_json_end_array(json);
+}
+
 void board_print(const blackbox_options *options, const board *shared, pfz_buf *out)
 {
     pfz_json json = {.out = out};
@@ -196,10 +209,7 @@ void board_print(const blackbox_options *options, const board *shared, pfz_buf *
     pfz_json_uint(&json, "unconfirmed", shared->unconfirmed);
     pfz_json_uint(&json, "unjudged", shared->unjudged);
     pfz_json_uint(&json, "ungrouped", shared->ungrouped);
-    pfz_json_begin_array(&json, "findings");
-    for (size_t i = 0, count = shared->group_count; i < count; i++)
-        print_group(&shared->groups[i], &json);
-    pfz_json_end_array(&json);
+    board_print_findings(shared, &json);
     pfz_json_end_object(&json);
     pfz_buf_putc(out, '\n');
 }

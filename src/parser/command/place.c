@@ -135,17 +135,35 @@ static const char *object_name(const code_range *range)
     return slash ? slash + 1 : range->path;
 }
 
-/* A fault in memcpy or abort says little about the bug; its caller says more. */
-static bool is_runtime(const code_range *range)
+static bool has_any(const char *text, const char *const *parts, size_t count, bool at_start)
 {
-    static const char *const prefixes[] = {
-        "libc.", "libc-", "ld-", "libpthread", "libstdc++", "libgcc_s", "libasan", "libubsan", "[",
-    };
-    for (size_t i = 0; i < PFZ_COUNT(prefixes); i++) {
-        if (strncmp(object_name(range), prefixes[i], strlen(prefixes[i])) == 0)
+    for (size_t i = 0; i < count; i++) {
+        const char *found = strstr(text, parts[i]);
+        if (found && (found == text || !at_start))
             return true;
     }
     return false;
+}
+
+bool place_is_in_system_library(const char *path)
+{
+    static const char *const folders[] = {"/lib", "/usr/lib"};
+    static const char *const names[] = {
+        "libc.", "libc-", "ld-", "libpthread", "libstdc++", "libgcc_s", "libasan", "libubsan", "["};
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return (strstr(name, ".so") && has_any(path, folders, PFZ_COUNT(folders), true)) ||
+           has_any(name, names, PFZ_COUNT(names), true);
+}
+
+/* clang links its runtime into the program. */
+bool place_is_sanitizer(const char *function)
+{
+    static const char *const parts[] = {
+        "__asan",       "__ubsan",        "__sanitizer",  "__interceptor",     "__msan",
+        "__tsan",       "printf_common",  "scanf_common", "InterceptorCommon", "StrtolFixAndCheck",
+        "qsort_compar", "qsort_r_compar",
+    };
+    return has_any(function, parts, PFZ_COUNT(parts), false);
 }
 
 /* Tells a return address from a pointer to a function. */
@@ -187,50 +205,67 @@ static const pfz_symbols *symbols_of(const char *path)
     return last;
 }
 
-/* Without a symbol, the address is the one that addr2line takes. */
-static void print_address(const code_range *range, uintptr_t mapped, bool after_call, pfz_buf *out)
+const char *place_function_at(const char *path, uint64_t address)
 {
-    uint64_t address = mapped - range->start + range->file_offset;
-    const pfz_symbols *symbols = symbols_of(range->path);
+    const pfz_symbols *symbols = symbols_of(path);
     pfz_symbol symbol;
-    if (symbols && pfz_symbols_address_of_offset(symbols, address, &address) &&
-        pfz_symbols_find(symbols, address - after_call, &symbol))
-        pfz_buf_printf(out, "%.120s+0x%" PRIx64 " (%s)", symbol.name, address - symbol.start,
-                       object_name(range));
-    else
-        pfz_buf_printf(out, "%s+0x%" PRIx64, object_name(range), address);
+    return symbols && pfz_symbols_find(symbols, address, &symbol) ? symbol.name : NULL;
 }
 
-static void print_caller(pid_t thread, const code_map *map, const stack_snapshot *snapshot,
-                         const char *lead_in, pfz_buf *out)
+typedef struct place {
+    const code_range *range; /* NULL unless it is in the program's own code */
+    uint64_t address;        /* as addr2line takes it */
+    const char *function;    /* may be NULL */
+} place;
+
+static place own_place(const code_map *map, uintptr_t mapped, bool after_call)
+{
+    const code_range *range = code_at(map, mapped);
+    if (!range || place_is_in_system_library(range->path))
+        return (place){0};
+    place found = {range, mapped - range->start + range->file_offset};
+    const pfz_symbols *symbols = symbols_of(range->path);
+    if (symbols && pfz_symbols_address_of_offset(symbols, found.address, &found.address))
+        found.function = place_function_at(range->path, found.address - after_call);
+    return found.function && place_is_sanitizer(found.function) ? (place){0} : found;
+}
+
+static place own_caller(pid_t thread, const code_map *map, const stack_snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->word_count; i++) {
-        const code_range *range = code_at(map, snapshot->words[i]);
-        if (range && !is_runtime(range) && follows_call(thread, snapshot->words[i])) {
-            pfz_buf_puts(out, lead_in);
-            print_address(range, snapshot->words[i], true, out);
-            return;
-        }
+        place caller = own_place(map, snapshot->words[i], true);
+        if (caller.range && follows_call(thread, snapshot->words[i]))
+            return caller;
     }
+    return (place){0};
 }
 
-void place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
+static void print_place(place where, const char *lead_in, pfz_buf *out)
+{
+    if (where.function)
+        pfz_buf_printf(out, " in %.120s", where.function);
+    else if (where.range)
+        pfz_buf_printf(out, "%s%s+0x%" PRIx64, lead_in, object_name(where.range), where.address);
+}
+
+bool place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
 {
     code_map map = code_map_read(thread);
     const code_range *range = code_at(&map, snapshot->pc);
-    pfz_buf_puts(out, " in ");
-    if (range && !is_runtime(range)) {
-        print_address(range, snapshot->pc, false, out);
-    } else {
-        pfz_buf_puts(out, range ? object_name(range) : "no code");
-        print_caller(thread, &map, snapshot, ", called from ", out);
-    }
+    place where = own_place(&map, snapshot->pc, false);
+    bool is_own = where.range;
+    if (!is_own)
+        where = own_caller(thread, &map, snapshot);
+    if (!is_own && !where.function)
+        pfz_buf_printf(out, " in %s", range ? object_name(range) : "no code");
+    print_place(where, is_own ? " in " : ", called from ", out);
     code_map_free(&map);
+    return where.function;
 }
 
 void place_of_call(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
 {
     code_map map = code_map_read(thread);
-    print_caller(thread, &map, snapshot, " in a call from ", out);
+    print_place(own_caller(thread, &map, snapshot), " in a call from ", out);
     code_map_free(&map);
 }

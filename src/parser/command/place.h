@@ -29,9 +29,15 @@ bool snapshot_take(pid_t thread, stack_snapshot *snapshot);
  */
 void snapshot_intersect(stack_snapshot *common, const stack_snapshot *later);
 
-/* Appends " in parse+0x1c (prog)" or " in libc.so.6, called from prog+0x1234". */
-void place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out);
-/* Appends " in a call from main+0x40 (prog)". */
+/* Appends " in parse", and is then true. Else " in libc.so.6, called from prog+0x1234". */
+bool place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out);
+/* Appends " in main", or without symbols " in a call from prog+0x1234". */
 void place_of_call(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out);
+
+/* A fault in memcpy or abort says little about the bug; its caller says more. */
+bool place_is_in_system_library(const char *path);
+bool place_is_sanitizer(const char *function);
+/* By an address as the ELF file has it. NULL if there is none; good until the next call. */
+const char *place_function_at(const char *path, uint64_t address);
 
 #endif

@@ -77,9 +77,12 @@ static void set_environment(const spawner *self)
     for (size_t i = 0; i < PFZ_COUNT(scratch_folders); i++)
         setenv(scratch_folders[i], self->home, 1);
     setenv("DEBUGINFOD_URLS", "", 1);
-    /* LeakSanitizer cannot work in a traced process. */
-    prepend_options("ASAN_OPTIONS", "detect_leaks=0");
-    prepend_options("UBSAN_OPTIONS", "halt_on_error=1:print_summary=1");
+    prepend_options("ASAN_OPTIONS", SPAWN_ASAN_OPTIONS);
+    prepend_options("UBSAN_OPTIONS", "print_summary=1:print_stacktrace=1:report_error_type=1");
+    if (!self->symbolizes) {
+        prepend_options("ASAN_OPTIONS", "symbolize=0");
+        prepend_options("UBSAN_OPTIONS", "symbolize=0");
+    }
 }
 
 static bool redirect(int target, const char *path, int flags)

@@ -6,11 +6,15 @@
 
 #include <sys/types.h>
 
+/* LeakSanitizer cannot work in a traced process, and a size that malloc refuses is no bug. */
+#define SPAWN_ASAN_OPTIONS "detect_leaks=0:allocator_may_return_null=1"
+
 typedef struct spawner {
     char **argv;
     char *input_path;
     char *home;
     bool input_is_stdin;
+    bool symbolizes; /* a sanitizer names its frames */
     int input_watch; /* an inotify descriptor, or -1 */
 } spawner;
 

@@ -58,6 +58,8 @@ struct subject {
     int fatal_signal;
     bool any_killed; /* by a SIGKILL that was not ours */
     pfz_buf title;
+    size_t function_at; /* where `title` goes on with " in FUNCTION", or 0 */
+    pfz_buf reports;    /* the titles of a sanitizer's */
 };
 
 static const char *crash_signal_name(int number)
@@ -95,7 +97,13 @@ void subject_free(subject *self)
     close(self->child_signals);
     pfz_buf_free(&self->messages);
     pfz_buf_free(&self->title);
+    pfz_buf_free(&self->reports);
     free(self);
+}
+
+void subject_symbolize(subject *self, bool symbolizes)
+{
+    self->spawner.symbolizes = symbolizes;
 }
 
 static tracee *tracee_of(subject *self, pid_t id)
@@ -125,16 +133,15 @@ static void note_fault(subject *self, pid_t thread, const siginfo_t *info)
     pfz_buf_truncate(&self->title, 0);
     bool located = snapshot_take(thread, &self->snapshot);
     uintptr_t above_limit = (uintptr_t)info->si_addr - (self->snapshot.sp - STACK_OVERFLOW_REACH);
-    /* A recursion runs out of stack at any of its instructions, so no place is given. */
     if (located && info->si_signo == SIGSEGV && info->si_code > 0 &&
         above_limit < STACK_OVERFLOW_REACH + 4096 &&
         (self->snapshot.word_count == 0 || (uintptr_t)info->si_addr <= self->snapshot.sp)) {
-        pfz_buf_puts(&self->title, "stack overflow");
+        pfz_buf_puts(&self->title, STACK_OVERFLOW_TITLE);
         return;
     }
     pfz_buf_puts(&self->title, crash_signal_name(info->si_signo));
-    if (located)
-        place_of_fault(thread, &self->snapshot, &self->title);
+    size_t end = self->title.size;
+    self->function_at = located && place_of_fault(thread, &self->snapshot, &self->title) ? end : 0;
 }
 
 /* Returns the signal to deliver. */
@@ -343,11 +350,21 @@ static void end_processes(subject *self)
 
 static outcome_kind judge_end(subject *self, int exit_code)
 {
-    if (exit_code == 0 && !self->fatal_signal)
+    sanitizer_titles(pfz_span_of_buf(&self->messages), &self->reports);
+    if (!self->fatal_signal && self->reports.size) {
+        pfz_buf_truncate(&self->title, 0);
+        return OUTCOME_CRASH;
+    }
+    /* Undefined behaviour does not end a program. */
+    if (exit_code == 0 && !self->fatal_signal &&
+        !(messages_have_frames(pfz_span_of_buf(&self->messages)) &&
+          pfz_span_find(pfz_span_of_buf(&self->messages), "Sanitizer: ") != SIZE_MAX))
         return OUTCOME_ACCEPTED;
     pfz_buf report = {0};
     bool faulted = self->fatal_signal && self->fault_signal && self->fault_signal != SIGABRT;
     if (!faulted && messages_title(pfz_span_of_buf(&self->messages), &report)) {
+        if (self->fatal_signal && self->function_at)
+            pfz_buf_puts(&report, pfz_buf_string(&self->title) + self->function_at);
         pfz_buf_free(&self->title);
         self->title = report;
         return OUTCOME_CRASH;
@@ -369,6 +386,8 @@ pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, ou
 {
     pfz_buf_truncate(&self->messages, 0);
     pfz_buf_truncate(&self->title, 0);
+    pfz_buf_truncate(&self->reports, 0);
+    self->function_at = 0;
     self->ended = self->any_killed = false;
     self->queued_ms = 0;
     self->fault_thread = self->fault_signal = self->fatal_signal = self->wait_status = 0;
@@ -387,8 +406,12 @@ pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, ou
                                                        : WEXITSTATUS(self->wait_status);
     if (result->kind == OUTCOME_ACCEPTED)
         result->kind = judge_end(self, result->exit_code);
+    pfz_span title = pfz_span_of_buf(&self->title);
+    result->later_titles = pfz_span_of_buf(&self->reports);
+    if (!title.size)
+        pfz_span_cut(&result->later_titles, '\n', &title);
     if (outcome_is_finding(result->kind))
-        pfz_copy_printable(result->title, sizeof result->title, self->title.data, self->title.size);
+        pfz_copy_printable(result->title, sizeof result->title, title.data, title.size);
     result->messages = pfz_span_of_buf(&self->messages);
     return spawner_finish(&self->spawner, &self->child, &result->read_input, error);
 }

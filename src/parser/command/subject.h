@@ -10,6 +10,8 @@ enum {
 
 /* Of a crash by a SIGKILL from elsewhere, such as the kernel's when memory runs out. */
 #define KILLED_TITLE "SIGKILL"
+/* A recursion runs out of stack at any of its instructions, so no place is given. */
+#define STACK_OVERFLOW_TITLE "stack overflow"
 
 typedef enum outcome_kind {
     OUTCOME_ACCEPTED, /* exit code 0 */
@@ -27,7 +29,9 @@ typedef struct outcome {
     uint64_t milliseconds;
     bool read_input;
     char title[TITLE_CAPACITY]; /* of a finding; the same for the same bug */
-    pfz_span messages;          /* the end of standard error, valid until the next run */
+    /* These two are valid until the next run. */
+    pfz_span later_titles; /* one a line: a program goes on after undefined behaviour */
+    pfz_span messages;     /* the end of standard error */
 } outcome;
 
 static inline bool outcome_is_finding(outcome_kind kind)
@@ -43,6 +47,8 @@ typedef struct subject subject;
  */
 subject *subject_new(char *const *argv, const char *scratch, uint64_t memory_limit);
 void subject_free(subject *self);
+/* Whether a sanitizer names its frames, which it does not at first. */
+void subject_symbolize(subject *self, bool symbolizes);
 
 /* Fails only when the program cannot be started. No process of it is left afterwards. */
 pfz_status subject_run(subject *self, pfz_span input, uint64_t time_limit_ms, outcome *result,
@@ -58,5 +64,11 @@ bool messages_title(pfz_span messages, pfz_buf *title);
 
 /* A hash of the line's first words, without their numbers. */
 uint64_t message_kind(pfz_span line);
+
+/* sanitizer.c */
+
+/* Appends a line for each report whose stack has a function of the program's own. */
+void sanitizer_titles(pfz_span messages, pfz_buf *titles);
+bool messages_have_frames(pfz_span messages);
 
 #endif

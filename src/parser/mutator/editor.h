@@ -91,6 +91,7 @@ void event_change(editor *ed, model_event *event, pfz_attr *attr, bool in_harmon
 
 /* features.c and tracing.c */
 
+pfz_bytes feature_encode(editor *ed, unsigned id, const pfz_features *values);
 /* A new section for any id. */
 pfz_bytes feature_make(editor *ed, unsigned id);
 /* Adds it, with what it needs before it. */

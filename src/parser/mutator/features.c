@@ -7,7 +7,7 @@ static pfz_bytes keep_scratch(editor *ed)
     return model_keep(ed->file, ed->scratch.data, ed->scratch.size);
 }
 
-static pfz_bytes encode(editor *ed, unsigned id, const pfz_features *values)
+pfz_bytes feature_encode(editor *ed, unsigned id, const pfz_features *values)
 {
     pfz_buf_truncate(&ed->scratch, 0);
     pfz_feature_encode(id, values, ed->file->order, &ed->scratch);
@@ -27,13 +27,17 @@ static bool decode(editor *ed, const model *source, const model_feature *feature
     return schema && pfz_schema_decode(schema, &decoding, values);
 }
 
-/* CPU_TOPOLOGY's length depends on NRCPUS. */
+static bool has_entry_for_each_cpu(unsigned id)
+{
+    return id == PFZ_FEATURE_CPU_TOPOLOGY || id == PFZ_FEATURE_CPU_DOMAIN_INFO;
+}
+
 static pfz_features start_values(editor *ed, model *source, unsigned id)
 {
     pfz_features values = {0};
     const model_feature *cpus = model_feature_of(source, PFZ_FEATURE_NRCPUS);
     pfz_arena_reset(&ed->decoder.arena);
-    if (cpus && id == PFZ_FEATURE_CPU_TOPOLOGY)
+    if (cpus && has_entry_for_each_cpu(id))
         decode(ed, source, cpus, &values);
     return values;
 }
@@ -72,12 +76,12 @@ pfz_bytes feature_make(editor *ed, unsigned id)
         return value_bytes(ed, ed->wild ? 8 * value_count(ed) : 0);
     pfz_features values = start_values(ed, ed->file, id);
     members_fill(ed, schema, &values, 0);
-    return encode(ed, id, &values);
+    return feature_encode(ed, id, &values);
 }
 
 void feature_add(editor *ed, unsigned id)
 {
-    if (id == PFZ_FEATURE_CPU_TOPOLOGY && !model_feature_of(ed->file, PFZ_FEATURE_NRCPUS))
+    if (has_entry_for_each_cpu(id) && !model_feature_of(ed->file, PFZ_FEATURE_NRCPUS))
         feature_add(ed, PFZ_FEATURE_NRCPUS);
     model_set_feature(ed->file, id, feature_make(ed, id));
 }
@@ -88,7 +92,7 @@ bool feature_edit(editor *ed, model_feature *feature)
     if (!decode(ed, ed->file, feature, &values) ||
         !members_edit(ed, pfz_feature_schema(feature->id), &values, 0))
         return false;
-    feature->bytes = encode(ed, feature->id, &values);
+    feature->bytes = feature_encode(ed, feature->id, &values);
     return true;
 }
 
@@ -99,7 +103,8 @@ pfz_bytes feature_import(editor *ed, model *source, const model_feature *feature
     if (feature->id == PFZ_FEATURE_EVENT_DESC)
         return make_event_desc(ed);
     pfz_features values = start_values(ed, source, feature->id);
-    return decode(ed, source, feature, &values) ? encode(ed, feature->id, &values) : feature->bytes;
+    return decode(ed, source, feature, &values) ? feature_encode(ed, feature->id, &values)
+                                                : feature->bytes;
 }
 
 void features_follow_events(editor *ed)

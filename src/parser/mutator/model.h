@@ -19,6 +19,7 @@ typedef struct model_event {
     pfz_layout layout;
     size_t id_count;
     uint64_t *ids;
+    const uint8_t *stored; /* the attr in the bytes that were parsed, or NULL */
 } model_event;
 
 typedef struct model_record {

@@ -13,7 +13,7 @@
 enum {
     BREAK_PERCENT = 15,
     GENERATE_ATTEMPTS = 64,
-    SMALL_SIZE = 128, /* an input of this size is thinned out half of the time */
+    SMALL_SHARE = 32, /* an input of this fraction of the limit is thinned out half of the time */
     FIRST_TIME = 1000000,
 };
 
@@ -193,7 +193,8 @@ pfz_span mutator_mutate(mutator *self, pfz_rng *rng, pfz_span input, pfz_span do
         return mutate_unparsed(self, rng, input, max_size);
     if (pfz_rng_one_in(rng, 200))
         return mutator_generate(self, rng, max_size);
-    if (self->prefers_small && pfz_rng_below(rng, input.size + SMALL_SIZE) >= SMALL_SIZE) {
+    size_t small = max_size / SMALL_SHARE;
+    if (self->prefers_small && pfz_rng_below(rng, input.size + small) >= small) {
         thin_out(&self->file, rng);
         describe(self, "thin_out");
     }

@@ -44,7 +44,13 @@ typedef enum shrink_verdict {
 
 typedef shrink_verdict shrink_test(void *context, pfz_span candidate);
 
-/* Replaces `input` with the simplest file found that still fails: by parts, then by bytes. */
+/* Replaces `input` with the simplest file found that still fails: by parts, or else by bytes. */
 void mutator_shrink(mutator *self, pfz_buf *input, shrink_test *test, void *context);
+/*
+ * Clears each field of `input` that the failure does not need. Appends a line for each whose value
+ * it does need, the likeliest cause first. False if it was stopped before it had tried them all.
+ */
+bool mutator_shrink_fields(mutator *self, pfz_buf *input, shrink_test *test, void *context,
+                           pfz_buf *needed);
 
 #endif

@@ -36,6 +36,7 @@ static void add_event(model *file, const uint8_t *bytes, size_t room, pfz_cursor
         pfz_attr_set(attr, PFZ_ATTR_SIZE, length);
     model_event *event = model_add_event(file, attr);
     pfz_attr_free(attr);
+    event->stored = bytes;
     event->id_count = PFZ_MIN(ids.left / 8, MAX_IDS);
     event->ids = model_alloc(file, event->id_count, sizeof *event->ids);
     for (size_t i = 0; i < event->id_count; i++)

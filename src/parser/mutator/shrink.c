@@ -1,4 +1,4 @@
-/* Shrinks a failing file: whole parts first, which keeps it well formed, then bytes. */
+/* Shrinks a failing file: by whole parts, which keeps it well formed, or else by bytes. */
 #include "parser/mutator/editor.h"
 #include "parser/mutator/mutator.h"
 
@@ -92,49 +92,58 @@ static bool shrink_parts(shrinker *s, const part_kind *kind)
     return progress;
 }
 
-/* Tries the best so far with a range of it cut out, or else zeroed. */
-static bool attempt_range(shrinker *s, size_t start, size_t size, bool cut)
+static bool attempt_without(shrinker *s, size_t start, size_t size)
 {
     const pfz_buf *best = s->best;
     pfz_buf *out = &s->owner->out;
     pfz_buf_truncate(out, 0);
     pfz_buf_append(out, best->data, start);
-    pfz_buf_zeros(out, cut ? 0 : size);
     pfz_buf_append(out, best->data + start + size, best->size - start - size);
-    return (cut || memcmp(out->data + start, best->data + start, size) != 0) && attempt(s);
+    return attempt(s);
 }
 
 static void cut_tail(shrinker *s)
 {
     for (size_t step = s->best->size / 2; step && !s->stopped; step /= 2) {
-        while (step < s->best->size && attempt_range(s, s->best->size - step, step, true))
+        while (step < s->best->size && attempt_without(s, s->best->size - step, step))
             continue;
     }
 }
 
-static void shrink_bytes(shrinker *s, bool cut)
+static void cut_bytes(shrinker *s)
 {
     size_t step = 8;
     while (4 * step <= s->best->size)
         step *= 2;
     for (; step >= 8; step /= 2) {
         for (size_t start = 8; !s->stopped && start + step <= s->best->size;) {
-            if (!attempt_range(s, start, step, cut) || !cut)
+            if (!attempt_without(s, start, step))
                 start += step;
         }
     }
 }
 
+static bool fails_with_right_sizes(shrinker *s)
+{
+    pfz_rng rng = pfz_rng_seeded(0, 0);
+    if (!model_parse(&s->owner->file, bytes_of_buf(s->best)))
+        return false;
+    model_emit(&s->owner->file, &rng, &s->owner->out, NULL);
+    return attempt(s);
+}
+
 void mutator_shrink(mutator *self, pfz_buf *input, shrink_test *test, void *context)
 {
     shrinker s = {self, input, test, context};
+    /* When a wrong size is the cause, emitting repairs it, and only bytes can go. */
+    if (!fails_with_right_sizes(&s)) {
+        cut_tail(&s);
+        cut_bytes(&s);
+        return;
+    }
     for (bool progress = true; progress && !s.stopped;) {
         progress = false;
         for (size_t i = 0; i < PFZ_COUNT(part_kinds); i++)
             progress |= shrink_parts(&s, &part_kinds[i]);
     }
-    /* When a wrong size is the cause, emitting repairs it, and only these make headway. */
-    cut_tail(&s);
-    shrink_bytes(&s, true);
-    shrink_bytes(&s, false);
 }

@@ -25,6 +25,8 @@ typedef enum number_kind {
     SMALL,
     FIXED,
     UP_TO,
+    FROM, /* or one of the next two */
+    MACHINE,
     PID,
     ADDRESS,
     TIME,
@@ -77,6 +79,11 @@ static const struct number_hint {
     {"memory_version", FIXED, 1},
     {"directory_version", FIXED, 1},
     {"clock_version", FIXED, 1},
+    {"version", FROM, 15},
+    {"schedstat_version", FROM, 15},
+    {"max_sched_domains", FIXED, CPU_COUNT},
+    {"e_machine", MACHINE},
+    {"cache_line_size", FIXED, 64},
     {"compression_type", FIXED, 1},
     {"compression_mmap_size", FIXED, 528384},
 };
@@ -99,10 +106,18 @@ uint64_t value_number(editor *ed, const char *name, unsigned bytes)
         return hint.value;
     case UP_TO:
         return pfz_rng_between(rng, 1, hint.value);
+    case FROM:
+        return hint.value + pfz_rng_below(rng, 3);
+    case MACHINE: {
+        static const uint16_t machines[] = {3, 8, 21, 22, 40, 62, 62, 183, 183, 243, 252, 258};
+        return PFZ_RNG_PICK(rng, machines);
+    }
     case PID:
         return FIRST_PID + pfz_rng_below(rng, PID_COUNT);
     case ADDRESS: {
         uint64_t base = value_map_base(ed);
+        /* A file's code mostly starts in its second page. */
+        base += pfz_rng_one_in(rng, 4) ? 0 : 0x1000;
         return base + 16 * pfz_rng_below(rng, 8);
     }
     case TIME:
@@ -134,7 +149,8 @@ static const struct text_hint {
     {"cores", {"0-1", "2-3"}},
     {"dies", {"0-3"}},
     {"arch", {"x86_64", "aarch64", "s390x", "ppc64le", "i686", "armv7l", "riscv64"}},
-    {"cpu_id", {"GenuineIntel,6,85,4", "AuthenticAMD,25,1,1", "0x00000000410fd0c0"}},
+    {"cpu_id",
+     {"GenuineIntel,6,85,4", "AuthenticAMD,25,1,1", "0x00000000410fd0c0", "IBM,8561,703,T01"}},
     {"os_release", {"6.12.0", "3.10.0"}},
     {"perf_version", {"6.12", "4.4"}},
     {"type", {"Data", "Instruction", "Unified"}},

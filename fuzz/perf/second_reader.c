@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A filter for `perf script --dlfilter THIS --dlarg FILE`. It prints each sample as perf has read
+ * it, after "perf", and then as libperfuzz reads it, after "ours".
+ */
+#include "lib/base/util.h"
+#include "perfuzz/data.h"
+
+#include <inttypes.h>
+#include <perf/perf_dlfilter.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma GCC visibility push(default)
+struct perf_dlfilter_fns perf_dlfilter_fns;
+int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx);
+int stop(void *data, void *ctx);
+#pragma GCC visibility pop
+
+/* What perf's interface gives. The registers and the stack show in the fields that follow them. */
+static void print(const char *reader, uint64_t fields, const pfz_sample *s)
+{
+    const struct {
+        uint64_t bits;
+        const char *name;
+        uint64_t value;
+    } values[] = {
+        {PFZ_SAMPLE_IP, "ip", s->ip},
+        {PFZ_SAMPLE_TID, "pid", (uint32_t)s->pid},
+        {PFZ_SAMPLE_TID, "tid", (uint32_t)s->tid},
+        {PFZ_SAMPLE_TIME, "time", s->time},
+        {PFZ_SAMPLE_ADDR, "addr", s->addr},
+        {PFZ_SAMPLE_ID | PFZ_SAMPLE_IDENTIFIER, "id", s->id},
+        {PFZ_SAMPLE_STREAM_ID, "stream_id", s->stream_id},
+        {PFZ_SAMPLE_CPU, "cpu", s->cpu},
+        {UINT64_MAX, "period", s->period},
+        {PFZ_SAMPLE_RAW, "raw", pfz_hash(s->raw.size, s->raw.data, s->raw.size)},
+        {PFZ_SAMPLE_WEIGHT | PFZ_SAMPLE_WEIGHT_STRUCT, "weight", s->weight},
+        {PFZ_SAMPLE_DATA_SRC, "data_src", s->data_src},
+        {PFZ_SAMPLE_TRANSACTION, "transaction", s->transaction},
+        {PFZ_SAMPLE_PHYS_ADDR, "phys_addr", s->phys_addr},
+        {PFZ_SAMPLE_CGROUP, "cgroup", s->cgroup},
+        {PFZ_SAMPLE_DATA_PAGE_SIZE, "data_page_size", s->data_page_size},
+        {PFZ_SAMPLE_CODE_PAGE_SIZE, "code_page_size", s->code_page_size},
+    };
+    fputs(reader, stdout);
+    for (size_t i = 0; i < PFZ_COUNT(values); i++) {
+        if (fields & values[i].bits)
+            printf(" %s=%" PRIx64, values[i].name, values[i].value);
+    }
+    for (size_t i = 0; i < s->callchain_count; i++)
+        printf(" frame=%" PRIx64, s->callchain[i]);
+    for (size_t i = 0; i < s->branches.count; i++) {
+        const pfz_branch *b = &s->branches.entries[i];
+        printf(" branch=%" PRIx64 ",%" PRIx64 ",%d,%d", b->from, b->to, b->mispredicted, b->cycles);
+    }
+    putchar('\n');
+}
+
+int filter_event_early(void *data, const struct perf_dlfilter_sample *p, void *ctx)
+{
+    (void)data;
+    pfz_branch *branches = calloc(p->brstack_nr + 1, sizeof *branches);
+    if (!branches)
+        return -1;
+    for (size_t i = 0; i < p->brstack_nr; i++) {
+        const struct perf_branch_entry *b = &p->brstack[i];
+        branches[i] = (pfz_branch){b->from, b->to, .mispredicted = b->mispred, .cycles = b->cycles};
+    }
+    const pfz_sample sample = {
+        .ip = p->ip,
+        .pid = p->pid,
+        .tid = p->tid,
+        .time = p->time,
+        .addr = p->addr,
+        .id = p->id,
+        .stream_id = p->stream_id,
+        .cpu = (uint32_t)p->cpu,
+        .period = p->period,
+        .callchain_count = p->raw_callchain_nr,
+        .callchain = (const uint64_t *)p->raw_callchain,
+        .raw = {p->raw_data, p->raw_size},
+        .branches = {.count = p->brstack_nr, .entries = branches},
+        .weight = p->weight,
+        .data_src = p->data_src,
+        .transaction = p->transaction,
+        .phys_addr = p->phys_addr,
+        .cgroup = p->cgroup,
+        .data_page_size = p->data_page_size,
+        .code_page_size = p->code_page_size,
+    };
+    print("perf", perf_dlfilter_fns.attr(ctx)->sample_type, &sample);
+    free(branches);
+    return 1;
+}
+
+int stop(void *data, void *ctx)
+{
+    (void)data;
+    int count;
+    char **args = perf_dlfilter_fns.args(ctx, &count);
+    pfz_error error = {0};
+    pfz_reader *reader = count == 1 ? pfz_reader_open(args[0], NULL, &error) : NULL;
+    for (const pfz_record *record; reader && (record = pfz_reader_next(reader, &error));) {
+        if (record->type == PFZ_RECORD_SAMPLE)
+            print("ours", record->sample->fields, record->sample);
+    }
+    pfz_reader_close(reader);
+    if (error.status != PFZ_OK)
+        printf("ours %s\n", error.message);
+    return 0;
+}
