@@ -11,7 +11,7 @@ function(pfz_module name)
   set_property(GLOBAL APPEND PROPERTY PFZ_MODULES ${name})
 endfunction()
 
-foreach(module base attr record zstd data)
+foreach(module base attr record zstd data symbols unwind resolve)
   add_subdirectory(lib/${module})
   list(APPEND library_objects $<TARGET_OBJECTS:pfz_${module}>)
 endforeach()
@@ -37,10 +37,6 @@ if(NOT PERFUZZ_SHARED)
   set_target_properties(libperfuzz-shared PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-# The tool's, but portable, so its tests run wherever the library's do.
-if(PERFUZZ_TOOL OR PERFUZZ_TESTS)
-  add_subdirectory(lib/symbols)
-endif()
 if(PERFUZZ_TOOL)
   foreach(module
       common/os common/target common/prog common/model common/gen common/profile

@@ -3,8 +3,10 @@
 #include "common/os/alloc.h"
 #include "harness/harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     /* The output repeats a name for each frame, so it may grow as the square of the input. */
@@ -52,27 +54,67 @@ static void check_formats(const profile *p, size_t event_count, pfz_rng *rng)
             (view.by_samples ? total.samples : total.period));
     REQUIRE(printed_sum(profile_print_json, p, view, ",\"period\":") == total.period);
     printed_sum(profile_print_callgrind, p, view, NULL);
+    size_t count;
+    profile_gap *gaps = profile_gaps(p, view, &count);
+    for (size_t i = 0; i < count; i++) {
+        pfz_buf text = {0};
+        profile_gap_describe(&gaps[i], &text);
+        REQUIRE(gaps[i].samples <= total.samples);
+        pfz_buf_free(&text);
+    }
+    free(gaps);
     free(chosen);
+}
+
+static const char *kallsyms_path(void)
+{
+    static char path[32];
+    if (!*path) {
+        int fd = memfd_create("kallsyms", 0);
+        REQUIRE(dprintf(fd, "%s", kallsyms) > 0);
+        snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    }
+    return path;
+}
+
+static void export(pfz_reader *reader, pfz_resolver *resolver, pfz_rng *rng)
+{
+    profile *p = profile_new(reader);
+    for (const pfz_resolved_sample *sample; (sample = pfz_resolver_next(resolver, NULL));) {
+        REQUIRE(sample->frame_count && sample->comm && sample->record->type == PFZ_RECORD_SAMPLE);
+        profile_add(p, sample);
+    }
+    REQUIRE(profile_name(p, (profile_naming){.mangled = true}, NULL) == PFZ_OK);
+    check_formats(p, pfz_reader_event_count(reader), rng);
+    profile_free(p);
+}
+
+static void run_out_of_memory(pfz_reader *reader, const pfz_resolver_options *sources, pfz_rng *rng)
+{
+    pfz_error error;
+    allocations_fail_after(pfz_rng_below(rng, 40));
+    pfz_resolver *resolver = pfz_resolver_new(reader, sources, &error);
+    for (const pfz_resolved_sample *sample; resolver && (sample = pfz_resolver_next(resolver, &error));)
+        REQUIRE(sample->frames[sample->frame_count - 1].object->path);
+    allocations_restore();
+    if (error.status)
+        harness_check_error(&error);
+    pfz_resolver_free(resolver);
 }
 
 void harness_run(const uint8_t *data, size_t size, pfz_rng *rng)
 {
-    pfz_reader_options options = {sizeof options, .time_order = true,
-                                  .max_decompressed = DECOMPRESSED_LIMIT};
-    pfz_reader *reader = pfz_reader_open_memory(data, size, &options, NULL);
-    if (!reader)
-        return;
-    profile *p = profile_new(reader);
-    for (const pfz_record *record; (record = pfz_reader_next(reader, NULL));)
-        profile_add(p, record);
-    profile_finish(p);
-
+    pfz_reader_options options = {sizeof options, .time_order = true, .max_decompressed = DECOMPRESSED_LIMIT};
     /* No path leads out of a root that is no folder, so the input opens no file of this machine. */
-    pfz_symbols *kernel;
-    REQUIRE(pfz_symbols_from_kallsyms(kallsyms, strlen(kallsyms), &kernel, NULL) == PFZ_OK);
-    profile_name(p, &(profile_sources){"/dev/null", "/dev/null", "/dev/null", kernel});
-    check_formats(p, pfz_reader_event_count(reader), rng);
-    pfz_symbols_free(kernel);
-    profile_free(p);
+    const pfz_resolver_options sources = {sizeof sources, "/dev/null", "/dev/null", "/dev/null", kallsyms_path()};
+    pfz_reader *reader = pfz_reader_open_memory(data, size, &options, NULL);
+    if (reader && pfz_rng_one_in(rng, 8)) {
+        run_out_of_memory(reader, &sources, rng);
+    } else if (reader) {
+        pfz_resolver *resolver = pfz_resolver_new(reader, &sources, NULL);
+        REQUIRE(resolver);
+        export(reader, resolver, rng);
+        pfz_resolver_free(resolver);
+    }
     pfz_reader_close(reader);
 }

@@ -166,7 +166,7 @@ static const struct {
     {"reader", add_file_words},   {"rewrite", add_file_words},   {"profile", add_file_words},
     {"record", add_record_words}, {"attr", add_attr_words},      {"zstd", add_zstd_words},
     {"prog", add_program_words},  {"sysfs", add_sysfs_words},    {"report", add_console_words},
-    {"patch", add_diff_words},    {"symbols", add_symbol_words},
+    {"patch", add_diff_words},    {"symbols", add_symbol_words}, {"unwind", add_symbol_words},
 };
 
 int main(int argc, char **argv)

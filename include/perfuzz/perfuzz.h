@@ -4,6 +4,7 @@
 
 #include "perfuzz/attr.h"
 #include "perfuzz/data.h"
+#include "perfuzz/resolver.h"
 #include "perfuzz/version.h"
 #include "perfuzz/writer.h"
 

@@ -56,6 +56,7 @@ typedef struct pfz_branch_stack {
     const pfz_branch *entries;
     uint64_t hw_index; /* with PFZ_SAMPLE_BRANCH_HW_INDEX */
     bool bare;         /* the kernel left out the counters and, with no entries, the index */
+    bool of_group;     /* it has counters because another event of its group asks for them */
 } pfz_branch_stack;
 
 enum pfz_regs_abi {
@@ -79,7 +80,7 @@ typedef struct pfz_regs {
     const uint64_t *simd; /* the vectors, then the predicates */
 } pfz_regs;
 
-/* A member whose bit is not in `fields` is zero. Later versions add members at the end. */
+/* A member whose bit is not in `fields` is zero, but for `period`. Later versions add members at the end. */
 typedef struct pfz_sample {
     uint64_t fields; /* PFZ_SAMPLE_ bits */
     uint64_t ip;
@@ -92,7 +93,7 @@ typedef struct pfz_sample {
     uint64_t stream_id;
     uint32_t cpu;
     uint32_t cpu_reserved;
-    uint64_t period;
+    uint64_t period; /* a reader gives the attr's where a sample has none */
     pfz_read_values read;
     size_t callchain_count;
     const uint64_t *callchain; /* innermost first, with PFZ_CONTEXT_ markers */

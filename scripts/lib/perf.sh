@@ -47,7 +47,7 @@ build_perf() {
 make_symfs() {
     mkdir -p "$1/usr/bin" "$1/usr/lib"
     printf 'ffffffff8100%s\n' '0000 T _text' '1000 T first' '1030 t second' '1060 T schedule' 'f000 T _etext' >"$1/kallsyms"
-    clang -x c -O1 -fno-inline -shared -nostdlib -o "$1/usr/bin/demo" - <<'C' || die "clang cannot link a program"
+    clang -x c -O1 -fno-inline -fPIC -shared -nostdlib -o "$1/usr/bin/demo" - <<'C' || die "clang cannot link a program"
 int leaf(int n) { return n > 3 ? n - 1 : n; }
 int walk(int (*f)(int), int n) { while (n-- > 0) n = f(n); return n; }
 int top(int n) { return n ? walk(leaf, n) + top(n - 1) : 0; }

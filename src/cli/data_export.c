@@ -1,6 +1,7 @@
 #include "cli/data_input.h"
 #include "common/os/alloc.h"
 #include "common/os/file.h"
+#include "common/os/xz.h"
 #include "common/profile/profile.h"
 #include "lib/base/text.h"
 
@@ -15,8 +16,7 @@ enum {
 };
 
 enum {
-    KERNEL_FILE_LIMIT = INT32_MAX,
-    REFUSALS_SHOWN = 10,
+    GAPS_SHOWN = 10
 };
 
 static const char *const format_names[] = {"callgrind", "folded", "json", NULL};
@@ -25,19 +25,26 @@ static void (*const printers[])(const profile *, profile_view, pfz_buf *) = {
 
 typedef struct request {
     const char *input, *output, *event;
-    const char *kallsyms, *vmlinux;
     unsigned format;
     bool by_samples;
-    profile_sources sources;
+    profile_naming naming;
+    pfz_resolver_options sources;
 } request;
 
-static void report_refusal(void *context, const char *object, const char *reason)
+static void report_gaps(const profile *p, profile_view view)
 {
-    unsigned *count = context;
-    if (++*count <= REFUSALS_SHOWN)
-        cli_message("no names from %s: %s", object, reason);
-    else if (*count == REFUSALS_SHOWN + 1)
-        cli_message("no names from more files, which are not listed");
+    size_t count;
+    profile_gap *gaps = profile_gaps(p, view, &count);
+    for (size_t i = 0; i < PFZ_MIN(count, GAPS_SHOWN); i++) {
+        pfz_buf text = {0};
+        profile_gap_describe(&gaps[i], &text);
+        cli_message("%s", pfz_buf_string(&text));
+        pfz_buf_free(&text);
+    }
+    if (count > GAPS_SHOWN)
+        cli_message("%zu more files lack names, in at most %" PRIu64 " samples each",
+                    count - GAPS_SHOWN, gaps[GAPS_SHOWN].samples);
+    free(gaps);
 }
 
 static int write_output(const char *path, pfz_buf *out)
@@ -52,47 +59,35 @@ static int write_output(const char *path, pfz_buf *out)
     return status == PFZ_ERR_USAGE ? CLI_USAGE : CLI_INVALID;
 }
 
-static bool load_kernel(const request *job, pfz_symbols **symbols)
+static bool has_event_named(const pfz_reader *reader, const char *typed)
 {
-    const char *path = job->vmlinux ? job->vmlinux : job->kallsyms;
-    if (!path)
-        return true;
-    pfz_buf contents = {0};
-    pfz_error error;
-    if (file_read(path, KERNEL_FILE_LIMIT, &contents, &error))
-        cli_message("%s", error.message);
-    else if ((job->vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms)(
-                 contents.data, contents.size, symbols, &error))
-        cli_message("%s: %s", path, error.message);
-    pfz_buf_free(&contents);
-    return *symbols != NULL;
+    const pfz_event *event;
+    for (size_t i = 0; (event = pfz_reader_event(reader, i)); i++)
+        if (pfz_span_is(pfz_span_of(event->name), typed))
+            return true;
+    return false;
 }
 
 /* "cycles" also names "cycles:u", unless an event has just that name. */
-static bool is_named(const pfz_reader *reader, const char *name, const char *typed)
+static bool is_named(const char *name, const char *typed, bool is_whole)
 {
-    if (pfz_span_is(pfz_span_of(name), typed))
-        return true;
-    const pfz_event *other;
-    for (size_t i = 0; (other = pfz_reader_event(reader, i)); i++)
-        if (pfz_span_is(pfz_span_of(other->name), typed))
-            return false;
     pfz_span rest = pfz_span_of(name);
-    return pfz_span_consume_any_case(&rest, typed) && pfz_span_consume(&rest, ":");
+    return pfz_span_consume_any_case(&rest, typed) &&
+           (is_whole ? rest.size == 0 : pfz_span_consume(&rest, ":"));
 }
 
 static bool choose_events(const request *job, const data_input *input, const profile *p,
                           bool *chosen)
 {
     const char *first = NULL;
-    bool left_out = false;
+    bool left_out = false, is_whole = job->event && has_event_named(input->reader, job->event);
     pfz_buf sampled = {0};
     const pfz_event *event;
     for (size_t i = 0; (event = pfz_reader_event(input->reader, i)); i++) {
         if (profile_total(p, i).samples == 0)
             continue;
         pfz_buf_printf(&sampled, "%s%s", sampled.size ? ", " : "", event->name);
-        if (job->event && !is_named(input->reader, event->name, job->event))
+        if (job->event && !is_named(event->name, job->event, is_whole))
             continue;
         first = first ? first : event->name;
         /* Folded stacks have one number a line, and different events do not add up. */
@@ -115,45 +110,84 @@ static int print_profile(request *job, const data_input *input, profile *p)
     bool *chosen = xcalloc(pfz_reader_event_count(input->reader), sizeof *chosen);
     int code = CLI_INVALID;
     if (choose_events(job, input, p, chosen)) {
+        profile_view view = {chosen, job->by_samples};
+        pfz_error error = {0};
         if (profile_not_unwound(p))
-            cli_message("%" PRIu64 " samples hold a copy of the user stack, which is not unwound; "
-                        "record with --call-graph fp to see their callers",
+            cli_message("%" PRIu64 " samples hold a copy of a stack that is not unwound, as it is "
+                        "neither x86 nor arm64; record with --call-graph fp to see their callers",
                         profile_not_unwound(p));
-        job->sources.recorded_by = data_written_at(job->input);
-        profile_name(p, &job->sources);
+        report_gaps(p, view);
+        if (profile_name(p, job->naming, &error) != PFZ_OK)
+            cli_message("%s", error.message);
 
         pfz_buf out = {0};
-        printers[job->format](p, (profile_view){chosen, job->by_samples}, &out);
-        code = write_output(job->output, &out);
+        printers[job->format](p, view, &out);
+        /* Names that stay mangled are still right, but lines that were asked for are missing. */
+        if (error.status == PFZ_OK || !(job->naming.lines || job->naming.inlined))
+            code = write_output(job->output, &out);
         pfz_buf_free(&out);
     }
     free(chosen);
     return code;
 }
 
+static void count_record(void *input, const pfz_record *record)
+{
+    (void)record;
+    data_input_count(input);
+}
+
+static void protect_file(void *input, const char *path)
+{
+    (void)input;
+    inputs_add(path);
+}
+
+static void *unxz(void *input, const void *data, size_t size, size_t *unpacked_size)
+{
+    pfz_buf unpacked = {0};
+    pfz_error error;
+    if (xz_unpack(data, size, &unpacked, &error) != PFZ_OK) {
+        data_input_clear_progress(input);
+        cli_message("%s", error.message);
+        pfz_buf_free(&unpacked);
+    }
+    *unpacked_size = unpacked.size;
+    return unpacked.data;
+}
+
 static int export_recording(request *job, data_input *input)
 {
+    pfz_error error;
+    int code = CLI_INVALID;
     if (!data_input_open(input, job->input))
-        return CLI_INVALID;
-    profile *p = profile_new(input->reader);
-    for (const pfz_record *record; (record = data_input_next(input));)
-        profile_add(p, record);
-    profile_finish(p);
-    int code = input->failed ? CLI_INVALID : print_profile(job, input, p);
-    profile_free(p);
+        return code;
+    pfz_resolver *resolver = pfz_resolver_new(input->reader, &job->sources, &error);
+    if (resolver) {
+        profile *p = profile_new(input->reader);
+        for (const pfz_resolved_sample *sample; (sample = pfz_resolver_next(resolver, &error));)
+            profile_add(p, sample);
+        data_input_end(input, &error);
+        code = input->failed ? CLI_INVALID : print_profile(job, input, p);
+        profile_free(p);
+    } else {
+        cli_message("%s", error.message);
+    }
+    pfz_resolver_free(resolver);
     data_input_close(input);
     return code;
 }
 
 static void check_request(const cli_command *command, const request *job)
 {
-    if (job->kallsyms && job->vmlinux)
+    const pfz_resolver_options *sources = &job->sources;
+    if (sources->kallsyms && sources->vmlinux)
         cli_usage_error(command, "give --kallsyms or --vmlinux, not both");
-    if (job->kallsyms || job->vmlinux)
-        inputs_add(job->kallsyms ? job->kallsyms : job->vmlinux);
+    if (sources->kallsyms || sources->vmlinux)
+        inputs_add(sources->kallsyms ? sources->kallsyms : sources->vmlinux);
     if (job->output)
         data_check_output(command, job->output, job->input);
-    const char *folders[] = {job->sources.root, job->sources.cache, job->sources.jit_folder};
+    const char *folders[] = {sources->symfs, sources->buildid_dir, sources->jit_dir};
     for (size_t i = 0; i < PFZ_COUNT(folders); i++)
         if (folders[i] && !folder_exists(folders[i]))
             cli_usage_error(command, "%s is not a folder", folders[i]);
@@ -162,10 +196,11 @@ static void check_request(const cli_command *command, const request *job)
 static int run(const cli_command *command, int argc, char **argv)
 {
     static const char *const costs[] = {"period", "samples", NULL};
-    unsigned cost = 0, refusals = 0;
+    unsigned cost = 0;
     bool json = false, has_format = false;
-    request job = {.sources = {.on_refusal = report_refusal, .context = &refusals}};
     data_input input = {.time_order = true};
+    request job = {.sources = {sizeof job.sources, .on_record = count_record, .on_file = protect_file,
+                               .unxz = unxz, .context = &input}};
     const cli_option options[] = {
         {"format", .help = "what to write; callgrind by default", .choice = &job.format,
          .choices = format_names, .given = &has_format},
@@ -174,14 +209,17 @@ static int run(const cli_command *command, int argc, char **argv)
          .letter = 'o'},
         {"event", "NAME", "export this event alone", .text = &job.event, .letter = 'e'},
         {"cost", .help = "what to add up; period by default", .choice = &cost, .choices = costs},
+        {"lines", .help = "add source files and lines", .flag = &job.naming.lines},
+        {"inline", .help = "give inlined functions frames of their own", .flag = &job.naming.inlined},
+        {"no-demangle", .help = "leave C++ and Rust names as they are", .flag = &job.naming.mangled},
         {"symfs", "DIR", "look for the recorded binaries under this folder",
-         .text = &job.sources.root},
+         .text = &job.sources.symfs},
         {"buildid-dir", "DIR", "perf's build-id cache; ~/.debug by default",
-         .text = &job.sources.cache},
-        {"kallsyms", "FILE", "the recorded kernel's kallsyms or System.map", .text = &job.kallsyms},
-        {"vmlinux", "FILE", "the recorded kernel's ELF file", .text = &job.vmlinux},
-        {"jit-dir", "DIR", "name generated code from DIR/perf-PID.map",
-         .text = &job.sources.jit_folder},
+         .text = &job.sources.buildid_dir},
+        {"kallsyms", "FILE", "the recorded kernel's kallsyms or System.map", .text = &job.sources.kallsyms},
+        {"vmlinux", "FILE", "the recorded kernel's ELF file", .text = &job.sources.vmlinux},
+        {"jit-dir", "DIR", "holds perf-PID.map; /tmp by default",
+         .text = &job.sources.jit_dir},
         data_input_limit_option(&input),
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);
@@ -194,18 +232,7 @@ static int run(const cli_command *command, int argc, char **argv)
         job.output = NULL;
     inputs_remember_from_now_on();
     check_request(command, &job);
-
-    const char *home = getenv("HOME");
-    char *default_cache = home ? xprintf("%s/.debug", home) : NULL;
-    if (!job.sources.cache)
-        job.sources.cache = default_cache;
-    pfz_symbols *kernel = NULL;
-    bool loaded = load_kernel(&job, &kernel);
-    job.sources.kernel = kernel;
-    int status = loaded ? export_recording(&job, &input) : CLI_INVALID;
-    pfz_symbols_free(kernel);
-    free(default_cache);
-    return status;
+    return export_recording(&job, &input);
 }
 
 const cli_command cmd_data_export = {

@@ -35,14 +35,6 @@ static bool stat_operand(const char *path, struct stat *info)
     return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, info) : stat(path, info)) == 0;
 }
 
-static bool stat_entry(const char *folder, const char *name, struct stat *info)
-{
-    char *path = xprintf("%s/%s", folder, name);
-    bool found = stat(path, info) == 0;
-    free(path);
-    return found;
-}
-
 void data_check_output(const cli_command *command, const char *output, const char *recording)
 {
     pfz_error error;
@@ -50,16 +42,6 @@ void data_check_output(const cli_command *command, const char *output, const cha
     inputs_add_folder(recording);
     if (inputs_check_output(strcmp(output, "-") == 0 ? "/dev/stdout" : output, &error) != PFZ_OK)
         cli_usage_error(command, "%s", error.message);
-}
-
-struct timespec data_written_at(const char *path)
-{
-    struct stat info;
-    if ((stat_entry(path, "data", &info) || stat_operand(path, &info)) && S_ISREG(info.st_mode))
-        return info.st_mtim;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now;
 }
 
 const char *data_input_operand(const cli_command *command, int operands, char **argv)
@@ -174,20 +156,30 @@ static void show_progress(data_input *input)
     fputs("\033[K", stderr);
 }
 
+void data_input_count(data_input *input)
+{
+    if (++input->records % RECORDS_BETWEEN_CLOCK_READS == 0 && input->shows_progress)
+        show_progress(input);
+}
+
+void data_input_end(data_input *input, const pfz_error *error)
+{
+    data_input_clear_progress(input);
+    if (error->status != PFZ_OK && !input->failed) {
+        input->failed = true;
+        if (!signals_stop_requested())
+            report(input, "", error);
+    }
+}
+
 const pfz_record *data_input_next(data_input *input)
 {
     pfz_error error;
     const pfz_record *record = pfz_reader_next(input->reader, &error);
-    if (!record) {
-        data_input_clear_progress(input);
-        if (error.status != PFZ_OK && !input->failed) {
-            input->failed = true;
-            if (!signals_stop_requested())
-                report(input, "", &error);
-        }
-    } else if (++input->records % RECORDS_BETWEEN_CLOCK_READS == 0 && input->shows_progress) {
-        show_progress(input);
-    }
+    if (record)
+        data_input_count(input);
+    else
+        data_input_end(input, &error);
     return record;
 }
 

@@ -5,8 +5,6 @@
 #include "cli/cli.h"
 #include "perfuzz/data.h"
 
-#include <time.h>
-
 /* Start from {0}, and set what you need of the first four. It must not move while it is open. */
 typedef struct data_input {
     bool time_order;
@@ -33,9 +31,6 @@ cli_option data_input_limit_option(data_input *input);
  * "-". */
 void data_check_output(const cli_command *command, const char *output, const char *recording);
 
-/* When the recording was last written. For a pipe, which may be live, that is now. */
-struct timespec data_written_at(const char *path);
-
 /* The one operand, or "perf.data" when there is none. More are a usage error. */
 const char *data_input_operand(const cli_command *command, int operands, char **argv);
 
@@ -43,6 +38,9 @@ const char *data_input_operand(const cli_command *command, int operands, char **
 bool data_input_open(data_input *input, const char *path);
 /* NULL at the end, and after an error, which it has reported and marked in `failed`. */
 const pfz_record *data_input_next(data_input *input);
+/* The same in two parts, for a command that takes the records in another way. */
+void data_input_count(data_input *input);
+void data_input_end(data_input *input, const pfz_error *error);
 /* Takes the progress line off the terminal. The end of the records does so too. */
 void data_input_clear_progress(data_input *input);
 /* Returns CLI_OK, or CLI_INVALID after an error. Warnings alone are no failure. */

@@ -36,6 +36,25 @@ TEST(reports_give_titles_that_do_not_change_with_the_input)
     }
 }
 
+TEST(a_sanitizers_report_is_titled_by_the_programs_own_frame)
+{
+    static const char text[] =
+        "a.c:4:9: runtime error: shift exponent 77 is too large\n"
+        "    #0 0x4f12 in shift a.c:4:9\n"
+        "SUMMARY: UndefinedBehaviorSanitizer: invalid-shift-exponent a.c:4:9 in\n"
+        "==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60\n"
+        "    #0 0x4a00 in __asan_memcpy (/bin/prog+0x4a00)\n"
+        "    #1 0x7f00 in fread (/lib/libc.so.6+0x7f00)\n"
+        "    #2 0x4f40 in parse a.c:12:3\n"
+        "allocated by thread T0 here:\n"
+        "    #0 0x4f80 in load a.c:2:3\n"
+        "SUMMARY: AddressSanitizer: heap-buffer-overflow in __asan_memcpy\n";
+    pfz_buf titles = {0};
+    sanitizer_titles(pfz_span_of(text), &titles);
+    CHECK_STR(pfz_buf_string(&titles), "invalid-shift-exponent in shift\nheap-buffer-overflow in parse\n");
+    pfz_buf_free(&titles);
+}
+
 TEST(a_message_is_the_same_whatever_its_numbers)
 {
     uint64_t kind = message_kind(pfz_span_of("0x1a0 [0x58]: failed to process type: 1"));

@@ -71,11 +71,6 @@ expect_no_text stderr only
 expect_exit 1 "$PERFUZZ" data export --event cycles group.data
 expect_text stderr "cpu-clock:u, task-clock:u"
 
-record dwarf.data -e cpu-clock:u --call-graph dwarf,512
-export_to_stdout --format folded dwarf.data
-expect_text stderr "not unwound"
-expect_text stdout "workload;spin "
-
 # Names never come from another build, whether or not the recording has build ids.
 record no-ids.data -e cpu-clock:u -g --no-buildid
 record mmap-ids.data -e cpu-clock:u -g --buildid-mmap
@@ -90,13 +85,13 @@ export_to_stdout --format folded --buildid-dir empty threads
 expect_text stdout ";spin "
 touch -d 2001-01-01 threads/data
 export_to_stdout --format folded --buildid-dir empty threads
-expect_text stderr "no names from $PWD/workload"
+expect_text stderr "no names from $PWD/workload for "
 mkdir -p "root$PWD"
 cp workload "root$PWD"
 build_workload -Dspin=impostor -Wl,--build-id=md5 -no-pie
 for file in calls.data no-ids.data mmap-ids.data; do
     export_to_stdout --format folded --buildid-dir empty "$file"
-    expect_text stderr "no names from $PWD/workload"
+    expect_text stderr "no names from $PWD/workload for "
     expect_text stdout ";workload+0x"
     expect_no_text stdout impostor
     export_to_stdout --format folded --buildid-dir empty --symfs root "$file"

@@ -1,11 +1,16 @@
 /* Profiles of made-up recordings, for what an ordinary machine does not record on demand. */
-#include "common/profile/model.h"
+#include "common/profile/profile.h"
 #include "lib/base/rng.h"
+#include "lib/resolve/resolver.h"
 #include "perfuzz/writer.h"
 #include "support/test.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define KERNEL_AT UINT64_C(0xffffffff90000000)
 #define MODULE_AT UINT64_C(0xffffffffc0000000)
@@ -73,21 +78,31 @@ static const char *printed(void (*print)(const profile *, profile_view, pfz_buf 
     static pfz_buf out;
     CHECK_EQ(pfz_writer_finish(writer, NULL), PFZ_OK);
     pfz_bytes bytes = pfz_writer_bytes(writer);
-    pfz_reader *reader = pfz_reader_open_memory(bytes.data, bytes.size, NULL, NULL);
-    CHECK(reader);
-    pfz_symbols *kernel = NULL;
-    CHECK(!kallsyms || !pfz_symbols_from_kallsyms(kallsyms, strlen(kallsyms), &kernel, NULL));
+    pfz_reader_options sorted = {sizeof sorted, .time_order = true};
+    pfz_reader *reader = pfz_reader_open_memory(bytes.data, bytes.size, &sorted, NULL);
+    char path[32];
+    int fd = memfd_create("kallsyms", 0);
+    snprintf(path, sizeof path, "/dev/fd/%d", fd);
+    CHECK(!kallsyms || dprintf(fd, "%s", kallsyms) > 0);
+    pfz_resolver_options options = {sizeof options, .kallsyms = kallsyms ? path : NULL};
+    pfz_resolver *resolver = pfz_resolver_new(reader, &options, NULL);
+    CHECK(resolver);
+    close(fd);
 
     profile *p = profile_new(reader);
-    for (const pfz_record *record; (record = pfz_reader_next(reader, NULL));)
-        profile_add(p, record);
-    profile_finish(p);
-    profile_name(p, &(profile_sources){.kernel = kernel});
+    for (const pfz_resolved_sample *next; (next = pfz_resolver_next(resolver, NULL));) {
+        CHECK(next->record->type == PFZ_RECORD_SAMPLE && next->record->sample->ip == next->frames[0].address);
+        profile_add(p, next);
+    }
+    CHECK_EQ(profile_name(p, (profile_naming){0}, NULL), PFZ_OK);
+    bool *all = malloc(pfz_reader_event_count(reader));
+    CHECK(all);
     pfz_buf_truncate(&out, 0);
-    print(p, (profile_view){(bool[]){true}}, &out);
+    print(p, (profile_view){memset(all, true, pfz_reader_event_count(reader))}, &out);
 
+    free(all);
     profile_free(p);
-    pfz_symbols_free(kernel);
+    pfz_resolver_free(resolver);
     pfz_reader_close(reader);
     pfz_writer_close(writer);
     pfz_attr_free(attr);
@@ -133,7 +148,7 @@ TEST(maps_go_a_while_after_the_last_thread)
         end_thread(pid, pid);
     fork_from(1, 4, 4);
     sample(2, USER, 0x1001, NULL, 0);
-    for (int32_t pid = 10; pid < 10 + ENDED_PROCESSES_KEPT; pid++)
+    for (int32_t pid = 10; pid < 10 + PFZ_ENDED_PROCESSES_KEPT; pid++)
         end_thread(pid, pid);
     for (int32_t pid = 2; pid <= 4; pid++)
         sample(pid, USER, 0x1002, NULL, 0);
@@ -203,6 +218,47 @@ TEST(deferred_callchains_join_their_samples)
               "swapper;a+0x20;a+0x10;[kernel.kallsyms]+0x1 10\n");
 }
 
+TEST(a_deferred_callchain_gives_its_leaf_once)
+{
+    begin(0);
+    map(0, 0x1000, 0x1000, 0, "/missing/a");
+    for (int i = 0; i < 2; i++)
+        sample(0, USER, 0x1010, CHAIN(PFZ_CONTEXT_USER_DEFERRED, 77));
+    add(PFZ_RECORD_CALLCHAIN_DEFERRED, USER,
+        &(pfz_deferred_callchain_record){77, 2, (uint64_t[]){0x1010, 0x1020}}, (pfz_sample){0});
+    CHECK_STR(printed(profile_print_folded, NULL), "swapper;a+0x20;a+0x10 20\n");
+}
+
+TEST(two_functions_of_one_name_stay_two)
+{
+    static const char kallsyms[] = "ffffffff90000000 T _text\nffffffff90000100 t show\n"
+                                   "ffffffff90000200 t show\nffffffff90000300 T _etext\n";
+    begin(0);
+    sample(0, KERNEL, KERNEL_AT + 0x210, CHAIN(KERNEL_AT + 0x210, KERNEL_AT + 0x110));
+    CHECK_STR(printed(profile_print_folded, kallsyms), "swapper;show;show#2 10\n");
+}
+
+static size_t callgrind_size(uint64_t events)
+{
+    attr = pfz_attr_parse("size=128 sample_type=IDENTIFIER|IP", 34, NULL);
+    writer = pfz_writer_open_memory(NULL, NULL);
+    for (uint64_t id = 1; id <= events; id++)
+        CHECK_EQ(pfz_writer_add_event(writer, attr, "event", &id, 1, NULL), PFZ_OK);
+    for (uint64_t id = 1; id <= events; id++)
+        add(PFZ_RECORD_SAMPLE, USER, NULL, (pfz_sample){.identifier = id, .id = id, .ip = id});
+    const char *text = printed(profile_print_callgrind, NULL);
+    uint64_t total = 0;
+    for (const char *line = text; (line = strstr(line, "\nsummary:")); line++)
+        total += strcspn(line + 1, "\n") / 2 - 4;
+    CHECK_EQ(total, events);
+    return strlen(text);
+}
+
+TEST(callgrind_grows_in_line_with_the_events)
+{
+    CHECK(callgrind_size(3000) < 12 * callgrind_size(300));
+}
+
 TEST(a_branch_call_stack_gives_the_callers)
 {
     begin(PFZ_SAMPLE_BRANCH_CALL_STACK);
@@ -237,19 +293,21 @@ TEST(names_stay_text)
 TEST(a_space_agrees_with_a_table_of_every_address)
 {
     pfz_rng rng = pfz_rng_seeded(1, 0);
-    address_space *space = NULL;
+    static pfz_binary any;
+    pfz_space_pool pool = {0};
+    pfz_space *space = NULL;
     uint32_t owner[100] = {0};
     for (uint32_t step = 1; step < 2000; step++) {
         uint64_t start = pfz_rng_below(&rng, 80), end = start + pfz_rng_below(&rng, 20);
-        address_space *before = step % 2 ? space_share(space) : NULL;
-        space_map(&space, (mapping){start, end, 0, step});
+        pfz_space *before = step % 2 ? pfz_space_share(space) : NULL;
+        pfz_space_map(&pool, &space, (pfz_mapped){start, end, step, &any});
         for (uint64_t at = 0; at < PFZ_COUNT(owner); at++) {
-            const mapping *old = space_find(before, at), *now = space_find(space, at);
-            CHECK(!before || (old ? old->object : 0) == owner[at]);
+            const pfz_mapped *old = pfz_space_find(before, at), *now = pfz_space_find(space, at);
+            CHECK(!before || (old ? old->bias : 0) == owner[at]);
             owner[at] = at >= start && at < end ? step : owner[at];
-            CHECK_EQ(now ? now->object : 0, owner[at]);
+            CHECK_EQ(now ? now->bias : 0, owner[at]);
         }
-        space_drop(&before);
+        pfz_space_drop(&pool, &before);
     }
-    space_drop(&space);
+    pfz_arena_free(&pool.arena);
 }

@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     putchar('\n');
     for (char line[32]; fgets(line, sizeof line, stdin);) {
         uint64_t address;
-        pfz_symbol symbol;
+        pfz_symbol_range symbol;
         bool found = pfz_symbols_address_of_offset(symbols, strtoull(line, NULL, 16), &address) &&
                      pfz_symbols_find(symbols, address, &symbol);
         puts(found ? symbol.name : "?");

@@ -7,7 +7,7 @@
 
 static const char *name_at(const pfz_symbols *symbols, uint64_t address)
 {
-    pfz_symbol symbol;
+    pfz_symbol_range symbol;
     return pfz_symbols_find(symbols, address, &symbol) ? symbol.name : "?";
 }
 
@@ -16,8 +16,9 @@ TEST(kallsyms)
     static const char text[] = "\xef\xbb\xbf"
                                "ffffffff81000100 t second\r\n\r\n"
                                "FFFFFFFF81000000 T _text\r\n"
+                               "ffffffff81000000 T an_alias\r\n"
                                "ffffffff81000000 T first\r\n"
-                               "ffffffff81000000 W weak_and_long\r\n"
+                               "ffffffff81000010 t $x\r\n"
                                "ffffffff81003000 D variable\r\n"
                                "ffffffff81004000 T last\r\n"
                                "ffffffffc0000010 t in_module\t[ext4]";
@@ -30,9 +31,9 @@ TEST(kallsyms)
     CHECK_STR(name_at(symbols, 0xffffffff81004fff), "last");
     CHECK_STR(name_at(symbols, 0xffffffff81005000), "?");
     CHECK_STR(name_at(symbols, 0xffffffffc0000020), "in_module");
-    CHECK_STR(name_at(symbols, 0xffffffffc0001000), "?");
+    CHECK_STR(name_at(symbols, 0xffffffffc0002000), "?");
 
-    pfz_symbol symbol;
+    pfz_symbol_range symbol;
     CHECK(pfz_symbols_first(symbols, "", "_text", &symbol) && symbol.start == 0xffffffff81000000);
     CHECK(pfz_symbols_first(symbols, "ext4", NULL, &symbol) && symbol.start == 0xffffffffc0000010);
     CHECK(!pfz_symbols_first(symbols, "", "in_module", &symbol));
@@ -68,6 +69,17 @@ TEST(jit_map_with_a_nested_function)
     CHECK_STR(name_at(symbols, 0x101f), "inner");
     CHECK_STR(name_at(symbols, 0x1020), "LazyCompile: outer a.js");
     CHECK_STR(name_at(symbols, 0x1100), "?");
+    pfz_symbols_free(symbols);
+}
+
+TEST(a_jit_map_loses_only_its_bad_lines)
+{
+    static const char text[] = "1000 10 replaced\r\n1000 10 new\r\nzz\n2000 10\n3000 10 last\n40";
+    pfz_symbols *symbols;
+    CHECK_EQ(pfz_symbols_from_jit_map(text, sizeof text - 1, &symbols, NULL), PFZ_OK);
+    CHECK_STR(name_at(symbols, 0x1001), "new");
+    CHECK_STR(name_at(symbols, 0x2001), "?");
+    CHECK_STR(name_at(symbols, 0x3001), "last");
     pfz_symbols_free(symbols);
 }
 

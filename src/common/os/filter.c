@@ -80,3 +80,14 @@ bool filter_read_line(filter *other, pfz_span *line)
     *line = (pfz_span){other->line, size > 0 ? (size_t)size - 1 : 0};
     return size > 0;
 }
+
+bool filter_read_rest(filter *other, size_t limit, pfz_buf *out)
+{
+    char chunk[16384];
+    for (size_t got, total = 0; (got = fread(chunk, 1, sizeof chunk, other->answers));) {
+        if ((total += got) > limit)
+            return false;
+        pfz_buf_append(out, chunk, got);
+    }
+    return !out->failed;
+}

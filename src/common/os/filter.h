@@ -14,5 +14,7 @@ void filter_close(filter *other);
 bool filter_ask(filter *other, const char *format, ...) PFZ_PRINTF(2, 3);
 /* The line is good until the next call, and has no newline. False once the program has ended. */
 bool filter_read_line(filter *other, pfz_span *line);
+/* Appends all that it still says. False if that is more than the limit. */
+bool filter_read_rest(filter *other, size_t limit, pfz_buf *out);
 
 #endif

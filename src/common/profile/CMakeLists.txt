@@ -1,4 +1,1 @@
-pfz_module(profile LINUX
-  SOURCES address_space.c callgrind.c collect.c file_symbols.c intern.c kernel_symbols.c names.c
-          stacks.c tracker.c
-  USES data symbols os)
+pfz_module(profile LINUX SOURCES callgrind.c collect.c gaps.c names.c stacks.c USES resolve os)

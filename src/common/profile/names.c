@@ -1,156 +1,195 @@
-/* Gives each frame its function. One object is open at a time, which bounds the memory. */
-#include "common/os/alloc.h"
+/* Gives each place its functions, as people read them. binutils demangle, and know source lines. */
+#include "common/os/addr2line.h"
 #include "common/profile/model.h"
+#include "lib/base/error.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
+
+enum {
+    /* c++filt splits a word of 32 KiB. */
+    LONGEST_MANGLED = 16384
+};
+
+typedef struct function_key {
+    uint64_t start; /* 0 where one name is one function */
+    const char *path, *stored_name;
+} function_key;
 
 typedef struct namer {
     profile *p;
-    const profile_sources *sources;
-    intern_table recorded_ids; /* a path to a pfz_binary_id */
-    bool has_kernel;
-    kernel_symbols kernel;
-
-    /* The open object. */
-    const object *object;
-    file_symbols file;
-    const char *module;
+    profile_naming naming;
+    filter *demangler;
+    pfz_intern_table namesakes; /* a path and a name to how many functions have them */
+    filter *addr2line;
+    const char *open_file;
+    pfz_error failure;
 } namer;
 
-const char *short_name_of(const char *path)
+static const char *kept(profile *p, pfz_span text)
 {
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
+    return pfz_key_of(intern(&p->texts, text.size ? text.data : "", text.size));
 }
 
-static void index_recorded_ids(namer *n)
+static const char *kept_and_freed(profile *p, char *text)
 {
-    const pfz_features *features = pfz_reader_features(n->p->reader);
-    for (size_t i = 0; i < features->build_id_count; i++) {
-        const pfz_build_id *entry = &features->build_ids[i];
-        const char *path = entry->filename;
-        unsigned mode = entry->misc & PFZ_RECORD_MISC_CPUMODE_MASK;
-        if (is_guest_mode(mode))
-            continue;
-        /* perf lists the kernel under the path of its vmlinux, when it has found one. */
-        if (mode == PFZ_RECORD_MISC_KERNEL && strstr(short_name_of(path), "vmlinux"))
-            path = KERNEL_PATH;
-        *(pfz_binary_id *)intern_value_of(&n->recorded_ids, path, strlen(path)) =
-            binary_id_of(entry->build_id);
-    }
-}
-
-static pfz_binary_id recorded_id(namer *n, const object *of)
-{
-    const char *path = text_of(n->p, of->path);
-    return of->id.size ? of->id
-                       : *(pfz_binary_id *)intern_value_of(&n->recorded_ids, path, strlen(path));
-}
-
-static void close_object(namer *n)
-{
-    pfz_symbols_free(n->file.binary);
-    pfz_symbols_free(n->file.debug);
-    n->file = (file_symbols){0};
-}
-
-static void open_object(namer *n, const object *opened)
-{
-    close_object(n);
-    n->object = opened;
-    const char *path = text_of(n->p, opened->path);
-    if (!n->has_kernel && (opened->kind == OBJECT_KERNEL || opened->kind == OBJECT_MODULE)) {
-        pfz_binary_id id = recorded_id(n, intern_key(&n->p->objects, n->p->kernel));
-        n->kernel = kernel_symbols_find(n->p, n->sources, &id);
-        n->has_kernel = true;
-    }
-    if (opened->kind == OBJECT_KERNEL) {
-        n->module = n->kernel.table ? "" : NULL;
-    } else if (opened->kind == OBJECT_MODULE) {
-        n->module = kernel_module_name(&n->kernel, path, opened->base);
-    } else if (opened->kind == OBJECT_FILE) {
-        pfz_binary_id id = recorded_id(n, opened);
-        n->file = file_symbols_find(n->sources, opened, path, &id);
-    } else if (opened->kind == OBJECT_ANONYMOUS && n->sources->jit_folder) {
-        char *map = xprintf("%s/perf-%d.map", n->sources->jit_folder, (int)opened->pid);
-        n->file.binary = load_symbols(n->sources, map, pfz_symbols_from_jit_map);
-    }
-}
-
-static const char *name_in(const pfz_symbols *symbols, uint64_t address, const char *module)
-{
-    pfz_symbol symbol;
-    bool found = symbols && module && pfz_symbols_find(symbols, address, &symbol) &&
-                 strcmp(symbol.module, module) == 0;
-    return found ? symbol.name : NULL;
-}
-
-/* The function's name, or NULL. `address` starts as the frame's place. */
-static const char *find_function(const namer *n, const frame *at, uint64_t *address)
-{
-    uint64_t place = at->place - at->is_return;
-    const char *name;
-    switch (n->object->kind) {
-    case OBJECT_FILE:
-        if (!n->file.binary || !pfz_symbols_address_of_offset(n->file.binary, place, &place))
-            return NULL;
-        *address = place + at->is_return;
-        name = name_in(n->file.debug, place, "");
-        return name ? name : name_in(n->file.binary, place, "");
-    case OBJECT_ANONYMOUS:
-        return name_in(n->file.binary, place, "");
-    case OBJECT_KERNEL:
-    case OBJECT_MODULE:
-        *address += n->kernel.shift;
-        return name_in(n->kernel.table, place + n->kernel.shift, n->module);
-    case OBJECT_FUNCTION:
-        return text_of(n->p, n->object->detail);
-    case OBJECT_UNKNOWN:
-        break;
-    }
-    return NULL;
-}
-
-static frame_name name_frame(namer *n, const frame *at)
-{
-    profile *p = n->p;
-    frame_name named = {.address = at->place};
-    const char *name = find_function(n, at, &named.address);
-    uint64_t offset = offset_in(n->object, at);
-    /* A copy, as the name may lie among the texts, which are about to grow. */
-    char *text = name && *name
-                     ? xstrdup(name)
-                     : xprintf("%s+0x%" PRIx64, short_name_of(text_of(p, n->object->path)), offset);
-    function key = {n->object->path, intern_text(&p->texts, text)};
+    const char *copy = kept(p, pfz_span_of(text));
     free(text);
-    named.function = intern(&p->functions, &key, sizeof key);
-    return named;
+    return copy;
 }
 
-static int compare_by_object(const intern_table *frames, uint32_t a, uint32_t b)
+static bool is_mangled(const char *name)
 {
-    const frame *left = intern_key(frames, a), *right = intern_key(frames, b);
-    if (left->object != right->object)
-        return left->object < right->object ? -1 : 1;
-    return (a > b) - (a < b);
+    size_t size = 0;
+    while (isgraph((unsigned char)name[size]))
+        size++;
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !name[size] && size < LONGEST_MANGLED;
 }
 
-void profile_name(profile *p, const profile_sources *sources)
+/* As perf shows it: without parameters, and without Rust's hashes. */
+static const char *demangled(namer *n, const char *name)
 {
-    namer n = {p, sources, .recorded_ids = {.value_size = sizeof(pfz_binary_id)}};
-    index_recorded_ids(&n);
-    uint32_t *order = intern_sorted(&p->frames, compare_by_object);
-    for (uint32_t i = 0; i < p->frames.count; i++) {
-        const frame *at = intern_key(&p->frames, order[i]);
-        const object *holder = intern_key(&p->objects, at->object);
-        if (i == 0 || holder != n.object)
-            open_object(&n, holder);
-        *(frame_name *)intern_value(&p->frames, order[i]) = name_frame(&n, at);
+    char program[] = "c++filt", options[] = "-pi";
+    pfz_span line;
+    if (n->naming.mangled || !is_mangled(name))
+        return name;
+    if (!n->demangler && !(n->demangler = filter_open((char *[]){program, options, NULL}, &n->failure))) {
+        pfz_error_prefix(&n->failure, "names stay mangled until binutils are installed");
+        n->naming.mangled = true;
+        return name;
+    }
+    if (filter_ask(n->demangler, "%s\n", name) && filter_read_line(n->demangler, &line))
+        return kept(n->p, line);
+    /* This name has ended it, and the next may do better. */
+    filter_close(n->demangler);
+    n->demangler = NULL;
+    return name;
+}
+
+/* The first of a name keeps it, and the next is "NAME#2". */
+static const char *numbered(namer *n, const char *path, const char *counted, const char *shown)
+{
+    const char *key[] = {path, counted, shown};
+    uint32_t *count = intern(&n->namesakes, key, sizeof key)->value;
+    return ++*count == 1 ? shown : kept_and_freed(n->p, xprintf("%s#%" PRIu32, shown, *count));
+}
+
+/* Linkers give equal functions one address. perf shows the longest of their demangled names. */
+static const char *shown_name(namer *n, const char *name, pfz_strings aliases)
+{
+    const char *best = NULL;
+    for (size_t i = 0; i < aliases.count && is_mangled(name) && !n->naming.mangled; i++) {
+        const char *alias = demangled(n, kept(n->p, pfz_span_of(aliases.items[i])));
+        size_t hidden = strspn(alias, "_"), least = best ? strspn(best, "_") : SIZE_MAX;
+        if (hidden < least || (best && hidden == least && strlen(alias) > strlen(best)))
+            best = alias;
+    }
+    return best ? best : demangled(n, name);
+}
+
+static function *function_of(namer *n, const pfz_object *object, const pfz_symbol *symbol)
+{
+    /* Generated code that is made again elsewhere is still the same function. */
+    bool stays = object->kind != PFZ_OBJECT_ANONYMOUS && object->kind != PFZ_OBJECT_KSYMBOL;
+    const function_key key = {stays ? symbol->start : 0, kept(n->p, pfz_span_of(object->path)), kept(n->p, pfz_span_of(symbol->name))};
+    const pfz_interned *entry = intern(&n->p->functions, &key, sizeof key);
+    function *found = entry->value;
+    if (!found->name) {
+        const char *shown = shown_name(n, key.stored_name, symbol->aliases);
+        *found = (function){entry->number, key.path, numbered(n, key.path, key.stored_name, shown),
+                            numbered(n, key.path, NULL, shown)};
+    }
+    return found;
+}
+
+static function *own_function(namer *n, const pfz_frame *frame)
+{
+    const pfz_object *object = frame->object;
+    if (frame->symbol)
+        return function_of(n, object, frame->symbol);
+    char *name = xprintf("%s+0x%" PRIx64, short_name_of(object->path), frame->offset);
+    function *unnamed = function_of(n, object, &(pfz_symbol){.name = name});
+    free(name);
+    return unnamed;
+}
+
+/* What addr2line has said of one place so far. */
+typedef struct answer {
+    namer *n;
+    site *at;
+    const char *name; /* of the last function, which is inlined if another follows */
+} answer;
+
+static void activate(activation *last, function *running)
+{
+    last->function = running;
+    running->file = running->file ? running->file : last->file;
+}
+
+static void take_place(void *context, const source_place *place)
+{
+    answer *a = context;
+    profile *p = a->n->p;
+    if (a->n->naming.inlined && a->name && *a->name) {
+        activation *last = &p->activations[p->activation_count - 1];
+        activate(last, function_of(a->n, a->at->frame.object, &(pfz_symbol){.name = a->name}));
+        last->is_inlined = true;
+        (void)XPUSH(p->activations, p->activation_count);
+    }
+    /* Without frames for what is inlined, the line is that of the call. */
+    bool has_line = a->n->naming.lines && place->file.size && place->line;
+    p->activations[p->activation_count - 1] =
+        (activation){NULL, has_line ? kept(p, place->file) : NULL, has_line ? place->line : 0};
+    a->name = kept(p, place->function);
+}
+
+static void ask_for_source(namer *n, site *at)
+{
+    const char *file = at->frame.object->file;
+    if (file != n->open_file) {
+        filter_close(n->addr2line);
+        n->open_file = file;
+        n->addr2line = file ? addr2line_open(file, &n->failure) : NULL;
+    }
+    if (n->addr2line)
+        addr2line_visit(n->addr2line, at->frame.object_address - at->frame.is_return, take_place, &(answer){n, at});
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const pfz_frame *a = &(*(site *const *)left)->frame, *b = &(*(site *const *)right)->frame;
+    if (a->object != b->object)
+        return a->object->index < b->object->index ? -1 : 1;
+    if (a->object_address != b->object_address)
+        return a->object_address < b->object_address ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+pfz_status profile_name(profile *p, profile_naming naming, pfz_error *error)
+{
+    namer n = {p, naming, .namesakes = {sizeof(uint32_t)}};
+    site **order = xcalloc(p->site_count, sizeof(site *));
+    size_t count = 0;
+    for (size_t i = 0; i < p->site_count; i++) {
+        if (p->sites[i].frame.object)
+            order[count++] = &p->sites[i];
+    }
+    qsort(order, count, sizeof(site *), compare_sites);
+    for (size_t i = 0; i < count; i++) {
+        site *at = order[i];
+        at->first = p->activation_count;
+        (void)XPUSH(p->activations, p->activation_count);
+        if (naming.lines || naming.inlined)
+            ask_for_source(&n, at);
+        activate(&p->activations[p->activation_count - 1], own_function(&n, &at->frame));
+        at->count = p->activation_count - at->first;
     }
     free(order);
-    close_object(&n);
-    pfz_symbols_free(n.kernel.owned);
-    intern_free(&n.recorded_ids);
+    filter_close(n.addr2line);
+    filter_close(n.demangler);
+    pfz_intern_free(&n.namesakes);
+    if (n.failure.status && error)
+        *error = n.failure;
+    return n.failure.status;
 }

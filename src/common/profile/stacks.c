@@ -1,17 +1,10 @@
 /* Prints one stack a line: folded for flame graphs, or as JSON. */
-#include "common/os/alloc.h"
 #include "common/profile/model.h"
 #include "lib/base/escape.h"
 #include "lib/base/json.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-static const function *function_at(const profile *p, uint32_t frame_number)
-{
-    const frame_name *named = intern_value(&p->frames, frame_number);
-    return intern_key(&p->functions, named->function);
-}
 
 /* The format has no escape for its separator, so a name's semicolons become colons. */
 static void append_folded_name(pfz_buf *line, const char *name)
@@ -23,58 +16,90 @@ static void append_folded_name(pfz_buf *line, const char *name)
             line->data[i] = ':';
 }
 
-static int compare_lines(const intern_table *lines, uint32_t a, uint32_t b)
+/* The text of each place, with a separator before each frame. */
+static const pfz_interned **fold_sites(const profile *p, pfz_intern_table *texts)
 {
-    return strcmp(intern_key(lines, a), intern_key(lines, b));
+    const pfz_interned **folded = xcalloc(p->site_count, sizeof(void *));
+    pfz_buf text = {0};
+    for (size_t i = 0; i < p->site_count; i++) {
+        pfz_buf_truncate(&text, 0);
+        for (size_t depth = p->sites[i].count; depth--;) {
+            const activation *running = &p->activations[p->sites[i].first + depth];
+            pfz_buf_putc(&text, ';');
+            append_folded_name(&text, running->function->name);
+            if (running->file) {
+                pfz_buf_puts(&text, " (");
+                append_folded_name(&text, short_name_of(running->file));
+                pfz_buf_printf(&text, ":%" PRIu32 ")", running->line);
+            }
+        }
+        if (text.failed)
+            out_of_memory();
+        folded[i] = intern(texts, pfz_buf_string(&text), text.size);
+    }
+    pfz_buf_free(&text);
+    return folded;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    return strcmp(pfz_key_of(*(const pfz_interned *const *)left), pfz_key_of(*(const pfz_interned *const *)right));
 }
 
 void profile_print_folded(const profile *p, profile_view view, pfz_buf *out)
 {
-    intern_table lines = {.value_size = sizeof(profile_cost)};
+    pfz_intern_table texts = {0}, lines = {sizeof(profile_cost)};
+    const pfz_interned **folded = fold_sites(p, &texts);
     pfz_buf line = {0};
     for (uint32_t i = 0; i < p->stacks.count; i++) {
-        const stack *calls = intern_key(&p->stacks, i);
+        const stack *calls = stack_at(p, i);
         if (!view.events[calls->event])
             continue;
         const char *command = text_of(p, calls->command);
         pfz_buf_truncate(&line, 0);
         append_folded_name(&line, *command ? command : "[unknown]");
-        for (size_t depth = stack_depth(p, i); depth--;) {
-            pfz_buf_putc(&line, ';');
-            append_folded_name(&line, text_of(p, function_at(p, calls->frames[depth])->name));
-        }
+        for (size_t depth = stack_depth(p, i); depth--;)
+            pfz_buf_append(&line, folded[calls->places[depth]]->key, folded[calls->places[depth]]->key_size);
         if (line.failed)
             out_of_memory();
-        cost_add(intern_value_of(&lines, line.data, line.size), stack_cost(p, i));
+        cost_add(intern(&lines, line.data, line.size)->value, stack_cost(p, i));
     }
-    uint32_t *order = intern_sorted(&lines, compare_lines);
+    const pfz_interned **order = sorted_entries(&lines, compare_lines);
     for (uint32_t i = 0; i < lines.count; i++) {
-        pfz_buf_puts(out, intern_key(&lines, order[i]));
+        pfz_buf_append(out, order[i]->key, order[i]->key_size);
         pfz_buf_putc(out, ' ');
-        pfz_buf_decimal(out, cost_in(view, *(profile_cost *)intern_value(&lines, order[i])));
+        pfz_buf_decimal(out, cost_in(view, *(const profile_cost *)order[i]->value));
         pfz_buf_putc(out, '\n');
     }
     free(order);
+    free(folded);
     pfz_buf_free(&line);
-    intern_free(&lines);
+    pfz_intern_free(&lines);
+    pfz_intern_free(&texts);
 }
 
-static void print_json_frame(const profile *p, uint32_t number, pfz_json *json)
+static void print_json_frames(const profile *p, const site *at, pfz_json *json)
 {
-    const frame *at = intern_key(&p->frames, number);
-    const object *holder = intern_key(&p->objects, at->object);
-    const function *named = function_at(p, number);
-    pfz_json_begin_object(json, NULL);
-    pfz_json_string(json, "function", text_of(p, named->name));
-    pfz_json_string(json, "object", text_of(p, named->path));
-    pfz_json_hex(json, "offset", offset_in(holder, at));
-    pfz_json_end_object(json);
+    for (size_t i = 0; i < at->count; i++) {
+        const activation *running = &p->activations[at->first + i];
+        pfz_json_begin_object(json, NULL);
+        pfz_json_string(json, "function", running->function->name);
+        pfz_json_string(json, "object", running->function->path);
+        pfz_json_hex(json, "offset", at->frame.offset);
+        if (running->file) {
+            pfz_json_string(json, "file", running->file);
+            pfz_json_uint(json, "line", running->line);
+        }
+        if (running->is_inlined)
+            pfz_json_bool(json, "inlined", true);
+        pfz_json_end_object(json);
+    }
 }
 
 void profile_print_json(const profile *p, profile_view view, pfz_buf *out)
 {
     for (uint32_t i = 0; i < p->stacks.count; i++) {
-        const stack *calls = intern_key(&p->stacks, i);
+        const stack *calls = stack_at(p, i);
         if (!view.events[calls->event])
             continue;
         pfz_json json = {out};
@@ -85,7 +110,7 @@ void profile_print_json(const profile *p, profile_view view, pfz_buf *out)
         pfz_json_uint(&json, "period", stack_cost(p, i).period);
         pfz_json_begin_array(&json, "frames");
         for (size_t depth = 0; depth < stack_depth(p, i); depth++)
-            print_json_frame(p, calls->frames[depth], &json);
+            print_json_frames(p, &p->sites[calls->places[depth]], &json);
         pfz_json_end_array(&json);
         pfz_json_end_object(&json);
         pfz_buf_putc(out, '\n');

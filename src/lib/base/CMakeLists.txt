@@ -1,1 +1,1 @@
-pfz_module(base SOURCES buf.c error.c escape.c io.c json.c path.c rng.c text.c version.c)
+pfz_module(base SOURCES arena.c buf.c error.c escape.c intern.c io.c json.c path.c rng.c text.c version.c)

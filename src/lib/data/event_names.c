@@ -134,11 +134,15 @@ static void read_event_types(pfz_events *events, const char *text)
     for (pfz_span line; lines.number < events->count && pfz_lines_next(&lines, &line);) {
         pfz_event_entry *entry = events->entries[lines.number - 1];
         pfz_span name, type;
-        uint64_t config;
+        uint64_t pmu, config;
         pfz_span_cut(&line, ',', &name);
         pfz_span_cut(&line, ',', &type);
-        if (entry->name_source != PFZ_NAME_RECORDED && pfz_parse_uint(line, &config) &&
-            config == pfz_attr_get(entry->event.attr, PFZ_ATTR_CONFIG))
+        const pfz_attr *attr = entry->event.attr;
+        /* For a PMU with a type of its own, simpleperf adds options to the config. */
+        bool is_it = (pfz_parse_uint(line, &config) && config == pfz_attr_get(attr, PFZ_ATTR_CONFIG)) ||
+                     (pfz_parse_uint(type, &pmu) && pmu > PFZ_TYPE_BREAKPOINT &&
+                      pmu == pfz_attr_get(attr, PFZ_ATTR_TYPE));
+        if (is_it && entry->name_source != PFZ_NAME_RECORDED)
             pfz_events_rename(events, entry, PFZ_NAME_RECORDED, name.data, name.size);
     }
 }

@@ -55,6 +55,8 @@ void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *id
         events->layouts_differ_without_id |=
             !first->sample_id_word && !entry->layout.sample_id_word;
     }
+    events->count_branches |= (entry->layout.branch_sample_type & PFZ_SAMPLE_BRANCH_COUNTERS) != 0;
+    events->sample_user_regs |= (entry->layout.sample_fields & PFZ_SAMPLE_REGS_USER) != 0;
     events->sample_id_words |= 1u << entry->layout.sample_id_word;
     events->trailer_id_words |= 1u << entry->layout.trailer_id_word;
     pfz_events_add_ids(events, entry, ids, id_count);
@@ -76,6 +78,28 @@ static unsigned id_word_of(const pfz_event_entry *entry, bool is_sample)
     return is_sample ? entry->layout.sample_id_word : entry->layout.trailer_id_word;
 }
 
+/* The event whose trailer starts where the fields of an oversized record end. */
+static const pfz_event_entry *match_after_body(const pfz_events *events, const uint8_t *record,
+                                               pfz_record_header header, pfz_byte_order order)
+{
+    size_t end = 24; /* of a BPF_EVENT, and of the least of the other two */
+    if (header.size <= end)
+        return NULL;
+    if (header.type == PFZ_RECORD_KSYMBOL)
+        end += strnlen((const char *)record + end, header.size - end) + 1;
+    else if (header.type == PFZ_RECORD_TEXT_POKE)
+        end = 20U + pfz_load16(record + 16, order) + pfz_load16(record + 18, order);
+    end = (end + 7) / 8 * 8;
+    for (size_t word = 0; word < 6 && end + 8 * (word + 1) <= header.size; word++) {
+        const pfz_event_entry *entry =
+            pfz_id_map_get(&events->by_id, pfz_load64(record + end + 8 * word, order));
+        if (entry && entry->layout.trailer_id_word &&
+            word + entry->layout.trailer_id_word == entry->layout.trailer_step_count)
+            return entry;
+    }
+    return NULL;
+}
+
 /*
  * perf keeps the id in one place for all events of a file, but other writers need not. So each
  * place that some event uses is tried, and counts if the event found there uses it.
@@ -87,6 +111,10 @@ const pfz_event_entry *pfz_events_match(const pfz_events *events, const uint8_t 
         return events->count ? events->entries[0] : NULL;
     const pfz_event_entry *first = events->entries[0];
     pfz_record_header header = pfz_record_header_at(record, order);
+    const pfz_event_entry *early =
+        pfz_may_be_oversized(header.type) ? match_after_body(events, record, header, order) : NULL;
+    if (early)
+        return early;
     bool is_sample = header.type == PFZ_RECORD_SAMPLE;
     unsigned words = is_sample ? events->sample_id_words : events->trailer_id_words;
     bool is_first = id_word_of(first, is_sample) == 0;

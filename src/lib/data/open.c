@@ -10,6 +10,16 @@ enum {
     DEFAULT_SORT_MEMORY = 256 << 20
 };
 
+static struct timespec time_of_writing(const pfz_input *input)
+{
+    struct stat status;
+    struct timespec now = {0};
+    if (input->seekable && !input->memory && input->size && fstat(input->fd, &status) == 0)
+        return status.st_mtim;
+    timespec_get(&now, TIME_UTC);
+    return now;
+}
+
 static bool start(pfz_reader *reader, pfz_input *input, const char *directory)
 {
     if (!reader->options.sort_memory)
@@ -19,7 +29,10 @@ static bool start(pfz_reader *reader, pfz_input *input, const char *directory)
         return false;
     reader->part->input = *input;
     *input = (pfz_input){0};
-    if ((directory && !pfz_part_open(reader->part)) || !pfz_reader_read_header(reader))
+    if (directory && !pfz_part_open(reader->part))
+        return false;
+    reader->written_at = time_of_writing(&reader->part->input);
+    if (!pfz_reader_read_header(reader))
         return false;
     const pfz_section *format = reader->sections[PFZ_FEATURE_DIR_FORMAT];
     if (directory) {

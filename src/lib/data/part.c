@@ -51,7 +51,7 @@ static void skip_text(pfz_part *part)
     }
 }
 
-static cut_result cut_record(pfz_part *part, pfz_input *input, pfz_frame *frame)
+static cut_result cut_record(pfz_part *part, pfz_input *input, pfz_framed *frame)
 {
     pfz_reader *reader = part->reader;
     bool compressed = input == &part->inner;
@@ -84,7 +84,7 @@ static cut_result cut_record(pfz_part *part, pfz_input *input, pfz_frame *frame)
     size_t size = header.size + (size_t)payload;
     if (size > input->end - input->offset || !fill(part, input, size))
         return CUT_NOTHING;
-    *frame = (pfz_frame){{input->at, size}, offset, part->number, compressed};
+    *frame = (pfz_framed){{input->at, size}, offset, part->number, compressed};
     pfz_input_skip(input, size);
     return CUT_RECORD;
 }
@@ -126,7 +126,7 @@ static ptrdiff_t read_unpacked(void *context, void *buffer, size_t size)
     return (ptrdiff_t)size;
 }
 
-static void start_unpacking(pfz_part *part, const pfz_frame *frame, uint32_t type)
+static void start_unpacking(pfz_part *part, const pfz_framed *frame, uint32_t type)
 {
     pfz_reader *reader = part->reader;
     pfz_cursor body = pfz_cursor_over(frame->bytes.data, frame->bytes.size, reader->info.order);
@@ -176,7 +176,7 @@ static void count_bytes_read(pfz_part *part)
     part->counted = part->input.offset;
 }
 
-static bool next_stored(pfz_part *part, pfz_frame *frame)
+static bool next_stored(pfz_part *part, pfz_framed *frame)
 {
     pfz_reader *reader = part->reader;
     if (part->zstd && !part->inner_broken) {
@@ -205,7 +205,7 @@ static bool is_split(uint32_t type)
     return type == PFZ_RECORD_SIMPLEPERF_SPLIT || type == PFZ_RECORD_SIMPLEPERF_SPLIT_END;
 }
 
-static void add_piece(pfz_part *part, const pfz_frame *frame)
+static void add_piece(pfz_part *part, const pfz_framed *frame)
 {
     if (part->split.size <= LARGEST_UNPACKED_RECORD) {
         pfz_buf_append(&part->split, frame->bytes.data + PFZ_RECORD_HEADER_SIZE,
@@ -215,7 +215,7 @@ static void add_piece(pfz_part *part, const pfz_frame *frame)
         pfz_fail_no_memory(&part->reader->failure);
 }
 
-static bool join_pieces(pfz_part *part, pfz_frame *frame)
+static bool join_pieces(pfz_part *part, pfz_framed *frame)
 {
     pfz_reader *reader = part->reader;
     const uint8_t *data = (const uint8_t *)part->split.data;
@@ -238,7 +238,7 @@ static bool join_pieces(pfz_part *part, pfz_frame *frame)
 }
 
 /* Nearly every record is a sample that lies whole in the window, and needs no other check. */
-static bool cut_plain_sample(pfz_part *part, pfz_frame *frame)
+static bool cut_plain_sample(pfz_part *part, pfz_framed *frame)
 {
     pfz_input *input = &part->input;
     if (part->zstd || input->left < PFZ_RECORD_HEADER_SIZE)
@@ -247,13 +247,13 @@ static bool cut_plain_sample(pfz_part *part, pfz_frame *frame)
     if (header.type != PFZ_RECORD_SAMPLE || header.size < PFZ_RECORD_HEADER_SIZE ||
         header.size > input->left)
         return false;
-    *frame = (pfz_frame){{input->at, header.size}, input->offset, part->number};
+    *frame = (pfz_framed){{input->at, header.size}, input->offset, part->number};
     pfz_input_skip(input, header.size);
     count_bytes_read(part);
     return true;
 }
 
-bool pfz_part_next(pfz_part *part, pfz_frame *frame)
+bool pfz_part_next(pfz_part *part, pfz_framed *frame)
 {
     pfz_reader *reader = part->reader;
     if (part->split_delivered)

@@ -59,7 +59,7 @@ static bool choose_part(pfz_reader *reader)
     return !chosen->unopened || pfz_part_open(chosen);
 }
 
-static bool next_frame(pfz_reader *reader, pfz_frame *frame)
+static bool next_frame(pfz_reader *reader, pfz_framed *frame)
 {
     while (pfz_reader_ok(reader)) {
         if ((reader->part->ended || reader->info.bytes_read >= reader->turn_end) &&
@@ -74,7 +74,7 @@ static bool next_frame(pfz_reader *reader, pfz_frame *frame)
 }
 
 /* False for a sample of no known event. */
-static bool match_event(pfz_reader *reader, pfz_frame *frame)
+static bool match_event(pfz_reader *reader, pfz_framed *frame)
 {
     const pfz_events *events = &reader->events;
     pfz_byte_order order = reader->info.order;
@@ -98,10 +98,14 @@ static bool match_event(pfz_reader *reader, pfz_frame *frame)
     return entry || type != PFZ_RECORD_SAMPLE;
 }
 
-static const pfz_record *decode_frame(pfz_reader *reader, const pfz_frame *frame, pfz_error *error)
+static const pfz_record *decode_frame(const pfz_reader *reader, pfz_decoder *decoder,
+                                      const pfz_framed *frame, pfz_error *error)
 {
-    pfz_record *record = pfz_record_decode(&reader->decoder, frame->layout, frame->bytes.data,
+    decoder->some_event_counts_branches = reader->events.count_branches;
+    pfz_record *record = pfz_record_decode(decoder, frame->layout, frame->bytes.data,
                                            frame->bytes.size, reader->info.order, error);
+    if (record && record->type == PFZ_RECORD_SAMPLE && !(decoder->sample.fields & PFZ_SAMPLE_PERIOD))
+        decoder->sample.period = frame->layout->period;
     if (record) {
         record->event = frame->event;
         record->compressed = frame->compressed;
@@ -111,14 +115,26 @@ static const pfz_record *decode_frame(pfz_reader *reader, const pfz_frame *frame
     return record;
 }
 
+const pfz_record *pfz_reader_decode_again(const pfz_reader *reader, pfz_decoder *decoder,
+                                          const pfz_record *sample, pfz_error *error)
+{
+    const pfz_framed frame = {.bytes = sample->bytes,
+                              .layout = &reader->events.entries[sample->event->index]->layout,
+                              .event = sample->event,
+                              .compressed = sample->compressed,
+                              .part = sample->part,
+                              .offset = sample->offset};
+    return decode_frame(reader, decoder, &frame, error);
+}
+
 /* The next record in file order that decodes. */
-static const pfz_record *read_record(pfz_reader *reader, pfz_frame *frame)
+static const pfz_record *read_record(pfz_reader *reader, pfz_framed *frame)
 {
     while (next_frame(reader, frame)) {
         pfz_error problem;
         const pfz_record *record = NULL;
         if (match_event(reader, frame))
-            record = decode_frame(reader, frame, &problem);
+            record = decode_frame(reader, &reader->decoder, frame, &problem);
         else
             pfz_fail(&problem, PFZ_ERR_INVALID, 0, "a sample belongs to no known event");
         if (record && pfz_is_metadata(record->type))
@@ -142,7 +158,7 @@ static uint64_t sort_time(const pfz_reader *reader, const pfz_record *record)
     return reader->options.time_order && time != UINT64_MAX ? time : 0;
 }
 
-static void hold_back(pfz_reader *reader, const pfz_frame *frame, uint64_t time)
+static void hold_back(pfz_reader *reader, const pfz_framed *frame, uint64_t time)
 {
     reader->part->latest_time = time;
     reader->newest_time = PFZ_MAX(reader->newest_time, time);
@@ -153,7 +169,7 @@ static void hold_back(pfz_reader *reader, const pfz_frame *frame, uint64_t time)
 bool pfz_reader_read_ahead(pfz_reader *reader)
 {
     for (bool more = true; more && pfz_reader_ok(reader);) {
-        pfz_frame frame;
+        pfz_framed frame;
         const pfz_record *record = read_record(reader, &frame);
         if (!record)
             break;
@@ -175,7 +191,7 @@ static const pfz_record *release_record(pfz_reader *reader)
     uint64_t time = reader->sorter.heap[0].time;
     reader->info.late_records += time < reader->returned_time;
     reader->returned_time = PFZ_MAX(reader->returned_time, time);
-    return decode_frame(reader, pfz_sorter_pop(&reader->sorter), &reader->failure);
+    return decode_frame(reader, &reader->decoder, pfz_sorter_pop(&reader->sorter), &reader->failure);
 }
 
 /* A round may overlap the next in time, but not the one after that. Parts share no rounds. */
@@ -195,7 +211,7 @@ static const pfz_record *next_record(pfz_reader *reader)
             return release_record(reader);
         if (reader->ended)
             break;
-        pfz_frame frame;
+        pfz_framed frame;
         const pfz_record *record = read_record(reader, &frame);
         uint64_t time = record ? sort_time(reader, record) : 0;
         if (!record) {

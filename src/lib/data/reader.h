@@ -7,11 +7,12 @@
 #include "lib/data/id_map.h"
 #include "lib/data/input.h"
 #include "lib/data/sorter.h"
-#include "lib/record/arena.h"
+#include "lib/base/arena.h"
 #include "lib/zstd/zstd.h"
 #include "perfuzz/tracepoint.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 /* One run of records: the whole recording, or one file of a directory. */
 typedef struct pfz_part {
@@ -51,6 +52,7 @@ struct pfz_reader {
     size_t build_id_byte_capacity;
     bool warned_of_layouts;
 
+    struct timespec written_at; /* when it was opened, unless it is a file */
     const char *directory;
     pfz_part *parts;
     size_t part_count;
@@ -83,6 +85,10 @@ bool pfz_reader_read_header(pfz_reader *reader);
 /* Reads on past the records that only describe the recording, and keeps them for later. */
 bool pfz_reader_read_ahead(pfz_reader *reader);
 
+/* For a sample that was kept, with a copy of its bytes. */
+const pfz_record *pfz_reader_decode_again(const pfz_reader *reader, pfz_decoder *decoder,
+                                          const pfz_record *sample, pfz_error *error);
+
 /* Warns if the attr lays out samples in a way that this version does not know. */
 void pfz_reader_add_event(pfz_reader *reader, const pfz_attr *attr, const uint64_t *ids,
                           size_t id_count, uint64_t offset);
@@ -94,7 +100,7 @@ bool pfz_is_metadata(uint32_t type);
 void pfz_reader_absorb(pfz_reader *reader, const pfz_record *record);
 
 /* The part's next record, valid until the next call. False at its end, and on failure. */
-bool pfz_part_next(pfz_part *part, pfz_frame *frame);
+bool pfz_part_next(pfz_part *part, pfz_framed *frame);
 void pfz_part_close(pfz_part *part);
 /* Opens the file of a part that is `unopened`. */
 bool pfz_part_open(pfz_part *part);

@@ -6,7 +6,7 @@ enum {
     ALLOCATOR_OVERHEAD = 16
 };
 
-static size_t memory_of(const pfz_frame *frame)
+static size_t memory_of(const pfz_framed *frame)
 {
     return frame->bytes.size + sizeof *frame + sizeof(pfz_waiting) + ALLOCATOR_OVERHEAD;
 }
@@ -16,7 +16,7 @@ static bool precedes(const pfz_waiting *a, const pfz_waiting *b)
     return a->time != b->time ? a->time < b->time : a->sequence < b->sequence;
 }
 
-bool pfz_sorter_push(pfz_sorter *sorter, const pfz_frame *frame, uint64_t time)
+bool pfz_sorter_push(pfz_sorter *sorter, const pfz_framed *frame, uint64_t time)
 {
     if (sorter->count == sorter->capacity) {
         size_t capacity = PFZ_MAX(2 * sorter->capacity, 16);
@@ -26,7 +26,7 @@ bool pfz_sorter_push(pfz_sorter *sorter, const pfz_frame *frame, uint64_t time)
         sorter->heap = heap;
         sorter->capacity = capacity;
     }
-    pfz_frame *copy = malloc(sizeof *copy + frame->bytes.size);
+    pfz_framed *copy = malloc(sizeof *copy + frame->bytes.size);
     if (!copy)
         return false;
     *copy = *frame;
@@ -41,7 +41,7 @@ bool pfz_sorter_push(pfz_sorter *sorter, const pfz_frame *frame, uint64_t time)
     return true;
 }
 
-const pfz_frame *pfz_sorter_pop(pfz_sorter *sorter)
+const pfz_framed *pfz_sorter_pop(pfz_sorter *sorter)
 {
     pfz_waiting *heap = sorter->heap;
     free(sorter->popped);

@@ -5,19 +5,19 @@
 #include "lib/record/record.h"
 
 /* A record and its payload, not yet decoded. */
-typedef struct pfz_frame {
+typedef struct pfz_framed {
     pfz_bytes bytes;
     uint64_t offset;
     uint32_t part;
     bool compressed;
     const pfz_event *event;
     const pfz_layout *layout;
-} pfz_frame;
+} pfz_framed;
 
 typedef struct pfz_waiting {
     uint64_t time;
     uint64_t sequence;
-    pfz_frame *frame;
+    pfz_framed *frame;
 } pfz_waiting;
 
 /* Start from {0}. */
@@ -26,13 +26,13 @@ typedef struct pfz_sorter {
     size_t count, capacity;
     size_t memory; /* of all that wait, with their overhead */
     uint64_t pushed;
-    pfz_frame *popped;
+    pfz_framed *popped;
 } pfz_sorter;
 
 /* False when memory runs out. */
-bool pfz_sorter_push(pfz_sorter *sorter, const pfz_frame *frame, uint64_t time);
+bool pfz_sorter_push(pfz_sorter *sorter, const pfz_framed *frame, uint64_t time);
 /* Takes the oldest, which is valid until the next pop. */
-const pfz_frame *pfz_sorter_pop(pfz_sorter *sorter);
+const pfz_framed *pfz_sorter_pop(pfz_sorter *sorter);
 void pfz_sorter_free(pfz_sorter *sorter);
 
 #endif

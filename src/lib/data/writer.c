@@ -181,6 +181,9 @@ pfz_status pfz_writer_add_feature(pfz_writer *writer, unsigned id, const pfz_fea
 {
     if (!pfz_feature_schema(id) || !values)
         return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET, "feature %u has no typed values", id);
+    /* Nothing tells whether the caller's struct has the members that were added for these. */
+    if (id > PFZ_FEATURE_PMU_CAPS && id < PFZ_FEATURE_SIMPLEPERF_FILE)
+        return pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET, "add feature %u as a section", id);
     pfz_writer_keep_feature(writer, id, values);
     return pfz_writer_status(writer, error);
 }

@@ -81,6 +81,13 @@ static uint64_t count_domain_counters(const void *body, size_t bytes_left)
     return ((const pfz_schedstat_domain_record *)body)->version < 17 ? 36 : 45;
 }
 
+static void encode_domain_counters(pfz_encoding *encoding, const void *body)
+{
+    const pfz_schedstat_domain_record *domain = body;
+    for (size_t i = 0; i < count_domain_counters(body, 0); i++)
+        pfz_buf_put32(encoding->out, i < domain->count ? domain->counters[i] : 0, encoding->order);
+}
+
 /* clang-format off */
 
 #define T pfz_mmap_record
@@ -312,7 +319,7 @@ CONDITION(has_fewer_counters, body->version < 17)
 PFZ_SCHEMA(counter32, uint32_t, {NULL, PFZ_MEMBER_UNSIGNED, .size = 4, .wire = 4});
 /* Every version takes the room of the longest. */
 PFZ_SCHEMA(schedstat_domain, T, UNSIGNED(timestamp), UNSIGNED(cpu), UNSIGNED(version), UNSIGNED(domain),
-    {PFZ_ARRAY(T, counters, count, counter32), .count = count_domain_counters},
+    {PFZ_ARRAY(T, counters, count, counter32), .count = count_domain_counters, .encode = encode_domain_counters},
     {PFZ_PADDING(36), .when = has_fewer_counters}, {NULL, PFZ_MEMBER_ALIGN});
 #undef T
 

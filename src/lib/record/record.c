@@ -46,12 +46,19 @@ static void clear_sample(pfz_decoder *decoder, const pfz_layout *layout)
         layout->sample_fields & ~early_fields ? sizeof(pfz_sample) : offsetof(pfz_sample, raw);
 }
 
-static bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, bool bare_branches,
+typedef enum branch_form {
+    AS_THE_ATTR_SAYS,
+    BARE,
+    WITH_GROUP_COUNTERS
+} branch_form;
+
+static bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, branch_form form,
                           pfz_decoding *decoding)
 {
     start_decoding(decoder, layout, PFZ_RECORD_HEADER_SIZE, decoder->record.bytes.size, decoding);
     clear_sample(decoder, layout);
-    decoder->sample.branches.bare = bare_branches;
+    decoder->sample.branches.bare = form == BARE;
+    decoder->sample.branches.of_group = form == WITH_GROUP_COUNTERS;
     decoder->record.body = decoder->record.sample = &decoder->sample;
     return pfz_sample_decode(layout, false, decoding, &decoder->sample);
 }
@@ -77,7 +84,9 @@ static bool decode_with_trailer(pfz_decoder *decoder, const pfz_layout *layout,
     if (trailer_size && trailer_size <= size - PFZ_RECORD_HEADER_SIZE &&
         decode_body(decoder, layout, schema, size - trailer_size, decoding)) {
         pfz_decoding trailer;
-        start_decoding(decoder, layout, size - trailer_size, size, &trailer);
+        size_t stale = pfz_may_be_oversized(record->type) ? decoding->cursor.left : 0;
+        start_decoding(decoder, layout, size - trailer_size - stale, size - stale, &trailer);
+        decoding->cursor.at += stale ? trailer_size : 0;
         clear_sample(decoder, layout);
         record->sample = &decoder->sample;
         return pfz_sample_decode(layout, true, &trailer, &decoder->sample);
@@ -86,22 +95,21 @@ static bool decode_with_trailer(pfz_decoder *decoder, const pfz_layout *layout,
     return decode_body(decoder, layout, schema, size, decoding);
 }
 
-static bool may_have_bare_branches(const pfz_layout *layout)
+/* Nothing marks a branch stack that is unlike its attr, so the reading that fills the record wins. */
+static bool decode_sample_any_way(pfz_decoder *decoder, const pfz_layout *layout,
+                                  pfz_decoding *decoding)
 {
-    return layout->sample_fields & PFZ_SAMPLE_BRANCH_STACK &&
-           layout->branch_sample_type & (PFZ_SAMPLE_BRANCH_HW_INDEX | PFZ_SAMPLE_BRANCH_COUNTERS);
-}
-
-/* Nothing marks a bare branch stack, so the reading that fills the record wins. */
-static bool decode_sample_either_way(pfz_decoder *decoder, const pfz_layout *layout,
-                                     pfz_decoding *decoding)
-{
-    bool fits = decode_sample(decoder, layout, false, decoding);
-    if ((fits && !decoding->cursor.left) || !may_have_bare_branches(layout))
+    bool fits = decode_sample(decoder, layout, AS_THE_ATTR_SAYS, decoding);
+    if ((fits && !decoding->cursor.left) || !(layout->sample_fields & PFZ_SAMPLE_BRANCH_STACK))
         return fits;
-    if (decode_sample(decoder, layout, true, decoding) && (!fits || !decoding->cursor.left))
+    uint64_t type = layout->branch_sample_type;
+    if (decoder->some_event_counts_branches && !(type & PFZ_SAMPLE_BRANCH_COUNTERS) &&
+        decode_sample(decoder, layout, WITH_GROUP_COUNTERS, decoding) && !decoding->cursor.left)
         return true;
-    return fits && decode_sample(decoder, layout, false, decoding);
+    if (type & (PFZ_SAMPLE_BRANCH_HW_INDEX | PFZ_SAMPLE_BRANCH_COUNTERS) &&
+        decode_sample(decoder, layout, BARE, decoding) && (!fits || !decoding->cursor.left))
+        return true;
+    return decode_sample(decoder, layout, AS_THE_ATTR_SAYS, decoding);
 }
 
 static pfz_status decode_fields(pfz_decoder *decoder, const pfz_layout *layout, pfz_error *error)
@@ -111,7 +119,7 @@ static pfz_status decode_fields(pfz_decoder *decoder, const pfz_layout *layout, 
     pfz_decoding decoding;
     bool decoded =
         record->type == PFZ_RECORD_SAMPLE
-            ? decode_sample_either_way(decoder, layout, &decoding)
+            ? decode_sample_any_way(decoder, layout, &decoding)
             : decode_with_trailer(decoder, layout, kind ? kind->schema : NULL, &decoding);
     if (decoder->arena.failed)
         return pfz_fail_no_memory(error);
@@ -179,11 +187,13 @@ static void encode_fields(const pfz_record *record, const pfz_layout *layout,
     bool is_sample = record->type == PFZ_RECORD_SAMPLE;
     if (is_sample)
         pfz_sample_encode(layout, false, encoding, sample);
-    else if (kind && kind->schema)
+    else if (kind && kind->schema && (record->body || !record->extra.size))
         pfz_schema_encode(kind->schema, encoding, record->body);
-    pfz_put_padded(encoding->out, record->extra, record->extra.size);
+    size_t stale = pfz_may_be_oversized(record->type) ? record->extra.size : 0;
+    pfz_put_padded(encoding->out, record->extra, record->extra.size - stale);
     if (!is_sample && pfz_is_kernel_record(record->type) && !record->no_trailer)
         pfz_sample_encode(layout, true, encoding, sample);
+    pfz_put_padded(encoding->out, record->extra, stale);
 }
 
 pfz_status pfz_record_encode(const pfz_record *record, const pfz_layout *layout,

@@ -36,6 +36,12 @@ static inline bool pfz_is_kernel_record(uint32_t type)
     return type < PFZ_RECORD_HEADER_ATTR;
 }
 
+/* Older kernels gave these too large a size, and left stale bytes behind the trailer. */
+static inline bool pfz_may_be_oversized(uint32_t type)
+{
+    return type == PFZ_RECORD_KSYMBOL || type == PFZ_RECORD_BPF_EVENT || type == PFZ_RECORD_TEXT_POKE;
+}
+
 /* These keep the high half of their size in `misc`. */
 static inline bool pfz_is_simpleperf_record(uint32_t type)
 {
@@ -106,6 +112,7 @@ typedef struct pfz_layout {
     uint64_t branch_sample_type;
     uint64_t regs_user;
     uint64_t regs_intr;
+    uint64_t period;
     /* Indexes into pfz_sample_fields, in stored order. Each field of a trailer is 8 bytes. */
     uint8_t sample_steps[PFZ_SAMPLE_FIELD_COUNT];
     uint8_t trailer_steps[6];
@@ -128,6 +135,7 @@ struct pfz_decoder {
     pfz_sample sample;
     size_t sample_bytes_used; /* the rest of `sample` is zero */
     pfz_arena arena;
+    bool some_event_counts_branches; /* then so may those of its group */
 };
 
 /* As pfz_decoder_decode. An error's offset is PFZ_NO_OFFSET. */
@@ -137,7 +145,7 @@ pfz_record *pfz_record_decode(pfz_decoder *decoder, const pfz_layout *layout, co
 /*
  * Appends the record and its payload, made from its type, misc, body, sample, extra and no_trailer.
  * The layout alone chooses the sample's fields, so a record decoded under one layout encodes under
- * any other, with zeros for what it lacks. `body` and `sample` may be NULL. A record too long for
+ * any other, with zeros for what it lacks. `body` and `sample` may be NULL; an `extra` with no `body` is all of that. A record too long for
  * its header is PFZ_ERR_LIMIT, and appends nothing.
  */
 pfz_status pfz_record_encode(const pfz_record *record, const pfz_layout *layout,
@@ -148,6 +156,11 @@ bool pfz_sample_decode(const pfz_layout *layout, bool trailer, pfz_decoding *dec
                        pfz_sample *sample);
 void pfz_sample_encode(const pfz_layout *layout, bool trailer, pfz_encoding *encoding,
                        const pfz_sample *sample);
+
+static inline bool pfz_has_branch_counters(uint64_t branch_sample_type, const pfz_branch_stack *stack)
+{
+    return stack->of_group || (branch_sample_type & PFZ_SAMPLE_BRANCH_COUNTERS && !stack->bare);
+}
 
 /* How many words the counts of SIMD registers promise, or UINT64_MAX on overflow. */
 uint64_t pfz_simd_word_count(const pfz_regs *regs);

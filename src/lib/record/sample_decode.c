@@ -36,7 +36,7 @@ static void take_branches(pfz_decoding *decoding, uint64_t type, pfz_branch_stac
         entries[i].to = pfz_take64(cursor);
         unpack_branch_flags(&entries[i], pfz_take64(cursor), cursor->order);
     }
-    for (size_t i = 0; i < count && type & PFZ_SAMPLE_BRANCH_COUNTERS && !stack->bare; i++)
+    for (size_t i = 0; i < count && pfz_has_branch_counters(type, stack); i++)
         entries[i].counters = pfz_take64(cursor);
 }
 

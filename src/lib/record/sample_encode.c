@@ -41,7 +41,7 @@ static void put_branches(pfz_encoding *encoding, uint64_t type, const pfz_branch
         put_word(encoding, stack->entries[i].to);
         put_word(encoding, pack_branch_flags(&stack->entries[i], encoding->order));
     }
-    for (size_t i = 0; i < stack->count && type & PFZ_SAMPLE_BRANCH_COUNTERS && !stack->bare; i++)
+    for (size_t i = 0; i < stack->count && pfz_has_branch_counters(type, stack); i++)
         put_word(encoding, stack->entries[i].counters);
 }
 

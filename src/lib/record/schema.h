@@ -7,7 +7,7 @@
 
 #include "lib/base/buf.h"
 #include "lib/base/bytes.h"
-#include "lib/record/arena.h"
+#include "lib/base/arena.h"
 #include "perfuzz/record.h"
 
 typedef enum pfz_member_kind {

@@ -1,1 +1,1 @@
-pfz_module(symbols SOURCES elf.c lists.c table.c USES base)
+pfz_module(symbols SOURCES elf.c elf_symbols.c lists.c plt.c table.c USES base)

@@ -1,29 +1,17 @@
-/* The parts of an ELF file that name its code: segments, the build id and symbol tables. */
+#include "lib/symbols/elf.h"
+
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
-#include "lib/symbols/table.h"
 
 enum {
     IDENT_SIZE = 16,
-    FILE_EXECUTABLE = 2,
-    FILE_SHARED = 3,
-    MACHINE_ARM = 40,
-    SEGMENT_LOAD = 1,
-    SEGMENT_NOTE = 4,
-    SECTION_SYMTAB = 2,
-    SECTION_STRTAB = 3,
-    SECTION_NOTE = 7,
-    SECTION_DYNSYM = 11,
-    SECTION_IS_CODE = 4,
-    FIRST_RESERVED_SECTION = 0xff00,
-    SYMBOL_LABEL = 0,
-    SYMBOL_FUNCTION = 2,
-    SYMBOL_INDIRECT_FUNCTION = 10,
-    BIND_LOCAL = 0,
-    BIND_WEAK = 2,
+    ET_REL = 1,
+    ET_DYN = 3,
+    PT_NOTE = 4,
+    SHT_NOTE = 7,
+    SHT_NOBITS = 8,
+    SHN_XINDEX = 0xffff,
     NOTE_BUILD_ID = 3,
-    /* Real files have a few of each, and every one costs a pass. */
-    MAX_SEGMENTS = 256,
     MAX_NOTE_BYTES = 1 << 20,
 };
 
@@ -34,108 +22,123 @@ typedef struct field {
 
 /* clang-format off */
 static const field
-    e_type      = {{16, 16}, {2, 2}}, e_machine   = {{18, 18}, {2, 2}},
-    e_phoff     = {{28, 32}, {4, 8}}, e_shoff     = {{32, 40}, {4, 8}},
-    e_phentsize = {{42, 54}, {2, 2}}, e_phnum     = {{44, 56}, {2, 2}},
-    e_shentsize = {{46, 58}, {2, 2}}, e_shnum     = {{48, 60}, {2, 2}},
-    p_type      = {{ 0,  0}, {4, 4}}, p_offset    = {{ 4,  8}, {4, 8}},
-    p_vaddr     = {{ 8, 16}, {4, 8}}, p_filesz    = {{16, 32}, {4, 8}},
-    sh_type     = {{ 4,  4}, {4, 4}}, sh_flags    = {{ 8,  8}, {4, 8}},
-    sh_addr     = {{12, 16}, {4, 8}}, sh_offset   = {{16, 24}, {4, 8}},
-    sh_size     = {{20, 32}, {4, 8}}, sh_link     = {{24, 40}, {4, 4}},
-    st_name     = {{ 0,  0}, {4, 4}}, st_value    = {{ 4,  8}, {4, 8}},
-    st_size     = {{ 8, 16}, {4, 8}}, st_info     = {{12,  4}, {1, 1}},
-    st_shndx    = {{14,  6}, {2, 2}};
+    e_type       = {{16, 16}, {2, 2}}, e_machine  = {{18, 18}, {2, 2}},
+    e_phoff      = {{28, 32}, {4, 8}}, e_shoff    = {{32, 40}, {4, 8}},
+    e_phentsize  = {{42, 54}, {2, 2}}, e_phnum    = {{44, 56}, {2, 2}},
+    e_shentsize  = {{46, 58}, {2, 2}}, e_shnum    = {{48, 60}, {2, 2}},
+    e_shstrndx   = {{50, 62}, {2, 2}},
+    p_type       = {{ 0,  0}, {4, 4}}, p_offset   = {{ 4,  8}, {4, 8}},
+    p_vaddr      = {{ 8, 16}, {4, 8}}, p_filesz   = {{16, 32}, {4, 8}},
+    sh_name      = {{ 0,  0}, {4, 4}},
+    sh_type      = {{ 4,  4}, {4, 4}}, sh_flags   = {{ 8,  8}, {4, 8}},
+    sh_addr      = {{12, 16}, {4, 8}}, sh_offset  = {{16, 24}, {4, 8}},
+    sh_size      = {{20, 32}, {4, 8}}, sh_link    = {{24, 40}, {4, 4}},
+    sh_addralign = {{32, 48}, {4, 8}}, sh_entsize = {{36, 56}, {4, 8}},
+    st_name      = {{ 0,  0}, {4, 4}}, st_value   = {{ 4,  8}, {4, 8}},
+    st_size      = {{ 8, 16}, {4, 8}}, st_info    = {{12,  4}, {1, 1}},
+    st_shndx     = {{14,  6}, {2, 2}};
 /* clang-format on */
 
 static const uint8_t header_size[] = {52, 64}, segment_size[] = {32, 56}, section_size[] = {40, 64},
                      symbol_size[] = {16, 24};
 
-typedef struct elf_table {
-    const uint8_t *rows;
-    size_t count, row_size;
-} elf_table;
-
-typedef struct elf_file {
-    const uint8_t *data;
-    size_t size;
-    bool wide;
-    pfz_byte_order order;
-    elf_table segments, sections;
-    size_t note_bytes_read;
-    pfz_symbols *symbols;
-    pfz_error *error;
-} elf_file;
-
-static uint64_t get(const elf_file *elf, const uint8_t *row, field which)
+static inline uint64_t get(const pfz_elf *elf, const uint8_t *row, field which)
 {
     return pfz_load_sized(row + which.offset[elf->wide], which.size[elf->wide], elf->order);
 }
 
-static const uint8_t *row_of(elf_table table, uint64_t index)
+static const uint8_t *row_of(pfz_bytes table, uint64_t index, size_t row_size)
 {
-    return index < table.count ? table.rows + (size_t)index * table.row_size : NULL;
+    return index < table.size / row_size ? table.data + (size_t)index * row_size : NULL;
 }
 
-/* False when the table does not lie within the file. */
-static bool locate(const elf_file *elf, uint64_t offset, uint64_t count, size_t row_size,
-                   elf_table *table)
+/* False, and empty, when the table does not lie within the file. */
+static bool locate(const pfz_elf *elf, uint64_t offset, uint64_t count, size_t row_size,
+                   pfz_bytes *table)
 {
-    *table = (elf_table){elf->data, 0, row_size};
-    if (count == 0)
-        return true;
-    if (offset > elf->size || count > (elf->size - offset) / row_size)
+    bool is_inside = offset <= elf->file.size && count <= (elf->file.size - offset) / row_size;
+    *table = is_inside ? (pfz_bytes){elf->file.data + offset, (size_t)count * row_size}
+                       : (pfz_bytes){elf->file.data, 0};
+    return is_inside || count == 0;
+}
+
+bool pfz_elf_segment_at(const pfz_elf *elf, size_t index, pfz_elf_segment *segment)
+{
+    const uint8_t *row = row_of(elf->segments, index, segment_size[elf->wide]);
+    if (!row)
         return false;
-    *table = (elf_table){elf->data + offset, (size_t)count, row_size};
+    *segment = (pfz_elf_segment){(uint32_t)get(elf, row, p_type), get(elf, row, p_offset),
+                                 get(elf, row, p_filesz), get(elf, row, p_vaddr)};
+    locate(elf, segment->offset, segment->size, 1, &segment->bytes);
     return true;
 }
 
-static bool locate_section(const elf_file *elf, const uint8_t *section, size_t row_size,
-                           elf_table *table)
+bool pfz_elf_section_at(const pfz_elf *elf, size_t index, pfz_elf_section *section)
 {
-    return locate(elf, get(elf, section, sh_offset), get(elf, section, sh_size) / row_size,
-                  row_size, table);
+    const uint8_t *row = row_of(elf->sections, index, section_size[elf->wide]);
+    if (!row)
+        return false;
+    *section = (pfz_elf_section){
+        .index = index,
+        .name = (uint32_t)get(elf, row, sh_name),
+        .type = (uint32_t)get(elf, row, sh_type),
+        .link = (uint32_t)get(elf, row, sh_link),
+        .flags = get(elf, row, sh_flags),
+        .address = get(elf, row, sh_addr),
+        .offset = get(elf, row, sh_offset),
+        .size = get(elf, row, sh_size),
+        .alignment = get(elf, row, sh_addralign),
+        .entry_size = get(elf, row, sh_entsize),
+    };
+    locate(elf, section->offset, section->type == SHT_NOBITS ? 0 : section->size, 1,
+           &section->bytes);
+    return true;
 }
 
-static pfz_status refuse(const elf_file *elf, const uint8_t *at, const char *cause)
+bool pfz_elf_section_named(const pfz_elf *elf, const char *name, pfz_elf_section *section)
 {
-    return pfz_fail(elf->error, PFZ_ERR_INVALID, (uint64_t)(at - elf->data), "%s", cause);
+    size_t size = strlen(name) + 1;
+    pfz_bytes names = elf->section_names;
+    for (size_t i = 0; pfz_elf_section_at(elf, i, section); i++) {
+        if (section->name < names.size && size <= names.size - section->name &&
+            memcmp(names.data + section->name, name, size) == 0)
+            return true;
+    }
+    return false;
 }
 
-static pfz_status read_header(elf_file *elf)
+bool pfz_elf_section_of_type(const pfz_elf *elf, uint32_t type, pfz_elf_section *section)
 {
-    const uint8_t *header = elf->data;
-    if (elf->size < IDENT_SIZE || memcmp(header, "\177ELF", 4) != 0)
-        return pfz_fail(elf->error, PFZ_ERR_INVALID, 0, "not an ELF file");
-    if (header[4] < 1 || header[4] > 2 || header[5] < 1 || header[5] > 2)
-        return refuse(elf, header + 4, "unknown ELF class or byte order");
-    elf->wide = header[4] == 2;
-    elf->order = header[5] == 2 ? PFZ_BIG_ENDIAN : PFZ_LITTLE_ENDIAN;
-    if (elf->size < header_size[elf->wide])
-        return pfz_fail(elf->error, PFZ_ERR_TRUNCATED, elf->size, "the ELF header is cut short");
-    uint64_t type = get(elf, header, e_type);
-    if (type != FILE_EXECUTABLE && type != FILE_SHARED)
-        return pfz_fail(elf->error, PFZ_ERR_UNSUPPORTED, IDENT_SIZE,
-                        "neither an executable nor a shared object");
+    for (size_t i = 0; pfz_elf_section_at(elf, i, section); i++) {
+        if (section->type == type)
+            return true;
+    }
+    return false;
+}
 
-    uint64_t count = get(elf, header, e_phnum);
-    if (count > MAX_SEGMENTS)
-        return pfz_fail(elf->error, PFZ_ERR_LIMIT, 0, "more than %d segments", MAX_SEGMENTS);
-    if ((count && get(elf, header, e_phentsize) != segment_size[elf->wide]) ||
-        !locate(elf, get(elf, header, e_phoff), count, segment_size[elf->wide], &elf->segments))
-        return refuse(elf, header, "the segment table is malformed or outside the file");
+bool pfz_elf_symbol_at(const pfz_elf *elf, pfz_bytes table, uint64_t index, pfz_elf_symbol *symbol)
+{
+    const uint8_t *row = row_of(table, index, symbol_size[elf->wide]);
+    if (!row)
+        return false;
+    uint8_t info = (uint8_t)get(elf, row, st_info);
+    *symbol = (pfz_elf_symbol){
+        .name = (uint32_t)get(elf, row, st_name),
+        .type = info & 15,
+        .binding = info >> 4,
+        .section = (uint16_t)get(elf, row, st_shndx),
+        .value = get(elf, row, st_value),
+        .size = get(elf, row, st_size),
+    };
+    return true;
+}
 
-    uint64_t offset = get(elf, header, e_shoff);
-    if (offset == 0)
-        return PFZ_OK;
-    count = get(elf, header, e_shnum);
-    /* A count that is too large for the header is in the first section's size. */
-    if (count == 0 && locate(elf, offset, 1, section_size[elf->wide], &elf->sections))
-        count = get(elf, elf->sections.rows, sh_size);
-    if (get(elf, header, e_shentsize) != section_size[elf->wide] ||
-        !locate(elf, offset, count, section_size[elf->wide], &elf->sections))
-        return refuse(elf, header, "the section table is malformed or outside the file");
-    return PFZ_OK;
+bool pfz_binary_id_matches(const pfz_binary_id *a, const pfz_binary_id *b)
+{
+    for (size_t i = 0; i < sizeof a->bytes; i++)
+        if ((i < a->size ? a->bytes[i] : 0) != (i < b->size ? b->bytes[i] : 0))
+            return false;
+    return a->size && b->size;
 }
 
 pfz_binary_id pfz_binary_id_in_notes(const void *notes, size_t size, pfz_byte_order order)
@@ -156,106 +159,79 @@ pfz_binary_id pfz_binary_id_in_notes(const void *notes, size_t size, pfz_byte_or
     return id;
 }
 
-static void read_notes(elf_file *elf, uint64_t offset, uint64_t size)
+static void read_notes(pfz_elf *elf, pfz_bytes notes, size_t *budget)
 {
-    elf_table notes;
-    size = PFZ_MIN(size, MAX_NOTE_BYTES - elf->note_bytes_read);
-    if (elf->symbols->id.size || !locate(elf, offset, size, 1, &notes))
-        return;
-    elf->note_bytes_read += notes.count;
-    elf->symbols->id = pfz_binary_id_in_notes(notes.rows, notes.count, elf->order);
+    size_t size = PFZ_MIN(notes.size, *budget);
+    *budget -= size;
+    elf->id = pfz_binary_id_in_notes(notes.data, size, elf->order);
 }
 
-static void read_segments(elf_file *elf)
+/* The sections come first, as a debug file's segments may point at the wrong bytes. */
+static void find_id(pfz_elf *elf)
 {
-    const uint8_t *row;
-    for (size_t i = 0; (row = row_of(elf->segments, i)); i++) {
-        pfz_segment segment = {get(elf, row, p_offset), get(elf, row, p_filesz),
-                               get(elf, row, p_vaddr)};
-        uint64_t type = get(elf, row, p_type);
-        if (type == SEGMENT_LOAD)
-            pfz_buf_append(&elf->symbols->segments, &segment, sizeof segment);
-        else if (type == SEGMENT_NOTE)
-            read_notes(elf, segment.offset, segment.size);
+    size_t budget = MAX_NOTE_BYTES;
+    pfz_elf_section section;
+    pfz_elf_segment segment;
+    for (size_t i = 0; !elf->id.size && pfz_elf_section_at(elf, i, &section); i++) {
+        if (section.type == SHT_NOTE)
+            read_notes(elf, section.bytes, &budget);
+    }
+    for (size_t i = 0; !elf->id.size && pfz_elf_segment_at(elf, i, &segment); i++) {
+        if (segment.type == PT_NOTE)
+            read_notes(elf, segment.bytes, &budget);
     }
 }
 
-/* False for a symbol that does not name code. */
-static bool read_symbol(const elf_file *elf, const uint8_t *symbol, const uint8_t *name,
-                        pfz_symbol_entry *entry)
+static bool locate_sections(pfz_elf *elf)
 {
-    uint64_t info = get(elf, symbol, st_info), type = info & 15, bind = info >> 4;
-    uint64_t index = get(elf, symbol, st_shndx), size = get(elf, symbol, st_size);
-    const uint8_t *section = index < FIRST_RESERVED_SECTION ? row_of(elf->sections, index) : NULL;
-    if (!section || !(get(elf, section, sh_flags) & SECTION_IS_CODE))
+    const uint8_t *header = elf->file.data;
+    uint64_t offset = get(elf, header, e_shoff), count = get(elf, header, e_shnum);
+    uint64_t names = get(elf, header, e_shstrndx);
+    size_t row_size = section_size[elf->wide];
+    pfz_elf_section section;
+    if (offset == 0)
+        return true;
+    /* Numbers that are too large for the header are in the first section. */
+    if (locate(elf, offset, 1, row_size, &elf->sections) && pfz_elf_section_at(elf, 0, &section)) {
+        count = count ? count : section.size;
+        names = names == SHN_XINDEX ? section.link : names;
+    }
+    if (get(elf, header, e_shentsize) != row_size ||
+        !locate(elf, offset, count, row_size, &elf->sections))
         return false;
-    /* Assemblers leave marks such as "$x" and ".L3", which are no functions. */
-    bool is_label = type == SYMBOL_LABEL && *name != '$' && *name != '.';
-    if (!is_label && type != SYMBOL_FUNCTION && type != SYMBOL_INDIRECT_FUNCTION)
-        return false;
-
-    entry->start = get(elf, symbol, st_value);
-    if (get(elf, elf->data, e_machine) == MACHINE_ARM)
-        entry->start &= ~UINT64_C(1); /* the bit marks Thumb code */
-    entry->has_size = size != 0;
-    entry->binding = bind == BIND_WEAK    ? PFZ_BINDING_WEAK
-                     : bind == BIND_LOCAL ? PFZ_BINDING_LOCAL
-                                          : PFZ_BINDING_GLOBAL;
-    if (size)
-        return pfz_add(entry->start, size, &entry->end);
-    return pfz_add(get(elf, section, sh_addr), get(elf, section, sh_size), &entry->end);
+    if (pfz_elf_section_at(elf, (size_t)names, &section))
+        elf->section_names = section.bytes;
+    return true;
 }
 
-static pfz_status read_symbol_table(elf_file *elf, const uint8_t *section)
+pfz_status pfz_elf_open(pfz_elf *elf, const void *data, size_t size, pfz_error *error)
 {
-    elf_table table, names;
-    const uint8_t *names_section = row_of(elf->sections, get(elf, section, sh_link));
-    if (!locate_section(elf, section, symbol_size[elf->wide], &table))
-        return refuse(elf, section, "a symbol table is outside the file");
-    if (!names_section || get(elf, names_section, sh_type) != SECTION_STRTAB ||
-        !locate_section(elf, names_section, 1, &names))
-        return refuse(elf, section, "the names of a symbol table are missing or outside the file");
+    const uint8_t *header = data;
+    *elf = (pfz_elf){{data, size}};
+    if (size < IDENT_SIZE || memcmp(header, "\177ELF", 4) != 0)
+        return pfz_fail(error, PFZ_ERR_INVALID, 0, "not an ELF file");
+    if (header[4] < 1 || header[4] > 2 || header[5] < 1 || header[5] > 2)
+        return pfz_fail(error, PFZ_ERR_INVALID, 4, "unknown ELF class or byte order");
+    elf->wide = header[4] == 2;
+    elf->order = header[5] == 2 ? PFZ_BIG_ENDIAN : PFZ_LITTLE_ENDIAN;
+    if (size < header_size[elf->wide])
+        return pfz_fail(error, PFZ_ERR_TRUNCATED, size, "the ELF header is cut short");
+    uint64_t type = get(elf, header, e_type), count = get(elf, header, e_phnum);
+    if (type < ET_REL || type > ET_DYN)
+        return pfz_fail(error, PFZ_ERR_UNSUPPORTED, IDENT_SIZE,
+                        "no executable, shared object or module");
+    elf->is_relocatable = type == ET_REL;
+    elf->machine = (uint16_t)get(elf, header, e_machine);
 
-    size_t names_at = pfz_symbols_add_text(elf->symbols, names.rows, names.count);
-    const uint8_t *symbol;
-    for (size_t i = 0; (symbol = row_of(table, i)); i++) {
-        uint64_t name_offset = get(elf, symbol, st_name);
-        const uint8_t *name = row_of(names, name_offset);
-        pfz_symbol_entry entry = {.name = names_at + (size_t)name_offset};
-        if (name && *name && read_symbol(elf, symbol, name, &entry))
-            pfz_buf_append(&elf->symbols->entries, &entry, sizeof entry);
-    }
+    if (count > PFZ_ELF_MAX_SEGMENTS)
+        return pfz_fail(error, PFZ_ERR_LIMIT, 0, "more than %d segments", PFZ_ELF_MAX_SEGMENTS);
+    if ((count && get(elf, header, e_phentsize) != segment_size[elf->wide]) ||
+        !locate(elf, get(elf, header, e_phoff), count, segment_size[elf->wide], &elf->segments))
+        return pfz_fail(error, PFZ_ERR_INVALID, 0,
+                        "the segment table is malformed or outside the file");
+    if (!locate_sections(elf))
+        return pfz_fail(error, PFZ_ERR_INVALID, 0,
+                        "the section table is malformed or outside the file");
+    find_id(elf);
     return PFZ_OK;
-}
-
-static pfz_status read_sections(elf_file *elf)
-{
-    const uint8_t *row, *full = NULL, *dynamic = NULL;
-    for (size_t i = 0; (row = row_of(elf->sections, i)); i++) {
-        uint64_t type = get(elf, row, sh_type);
-        if (type == SECTION_SYMTAB)
-            full = row;
-        else if (type == SECTION_DYNSYM)
-            dynamic = row;
-        else if (type == SECTION_NOTE)
-            read_notes(elf, get(elf, row, sh_offset), get(elf, row, sh_size));
-    }
-    pfz_status status = full ? read_symbol_table(elf, full) : PFZ_OK;
-    return !status && dynamic ? read_symbol_table(elf, dynamic) : status;
-}
-
-pfz_status pfz_symbols_from_elf(const void *data, size_t size, pfz_symbols **symbols,
-                                pfz_error *error)
-{
-    *symbols = pfz_symbols_new();
-    if (!*symbols)
-        return pfz_fail_no_memory(error);
-    elf_file elf = {.data = data, .size = size, .symbols = *symbols, .error = error};
-    pfz_status status = read_header(&elf);
-    if (!status)
-        status = read_sections(&elf);
-    /* After the sections, as a debug file's segments may point at the wrong bytes. */
-    if (!status)
-        read_segments(&elf);
-    return pfz_symbols_finish(symbols, status, error);
 }

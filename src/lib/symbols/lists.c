@@ -9,8 +9,6 @@ enum {
     PAGE_MASK = 4095
 };
 
-typedef bool line_parser(pfz_symbols *symbols, pfz_span line, pfz_symbol_entry *entry);
-
 static bool take_hex(pfz_span *line, uint64_t *value)
 {
     pfz_span word;
@@ -20,18 +18,27 @@ static bool take_hex(pfz_span *line, uint64_t *value)
     return pfz_parse_digits(word, 16, value);
 }
 
+/* An assembler's marks, such as Arm's "$x", lie inside functions. A live patch's are aliases. */
+static bool is_mark(pfz_span name)
+{
+    static const char *const prefixes[] = {"$", ".L", "L0", ".klp.sym."};
+    for (size_t i = 0; i < PFZ_COUNT(prefixes); i++) {
+        if (pfz_span_consume(&name, prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves `end` at 0 for a line that does not count. */
 static bool parse_kallsyms_line(pfz_symbols *symbols, pfz_span line, pfz_symbol_entry *entry)
 {
     pfz_span type, name, module;
     if (!take_hex(&line, &entry->start) || !pfz_span_next_word(&line, &type) || type.size != 1 ||
         !pfz_span_next_word(&line, &name))
         return false;
-    entry->end = UINT64_MAX;
+    entry->end = is_mark(name) ? 0 : UINT64_MAX;
     if (pfz_span_is(type, "t") || pfz_span_is(type, "w"))
         entry->name = pfz_symbols_add_text(symbols, name.data, name.size);
-    entry->binding = type.data[0] == 'T'   ? PFZ_BINDING_GLOBAL
-                     : type.data[0] == 't' ? PFZ_BINDING_LOCAL
-                                           : PFZ_BINDING_WEAK;
     if (!pfz_span_next_word(&line, &module))
         return true;
     if (!pfz_span_consume(&module, "[") || !pfz_span_cut(&module, ']', &name))
@@ -40,34 +47,19 @@ static bool parse_kallsyms_line(pfz_symbols *symbols, pfz_span line, pfz_symbol_
     return true;
 }
 
-static bool parse_jit_line(pfz_symbols *symbols, pfz_span line, pfz_symbol_entry *entry)
+static pfz_status parse_kallsyms(pfz_symbols *symbols, pfz_span text, pfz_error *error)
 {
-    uint64_t size;
-    if (!take_hex(&line, &entry->start) || !take_hex(&line, &size))
-        return false;
-    pfz_span name = pfz_span_trim(line);
-    entry->name = pfz_symbols_add_text(symbols, name.data, name.size);
-    entry->has_size = true;
-    return pfz_add(entry->start, size, &entry->end);
-}
-
-static pfz_status parse_lines(pfz_symbols *symbols, pfz_span text, line_parser *parse,
-                              const char *form, pfz_error *error)
-{
-    if (pfz_is_utf16(text))
-        return pfz_fail(error, PFZ_ERR_INVALID, 0, "the text is UTF-16; save it as UTF-8");
     bool has_address = false;
     pfz_lines lines = {.rest = text};
     for (pfz_span line; pfz_lines_next(&lines, &line);) {
         pfz_symbol_entry entry = {0};
-        if (pfz_span_trim(line).size == 0)
-            continue;
-        if (!parse(symbols, line, &entry))
+        if (pfz_span_trim(line).size && !parse_kallsyms_line(symbols, line, &entry))
             return pfz_fail(error, PFZ_ERR_INVALID, (uint64_t)(line.data - text.data),
-                            "line %zu is not \"%s\": %.*s", lines.number, form,
+                            "line %zu is not \"ADDRESS TYPE NAME [MODULE]\": %.*s", lines.number,
                             PFZ_SPAN_ARGS(line));
         has_address |= entry.start != 0;
-        pfz_buf_append(&symbols->entries, &entry, sizeof entry);
+        if (entry.end)
+            pfz_buf_append(&symbols->entries, &entry, sizeof entry);
     }
     if (has_address)
         return PFZ_OK;
@@ -76,16 +68,39 @@ static pfz_status parse_lines(pfz_symbols *symbols, pfz_span text, line_parser *
                                           : "it lists no symbols");
 }
 
-static pfz_status from_lines(pfz_span text, line_parser *parse, const char *form,
-                             pfz_symbols **symbols, pfz_error *error)
+/* A running compiler may be in the middle of a line, and its threads may have mixed two. */
+static pfz_status parse_jit_map(pfz_symbols *symbols, pfz_span text, pfz_error *error)
+{
+    pfz_lines lines = {.rest = text};
+    symbols->last_wins = true;
+    for (pfz_span line; pfz_lines_next(&lines, &line);) {
+        pfz_symbol_entry entry = {.has_size = true};
+        uint64_t size;
+        if (!take_hex(&line, &entry.start) || !take_hex(&line, &size) || !size ||
+            !pfz_add(entry.start, size, &entry.end) || !(line = pfz_span_trim(line)).size)
+            continue;
+        entry.name = pfz_symbols_add_text(symbols, line.data, line.size);
+        pfz_buf_append(&symbols->entries, &entry, sizeof entry);
+    }
+    if (symbols->entries.size || symbols->entries.failed)
+        return PFZ_OK;
+    return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "no line is \"ADDRESS SIZE NAME\"");
+}
+
+static pfz_status from_text(pfz_span text, pfz_status (*parse)(pfz_symbols *, pfz_span, pfz_error *),
+                            pfz_symbols **symbols, pfz_error *error)
 {
     *symbols = pfz_symbols_new();
     if (!*symbols)
         return pfz_fail_no_memory(error);
-    return pfz_symbols_finish(symbols, parse_lines(*symbols, text, parse, form, error), error);
+    pfz_status status =
+        pfz_is_utf16(text)
+            ? pfz_fail(error, PFZ_ERR_INVALID, 0, "the text is UTF-16; save it as UTF-8")
+            : parse(*symbols, text, error);
+    return pfz_symbols_finish(symbols, status, error);
 }
 
-/* Nothing tells the size of the last symbol of the kernel or a module, so it ends with its page. */
+/* Nothing tells the size of the last symbol of the kernel or a module: it gets a page, and the rest of the next. */
 static void end_last_symbols(pfz_symbols *symbols)
 {
     pfz_symbol_entry *entries = (void *)symbols->entries.data;
@@ -94,17 +109,17 @@ static void end_last_symbols(pfz_symbols *symbols)
     for (size_t i = 0; i < count; i++) {
         bool is_last = i + 1 == count ||
                        strcmp(strings + entries[i].module, strings + entries[i + 1].module) != 0;
-        uint64_t last_byte = entries[i].start | PAGE_MASK;
-        if (is_last && entries[i].end > last_byte)
-            entries[i].end = last_byte + 1;
+        uint64_t last_byte;
+        if (is_last && pfz_add(entries[i].start, PAGE_MASK, &last_byte) &&
+            entries[i].end > (last_byte | PAGE_MASK))
+            entries[i].end = (last_byte | PAGE_MASK) + 1;
     }
 }
 
 pfz_status pfz_symbols_from_kallsyms(const void *data, size_t size, pfz_symbols **symbols,
                                      pfz_error *error)
 {
-    pfz_status status = from_lines((pfz_span){data, size}, parse_kallsyms_line,
-                                   "ADDRESS TYPE NAME [MODULE]", symbols, error);
+    pfz_status status = from_text((pfz_span){data, size}, parse_kallsyms, symbols, error);
     if (*symbols)
         end_last_symbols(*symbols);
     return status;
@@ -113,5 +128,5 @@ pfz_status pfz_symbols_from_kallsyms(const void *data, size_t size, pfz_symbols 
 pfz_status pfz_symbols_from_jit_map(const void *data, size_t size, pfz_symbols **symbols,
                                     pfz_error *error)
 {
-    return from_lines((pfz_span){data, size}, parse_jit_line, "ADDRESS SIZE NAME", symbols, error);
+    return from_text((pfz_span){data, size}, parse_jit_map, symbols, error);
 }

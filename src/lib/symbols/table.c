@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    /* The bits of a rank from here up do not depend on the name. */
+    STRENGTH_SHIFT = 46
+};
+
 pfz_symbols *pfz_symbols_new(void)
 {
     pfz_symbols *symbols = calloc(1, sizeof *symbols);
@@ -37,16 +42,22 @@ static pfz_symbol_entry *entries_of(const pfz_symbols *symbols, size_t *count)
     return (void *)symbols->entries.data;
 }
 
-/* Prefers a size, then a strong binding, then few leading underscores, then a long name. */
-static unsigned rank_of(const pfz_symbol_entry *entry, const char *name)
+/*
+ * Prefers a size, then a function, a strong binding, few leading underscores, a long name and an
+ * early entry. Of aliases with no size the last wins, as the others end where it starts.
+ */
+static uint64_t rank_of(const pfz_symbols *table, const pfz_symbol_entry *entry, uint32_t position)
 {
-    unsigned length = (unsigned)strnlen(name, 255), underscores = 0;
+    const char *name = table->strings.data + entry->name;
+    if (!*name)
+        return 0;
+    if (!entry->has_size || table->last_wins)
+        return (uint64_t)position + 1;
+    uint64_t underscores = 0;
     while (underscores < 15 && name[underscores] == '_')
         underscores++;
-    if (length == 0)
-        return 0;
-    return (unsigned)entry->has_size << 14 | (unsigned)entry->binding << 12 |
-           (15 - underscores) << 8 | length;
+    return PFZ_BIT(49) | (uint64_t)!entry->is_label << 48 | (uint64_t)entry->binding << STRENGTH_SHIFT |
+           (15 - underscores) << 42 | (uint64_t)strnlen(name, 1023) << 32 | (UINT32_MAX - position);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -54,9 +65,7 @@ static int compare_entries(const void *left, const void *right)
     const pfz_symbol_entry *a = left, *b = right;
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    return (a->name < b->name) - (a->name > b->name);
+    return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 static void settle_ends(pfz_symbol_entry *entries, size_t count)
@@ -90,7 +99,7 @@ pfz_status pfz_symbols_finish(pfz_symbols **symbols, pfz_status status, pfz_erro
     size_t count;
     pfz_symbol_entry *entries = entries_of(table, &count);
     for (size_t i = 0; i < count; i++)
-        entries[i].rank = rank_of(&entries[i], table->strings.data + entries[i].name);
+        entries[i].rank = rank_of(table, &entries[i], (uint32_t)i);
     if (count)
         qsort(entries, count, sizeof *entries, compare_entries);
     settle_ends(entries, count);
@@ -102,21 +111,14 @@ const pfz_binary_id *pfz_symbols_binary_id(const pfz_symbols *symbols)
     return &symbols->id;
 }
 
-bool pfz_binary_id_matches(const pfz_binary_id *a, const pfz_binary_id *b)
-{
-    for (size_t i = 0; i < sizeof a->bytes; i++)
-        if ((i < a->size ? a->bytes[i] : 0) != (i < b->size ? b->bytes[i] : 0))
-            return false;
-    return a->size && b->size;
-}
-
-static pfz_symbol symbol_of(const pfz_symbols *symbols, const pfz_symbol_entry *entry)
+static pfz_symbol_range symbol_of(const pfz_symbols *symbols, const pfz_symbol_entry *entry)
 {
     const char *strings = symbols->strings.data;
-    return (pfz_symbol){strings + entry->name, strings + entry->module, entry->start, entry->end};
+    return (pfz_symbol_range){strings + entry->name, strings + entry->module, entry->start, entry->end,
+ (size_t)(entry - (const pfz_symbol_entry *)(const void *)symbols->entries.data)};
 }
 
-bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol *symbol)
+bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol_range *symbol)
 {
     size_t low = 0, high;
     const pfz_symbol_entry *entries = entries_of(symbols, &high);
@@ -136,8 +138,26 @@ bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol *
     return address < entry->end && symbol->name[0];
 }
 
+size_t pfz_symbols_aliases(const pfz_symbols *symbols, const pfz_symbol_range *symbol, const char **names, size_t room)
+{
+    size_t count;
+    const pfz_symbol_entry *entries = entries_of(symbols, &count), *chosen = &entries[symbol->entry];
+    for (count = 0; count < room && count <= symbol->entry && chosen->rank >> STRENGTH_SHIFT; count++) {
+        const pfz_symbol_entry *alias = chosen - count;
+        if (alias->start != chosen->start || (alias->rank ^ chosen->rank) >> STRENGTH_SHIFT)
+            break;
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t earlier = 0;
+        for (size_t other = 0; other < count; other++)
+            earlier += (uint32_t)(chosen - other)->rank > (uint32_t)(chosen - i)->rank;
+        names[earlier] = symbols->strings.data + (chosen - i)->name;
+    }
+    return count;
+}
+
 bool pfz_symbols_first(const pfz_symbols *symbols, const char *module, const char *name,
-                       pfz_symbol *symbol)
+                       pfz_symbol_range *symbol)
 {
     size_t count;
     const pfz_symbol_entry *entries = entries_of(symbols, &count);

@@ -18,10 +18,11 @@ typedef struct pfz_symbol_entry {
     size_t name;   /* offsets into `strings`, where 0 is the empty string */
     size_t module; /* A symbol without a name only ends the one before it. */
     bool has_size;
+    bool is_label; /* it is not marked as a function */
     pfz_binding binding;
 
     /* pfz_symbols_finish sets these. */
-    unsigned rank;
+    uint64_t rank; /* the highest of an address names it */
     size_t widest; /* the entry, up to this one, that ends last */
 } pfz_symbol_entry;
 
@@ -34,12 +35,16 @@ struct pfz_symbols {
     pfz_buf segments; /* of pfz_segment */
     pfz_buf strings;
     pfz_binary_id id;
+    bool last_wins; /* as where code is made again at one address */
 };
 
 /* NULL when memory runs out. */
 pfz_symbols *pfz_symbols_new(void);
 /* Copies text, ends it with a NUL and returns its offset. */
 size_t pfz_symbols_add_text(pfz_symbols *symbols, const void *text, size_t size);
+/* Several files may name one binary's functions. Its segments and its id come from itself. */
+pfz_status pfz_symbols_add_elf(pfz_symbols *symbols, const pfz_elf *elf, pfz_error *error);
+void pfz_symbols_add_segments(pfz_symbols *symbols, const pfz_elf *elf);
 /* Makes the table searchable. If that or the parsing (`status`) failed, frees and clears it. */
 pfz_status pfz_symbols_finish(pfz_symbols **symbols, pfz_status status, pfz_error *error);
 

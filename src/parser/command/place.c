@@ -208,7 +208,7 @@ static const pfz_symbols *symbols_of(const char *path)
 const char *place_function_at(const char *path, uint64_t address)
 {
     const pfz_symbols *symbols = symbols_of(path);
-    pfz_symbol symbol;
+    pfz_symbol_range symbol;
     return symbols && pfz_symbols_find(symbols, address, &symbol) ? symbol.name : NULL;
 }
 

@@ -1,6 +1,6 @@
 /* Many small allocations that end together. Start from {0}. */
-#ifndef PFZ_RECORD_ARENA_H
-#define PFZ_RECORD_ARENA_H
+#ifndef PFZ_BASE_ARENA_H
+#define PFZ_BASE_ARENA_H
 
 #include "lib/base/util.h"
 

@@ -1,4 +1,4 @@
-#include "lib/record/arena.h"
+#include "lib/base/arena.h"
 
 #include <stdlib.h>
 #include <string.h>
