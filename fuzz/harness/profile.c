@@ -94,7 +94,8 @@ static void run_out_of_memory(pfz_reader *reader, const pfz_resolver_options *so
     pfz_error error;
     allocations_fail_after(pfz_rng_below(rng, 40));
     pfz_resolver *resolver = pfz_resolver_new(reader, sources, &error);
-    for (const pfz_resolved_sample *sample; resolver && (sample = pfz_resolver_next(resolver, &error));)
+    for (const pfz_resolved_sample *sample;
+         resolver && (sample = pfz_resolver_next(resolver, &error));)
         REQUIRE(sample->frames[sample->frame_count - 1].object->path);
     allocations_restore();
     if (error.status)
@@ -104,9 +105,11 @@ static void run_out_of_memory(pfz_reader *reader, const pfz_resolver_options *so
 
 void harness_run(const uint8_t *data, size_t size, pfz_rng *rng)
 {
-    pfz_reader_options options = {sizeof options, .time_order = true, .max_decompressed = DECOMPRESSED_LIMIT};
+    pfz_reader_options options = {sizeof options, .time_order = true,
+                                  .max_decompressed = DECOMPRESSED_LIMIT};
     /* No path leads out of a root that is no folder, so the input opens no file of this machine. */
-    const pfz_resolver_options sources = {sizeof sources, "/dev/null", "/dev/null", "/dev/null", kallsyms_path()};
+    const pfz_resolver_options sources = {sizeof sources, "/dev/null", "/dev/null", "/dev/null",
+                                          kallsyms_path()};
     pfz_reader *reader = pfz_reader_open_memory(data, size, &options, NULL);
     if (reader && pfz_rng_one_in(rng, 8)) {
         run_out_of_memory(reader, &sources, rng);

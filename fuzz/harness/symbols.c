@@ -15,7 +15,8 @@ static void check_address(const pfz_symbols *symbols, uint64_t address)
         return;
     REQUIRE(symbol.start <= address && address < symbol.end);
     const char *aliases[8] = {0};
-    for (size_t count = pfz_symbols_aliases(symbols, &symbol, aliases, PFZ_COUNT(aliases)); count--;)
+    for (size_t count = pfz_symbols_aliases(symbols, &symbol, aliases, PFZ_COUNT(aliases));
+         count--;)
         REQUIRE(aliases[count] && *aliases[count]);
     REQUIRE(pfz_symbols_first(symbols, symbol.module, symbol.name, &first));
     REQUIRE(first.start <= symbol.start && strcmp(first.name, symbol.name) == 0);
@@ -59,7 +60,8 @@ void harness_run(const uint8_t *data, size_t size, pfz_rng *rng)
     }
     pfz_elf elf;
     pfz_symbols *functions = NULL, *stubs = NULL;
-    if (!pfz_elf_open(&elf, data, size, NULL) && !pfz_symbols_from_elf(data, size, &functions, NULL) &&
+    if (!pfz_elf_open(&elf, data, size, NULL) &&
+        !pfz_symbols_from_elf(data, size, &functions, NULL) &&
         !pfz_symbols_from_plt(&elf, functions, &stubs, NULL))
         check_table(stubs, rng);
     pfz_symbols_free(stubs);

@@ -14,7 +14,9 @@ static uint64_t some_address(const pfz_cfi *cfi, pfz_rng *rng)
     uint64_t start = 0;
     size_t count = cfi->functions.size / sizeof(pfz_cfi_function);
     if (count)
-        start = ((const pfz_cfi_function *)(const void *)cfi->functions.data)[pfz_rng_below(rng, count)].start;
+        start =
+            ((const pfz_cfi_function *)(const void *)cfi->functions.data)[pfz_rng_below(rng, count)]
+                .start;
     return start + pfz_rng_below(rng, pfz_rng_one_in(rng, 2) ? 16 : 256);
 }
 
@@ -22,10 +24,12 @@ static void unwind(const pfz_elf *elf, const pfz_cfi *cfi, pfz_arena *arena, pfz
 {
     uint64_t values[33];
     for (size_t i = 0; i < PFZ_COUNT(values); i++)
-        values[i] = pfz_rng_one_in(rng, 8) ? pfz_rng_boundary(rng, 64) : STACK_START + 8 * pfz_rng_below(rng, 32);
+        values[i] = pfz_rng_one_in(rng, 8) ? pfz_rng_boundary(rng, 64)
+                                           : STACK_START + 8 * pfz_rng_below(rng, 32);
     uint64_t mask = pfz_low_bits(PFZ_COUNT(values)) & ~PFZ_BIT(pfz_rng_below(rng, 64));
     const pfz_sample sample = {
-        .regs_user = {elf->wide ? PFZ_SAMPLE_REGS_ABI_64 : PFZ_SAMPLE_REGS_ABI_32, mask, pfz_popcount(mask), values},
+        .regs_user = {elf->wide ? PFZ_SAMPLE_REGS_ABI_64 : PFZ_SAMPLE_REGS_ABI_32, mask,
+                      pfz_popcount(mask), values},
         .stack_user = elf->file,
         .stack_user_used = elf->file.size};
     pfz_unwinder u;
@@ -38,7 +42,8 @@ static void unwind(const pfz_elf *elf, const pfz_cfi *cfi, pfz_arena *arena, pfz
         if (!pfz_unwind_step(&u, row, pfz_rng_one_in(rng, 4)))
             return;
         REQUIRE(u.pc != 0);
-        REQUIRE(!had_sp || !u.is_return || !pfz_unwind_register(&u, u.machine->sp, &after) || after >= before);
+        REQUIRE(!had_sp || !u.is_return || !pfz_unwind_register(&u, u.machine->sp, &after) ||
+                after >= before);
     }
 }
 

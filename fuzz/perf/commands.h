@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* The commands of perf that read a file. An input's hash chooses one, so it stays a plain file. */
+/* The commands of perf that read a file. An input's bytes choose one, so it stays a plain file. */
 #ifndef PFZ_FUZZ_PERF_COMMANDS_H
 #define PFZ_FUZZ_PERF_COMMANDS_H
 
@@ -21,27 +21,54 @@ enum {
     " --show-cgroup-events --show-lost-events --show-round-events --show-bpf-events"      \
     " --show-text-poke-events"
 
-/* None writes a file, and none opens an event. */
-static const char *const perf_commands[] = {
-    REPORT " -D",
-    REPORT " -D",
-    REPORT " --header -I",
-    REPORT " --itrace=i0nsybxwpe -g fractal,0,callee -n --show-cpu-utilization",
-    REPORT
-    " --group --no-children -g flat,0 -s pid,cpu,socket,cgroup,time,trace,weight,transaction",
-    REPORT " --hierarchy -g folded,0 -s comm,dso,parent,symbol",
-    REPORT " -b",
-    REPORT " --mem-mode",
-    REPORT " --mmaps --stats",
-    SCRIPT " --header -I" SIDE_BAND,
-    SCRIPT " --itrace=i0nsybxwpeoIqgl -F +flags,+misc",
-    SCRIPT " --itrace=bcrfmtaMe --stitch-lbr -F +brstack,+brstacksym,+iregs,+uregs",
-    SCRIPT " -F +addr,+data_src,+weight,+phys_addr",
-    "evlist -i @@ -v -g",
-    "buildid-list -i @@ -H",
-    "inject -i @@ -o /dev/null --itrace",
-    "stat report -i @@",
-    "data convert -i @@ --to-json /dev/null --force --all",
+#define KERNEL " --kallsyms ROOT/kallsyms"
+
+/* None writes a file, and none opens an event. One with a word is of use only on input that has it.
+ */
+static const struct {
+    const char *line, *word;
+} perf_commands[] = {
+    {REPORT " -D"},
+    {REPORT " -D"},
+    {REPORT " --header -I"},
+    {REPORT " --itrace=i0nsybxwpe -g fractal,0,callee -n --show-cpu-utilization"},
+    {REPORT
+     " --group --no-children -g flat,0 -s pid,cpu,socket,cgroup,time,trace,weight,transaction"},
+    {REPORT " --hierarchy -g folded,0 -s comm,dso,parent,symbol"},
+    {REPORT " -b"},
+    {REPORT " --mem-mode"},
+    {REPORT " --mmaps --stats"},
+    {SCRIPT " --header -I" SIDE_BAND},
+    {SCRIPT " --itrace=i0nsybxwpeoIqgl -F +flags,+misc"},
+    {SCRIPT " --itrace=bcrfmtaMe --stitch-lbr -F +brstack,+brstacksym,+iregs,+uregs"},
+    {SCRIPT " -F +addr,+data_src,+weight,+phys_addr"},
+    {"evlist -i @@ -v -g"},
+    {"inject -i @@ -o /dev/null --itrace" KERNEL},
+    {"inject -i @@ -o /dev/null -b" KERNEL},
+    {"stat report -i @@"},
+    {"diff @@ @@" NAMES},
+    {"c2c report -i @@ --stdio"},
+    {"sched stats report -i @@"},
+    {"data convert -i @@ --to-json /dev/null --force --all"},
+    {"sched -i @@ latency", "sched_stat_runtime"},
+    {"sched -i @@ map", "sched_stat_runtime"},
+    {"sched -i @@ timehist -S -w -M -V -n --state --show-prio" NAMES, "sched_stat_runtime"},
+    {"sched -i @@ timehist -I -S" NAMES, "sched_stat_runtime"},
+    {"inject -i @@ -o /dev/null -s" KERNEL, "sched_stat_sleep"},
+    {"lock -i @@" KERNEL " report", "lock_acquire"},
+    {"lock -i @@" KERNEL " report -t", "lock_acquire"},
+    {"lock -i @@" KERNEL " info", "lock_acquire"},
+    {"lock -i @@" KERNEL " contention", "contention_begin"},
+    {"lock -i @@" KERNEL " contention -l", "contention_begin"},
+    {"kmem -i @@ --slab --caller --alloc stat", "kmalloc"},
+    {"kmem -i @@ --page --caller --alloc --live stat", "mm_page_alloc"},
+    {"kwork report -i @@ -S", "softirq_entry"},
+    {"kwork top -i @@", "softirq_entry"},
+    {"kwork timehist -i @@" NAMES, "softirq_entry"},
+    {"kwork latency -i @@", "workqueue_execute"},
+    {"timechart -i @@ -o /dev/null --symfs ROOT", "cpu_idle"},
+    {"trace -i @@ -S", "sys_enter"},
+    {"kvm -i @@ stat report --stdio", "kvm_exit"},
 };
 
 typedef struct perf_command {
@@ -52,7 +79,19 @@ typedef struct perf_command {
 
 static inline size_t perf_command_index(const void *input, size_t size)
 {
-    return (size_t)(pfz_hash(PFZ_HASH_START, input, size) >> 32) % PFZ_COUNT(perf_commands);
+    enum {
+        WEIGHT_WITH_A_WORD = 8
+    };
+    size_t choices[WEIGHT_WITH_A_WORD * PFZ_COUNT(perf_commands)], count = 0;
+    for (size_t i = 0; i < PFZ_COUNT(perf_commands); i++) {
+        const char *word = perf_commands[i].word;
+        for (size_t weight = !word                                     ? 1
+                             : memmem(input, size, word, strlen(word)) ? WEIGHT_WITH_A_WORD
+                                                                       : 0;
+             weight--;)
+            choices[count++] = i;
+    }
+    return choices[(pfz_hash(PFZ_HASH_START, input, size) >> 32) % count];
 }
 
 /* No path may be longer than PATH_MAX. */
@@ -63,7 +102,7 @@ static inline void perf_command_make(perf_command *command, size_t index, const 
     command->count = 0;
     command->words[command->count++] = to;
     to += sprintf(to, "%s", perf) + 1;
-    for (const char *word = perf_commands[index]; *word; word += strspn(word, " ")) {
+    for (const char *word = perf_commands[index].line; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         int mark = strncmp(word, "ROOT", 4) == 0 ? 4 : strncmp(word, "@@", 2) == 0 ? 2 : 0;
         command->words[command->count++] = to;

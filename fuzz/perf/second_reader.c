@@ -4,7 +4,7 @@
  * it, after "perf", and then as libperfuzz reads it, after "ours".
  */
 #include "lib/base/util.h"
-#include "perfuzz/data.h"
+#include "perfuzz/resolver.h"
 
 #include <inttypes.h>
 #include <perf/perf_dlfilter.h>
@@ -21,6 +21,9 @@ int stop(void *data, void *ctx);
 /* What perf's interface gives. The registers and the stack show in the fields that follow them. */
 static void print(const char *reader, uint64_t fields, const pfz_sample *s)
 {
+    /* perf gives the id of each counter in turn. */
+    fields &=
+        fields & PFZ_SAMPLE_READ ? ~(uint64_t)(PFZ_SAMPLE_ID | PFZ_SAMPLE_IDENTIFIER) : fields;
     const struct {
         uint64_t bits;
         const char *name;
@@ -101,11 +104,16 @@ int stop(void *data, void *ctx)
     int count;
     char **args = perf_dlfilter_fns.args(ctx, &count);
     pfz_error error = {0};
-    pfz_reader *reader = count == 1 ? pfz_reader_open(args[0], NULL, &error) : NULL;
-    for (const pfz_record *record; reader && (record = pfz_reader_next(reader, &error));) {
-        if (record->type == PFZ_RECORD_SAMPLE)
-            print("ours", record->sample->fields, record->sample);
+    const pfz_reader_options options = {sizeof options, .time_order = true};
+    pfz_reader *reader = count == 1 ? pfz_reader_open(args[0], &options, &error) : NULL;
+    pfz_resolver *resolver = reader ? pfz_resolver_new(reader, NULL, &error) : NULL;
+    for (const pfz_resolved_sample *next;
+         resolver && (next = pfz_resolver_next(resolver, &error));) {
+        pfz_sample sample = *next->record->sample;
+        sample.period = next->period;
+        print("ours", sample.fields, &sample);
     }
+    pfz_resolver_free(resolver);
     pfz_reader_close(reader);
     if (error.status != PFZ_OK)
         printf("ours %s\n", error.message);

@@ -145,6 +145,9 @@ static _Noreturn void serve(int engine)
     int nowhere = open("/dev/null", O_RDWR);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpgid(0, 0);
+    /* perf would spend most of each run looking for this machine's PMUs. */
+    setenv("SYSFS_PATH", root, 1);
+    setenv("PROCFS_PATH", root, 1);
     dup2(engine, ENGINE_FD);
     confine();
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

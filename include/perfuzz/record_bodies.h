@@ -204,7 +204,7 @@ typedef struct pfz_stat_config_record {
 
 typedef struct pfz_stat_record {
     uint64_t id;
-    uint32_t cpu, thread; /* indexes into the CPU map and the thread map */
+    uint32_t cpu, thread; /* a CPU, or from older perf its index in the map; a thread's index */
     uint64_t value, time_enabled, time_running;
 } pfz_stat_record;
 

@@ -80,7 +80,8 @@ typedef struct pfz_regs {
     const uint64_t *simd; /* the vectors, then the predicates */
 } pfz_regs;
 
-/* A member whose bit is not in `fields` is zero, but for `period`. Later versions add members at the end. */
+/* A member whose bit is not in `fields` is zero, but for `period`. Later versions add members at
+ * the end. */
 typedef struct pfz_sample {
     uint64_t fields; /* PFZ_SAMPLE_ bits */
     uint64_t ip;

@@ -199,8 +199,8 @@ static int run(const cli_command *command, int argc, char **argv)
     unsigned cost = 0;
     bool json = false, has_format = false;
     data_input input = {.time_order = true};
-    request job = {.sources = {sizeof job.sources, .on_record = count_record, .on_file = protect_file,
-                               .unxz = unxz, .context = &input}};
+    request job = {.sources = {sizeof job.sources, .on_record = count_record,
+                               .on_file = protect_file, .unxz = unxz, .context = &input}};
     const cli_option options[] = {
         {"format", .help = "what to write; callgrind by default", .choice = &job.format,
          .choices = format_names, .given = &has_format},
@@ -210,16 +210,18 @@ static int run(const cli_command *command, int argc, char **argv)
         {"event", "NAME", "export this event alone", .text = &job.event, .letter = 'e'},
         {"cost", .help = "what to add up; period by default", .choice = &cost, .choices = costs},
         {"lines", .help = "add source files and lines", .flag = &job.naming.lines},
-        {"inline", .help = "give inlined functions frames of their own", .flag = &job.naming.inlined},
-        {"no-demangle", .help = "leave C++ and Rust names as they are", .flag = &job.naming.mangled},
+        {"inline", .help = "give inlined functions frames of their own",
+         .flag = &job.naming.inlined},
+        {"no-demangle", .help = "leave C++ and Rust names as they are",
+         .flag = &job.naming.mangled},
         {"symfs", "DIR", "look for the recorded binaries under this folder",
          .text = &job.sources.symfs},
         {"buildid-dir", "DIR", "perf's build-id cache; ~/.debug by default",
          .text = &job.sources.buildid_dir},
-        {"kallsyms", "FILE", "the recorded kernel's kallsyms or System.map", .text = &job.sources.kallsyms},
+        {"kallsyms", "FILE", "the recorded kernel's kallsyms or System.map",
+         .text = &job.sources.kallsyms},
         {"vmlinux", "FILE", "the recorded kernel's ELF file", .text = &job.sources.vmlinux},
-        {"jit-dir", "DIR", "holds perf-PID.map; /tmp by default",
-         .text = &job.sources.jit_dir},
+        {"jit-dir", "DIR", "holds perf-PID.map; /tmp by default", .text = &job.sources.jit_dir},
         data_input_limit_option(&input),
     };
     int operands = cli_parse(command, options, PFZ_COUNT(options), argc, argv);

@@ -51,7 +51,8 @@ TEST(a_sanitizers_report_is_titled_by_the_programs_own_frame)
         "SUMMARY: AddressSanitizer: heap-buffer-overflow in __asan_memcpy\n";
     pfz_buf titles = {0};
     sanitizer_titles(pfz_span_of(text), &titles);
-    CHECK_STR(pfz_buf_string(&titles), "invalid-shift-exponent in shift\nheap-buffer-overflow in parse\n");
+    CHECK_STR(pfz_buf_string(&titles),
+              "invalid-shift-exponent in shift\nheap-buffer-overflow in parse\n");
     pfz_buf_free(&titles);
 }
 

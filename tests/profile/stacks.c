@@ -91,7 +91,8 @@ static const char *printed(void (*print)(const profile *, profile_view, pfz_buf 
 
     profile *p = profile_new(reader);
     for (const pfz_resolved_sample *next; (next = pfz_resolver_next(resolver, NULL));) {
-        CHECK(next->record->type == PFZ_RECORD_SAMPLE && next->record->sample->ip == next->frames[0].address);
+        CHECK(next->record->type == PFZ_RECORD_SAMPLE &&
+              next->record->sample->ip == next->frames[0].address);
         profile_add(p, next);
     }
     CHECK_EQ(profile_name(p, (profile_naming){0}, NULL), PFZ_OK);

@@ -24,7 +24,8 @@ pfz_status xz_unpack(const void *data, size_t size, pfz_buf *unpacked, pfz_error
         xz = filter_open((char *[]){program, options, path, NULL}, error);
     pfz_status status = xz ? PFZ_OK : PFZ_ERR_IO;
     if (xz && !filter_read_rest(xz, MOST_UNPACKED, unpacked))
-        status = pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "xz data unpacks to more than 1 GiB");
+        status =
+            pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "xz data unpacks to more than 1 GiB");
     filter_close(xz);
     free(path);
     if (fd >= 0)

@@ -13,7 +13,8 @@
 #define OWN_COST UINT32_MAX
 
 enum {
-    /* A line has a number for each column up to its own. So past what viewers show, events go in parts. */
+    /* A line has a number for each column up to its own. So past what viewers show, events go in
+     * parts. */
     MOST_COLUMNS = 200,
     COLUMNS_OF_A_PART = 16,
 };
@@ -131,7 +132,8 @@ static void print_part_header(callgrind *c, size_t part)
         pfz_buf_printf(&names, " %s", name);
         pfz_buf_printf(&summary, " %" PRIu64, cost_in(c->view, profile_total(c->p, c->events[i])));
     }
-    pfz_buf_printf(c->out, "events:%s\nsummary:%s\n", pfz_buf_string(&names), pfz_buf_string(&summary));
+    pfz_buf_printf(c->out, "events:%s\nsummary:%s\n", pfz_buf_string(&names),
+                   pfz_buf_string(&summary));
     pfz_buf_free(&names);
     pfz_buf_free(&summary);
 }
@@ -144,7 +146,8 @@ typedef enum name_kind {
 } name_kind;
 
 /* Prints "KEY=(NUMBER)", and the first time its name. `identity` tells names of a kind apart. */
-static void print_name(callgrind *c, const char *key, name_kind kind, uintptr_t identity, const char *name)
+static void print_name(callgrind *c, const char *key, name_kind kind, uintptr_t identity,
+                       const char *name)
 {
     const uint64_t which[] = {kind, identity};
     uint32_t known = c->names.count, id = intern(&c->names, which, sizeof which)->number;
@@ -166,7 +169,8 @@ static function function_numbered(const profile *p, uint32_t number)
 {
     if (number < p->functions.count)
         return *(const function *)p->functions.entries[number]->value;
-    return (function){number, "[command]", .distinct_name = text_of(p, number - p->functions.count)};
+    return (function){number, "[command]",
+                      .distinct_name = text_of(p, number - p->functions.count)};
 }
 
 /* callgrind_annotate tells functions apart by source file alone, so the object stands in for it. */
@@ -190,9 +194,13 @@ static const cost_key *key_of(const pfz_interned *entry)
 
 static int compare_costs(const void *left, const void *right)
 {
-    const cost_key *a = key_of(*(const pfz_interned *const *)left), *b = key_of(*(const pfz_interned *const *)right);
-    const uint64_t pairs[][2] = {{a->part, b->part}, {a->function, b->function}, {a->address, b->address},
-                                 {a->callee, b->callee}, {a->column, b->column}};
+    const cost_key *a = key_of(*(const pfz_interned *const *)left),
+                   *b = key_of(*(const pfz_interned *const *)right);
+    const uint64_t pairs[][2] = {{a->part, b->part},
+                                 {a->function, b->function},
+                                 {a->address, b->address},
+                                 {a->callee, b->callee},
+                                 {a->column, b->column}};
     for (size_t i = 0; i < PFZ_COUNT(pairs); i++) {
         if (pairs[i][0] != pairs[i][1])
             return pairs[i][0] < pairs[i][1] ? -1 : 1;
@@ -207,7 +215,8 @@ static size_t print_line(callgrind *c, const function *own, const pfz_interned *
     const activation *at = ((const cost_value *)costs[0]->value)->at;
     size_t count = 0;
     uint64_t samples = 0;
-    for (; count < left && memcmp(key_of(costs[count]), key, offsetof(cost_key, column)) == 0; count++)
+    for (; count < left && memcmp(key_of(costs[count]), key, offsetof(cost_key, column)) == 0;
+         count++)
         samples += ((const cost_value *)costs[count]->value)->cost.samples;
     if (at && at->file && at->file != c->file)
         print_file(c, "fi", own, c->file = at->file);
@@ -222,7 +231,9 @@ static size_t print_line(callgrind *c, const function *own, const pfz_interned *
     for (size_t column = 0, next = 0; next < count; column++) {
         bool has_cost = key_of(costs[next])->column == column;
         pfz_buf_putc(c->out, ' ');
-        pfz_buf_decimal(c->out, has_cost ? cost_in(c->view, ((const cost_value *)costs[next++]->value)->cost) : 0);
+        pfz_buf_decimal(
+            c->out,
+            has_cost ? cost_in(c->view, ((const cost_value *)costs[next++]->value)->cost) : 0);
     }
     pfz_buf_putc(c->out, '\n');
     return count;
@@ -252,7 +263,8 @@ void profile_print_callgrind(const profile *p, profile_view view, pfz_buf *out)
 {
     size_t event_count = pfz_reader_event_count(p->reader);
     uint32_t *columns = xcalloc(event_count, sizeof *columns);
-    callgrind c = {p, view, out, xcalloc(event_count, sizeof *c.events), .costs = {sizeof(cost_value)}};
+    callgrind c = {p, view, out, xcalloc(event_count, sizeof *c.events),
+                   .costs = {sizeof(cost_value)}};
     for (uint32_t i = 0; i < event_count; i++) {
         columns[i] = (uint32_t)c.column_count;
         if (view.events[i])

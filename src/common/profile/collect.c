@@ -27,13 +27,15 @@ void profile_free(profile *p)
 void profile_add(profile *p, const pfz_resolved_sample *sample)
 {
     pfz_buf_truncate(&p->scratch, 0);
-    stack *calls = must_have(pfz_buf_extend(&p->scratch, sizeof *calls + sample->frame_count * sizeof(uint32_t)));
+    stack *calls = must_have(
+        pfz_buf_extend(&p->scratch, sizeof *calls + sample->frame_count * sizeof(uint32_t)));
     calls->event = (uint32_t)sample->event->index;
     calls->command = intern_text(&p->texts, sample->comm)->number;
     for (size_t i = 0; i < sample->frame_count; i++)
         calls->places[i] = (uint32_t)sample->frames[i].place;
 
-    profile_cost *sum = intern(&p->stacks, calls, p->scratch.size)->value, cost = {1, sample->period};
+    profile_cost *sum = intern(&p->stacks, calls, p->scratch.size)->value,
+                 cost = {1, sample->period};
     for (size_t i = 0; sum->samples == 0 && i < sample->frame_count; i++) {
         while (p->site_count <= calls->places[i])
             (void)XPUSH(p->sites, p->site_count);
@@ -56,7 +58,8 @@ uint64_t profile_not_unwound(const profile *p)
     return p->not_unwound;
 }
 
-const pfz_interned **sorted_entries(const pfz_intern_table *table, int (*compare)(const void *, const void *))
+const pfz_interned **sorted_entries(const pfz_intern_table *table,
+                                    int (*compare)(const void *, const void *))
 {
     const pfz_interned **entries = xcalloc(table->count, sizeof(void *));
     for (uint32_t i = 0; i < table->count; i++)

@@ -11,9 +11,12 @@ typedef struct tally {
 
 static int compare_tallies(const void *left, const void *right)
 {
-    const pfz_interned *a = *(const pfz_interned *const *)left, *b = *(const pfz_interned *const *)right;
-    uint64_t first = ((const tally *)a->value)->gap.samples, second = ((const tally *)b->value)->gap.samples;
-    return first != second ? (first < second ? 1 : -1) : (a->number > b->number) - (a->number < b->number);
+    const pfz_interned *a = *(const pfz_interned *const *)left,
+                       *b = *(const pfz_interned *const *)right;
+    uint64_t first = ((const tally *)a->value)->gap.samples,
+             second = ((const tally *)b->value)->gap.samples;
+    return first != second ? (first < second ? 1 : -1)
+                           : (a->number > b->number) - (a->number < b->number);
 }
 
 /* Each process may have an object of its own for one file. */
@@ -64,7 +67,8 @@ static const char *advice_for(const pfz_object *object)
     static const char *const for_files[] = {
         [PFZ_PROBLEM_MISSING] = "put a copy under a folder, and give that as --symfs",
         [PFZ_PROBLEM_STRIPPED] = "install its debug symbols, or build it without stripping",
-        [PFZ_PROBLEM_OTHER_BUILD] = "put the recorded build under a folder, and give that as --symfs",
+        [PFZ_PROBLEM_OTHER_BUILD] =
+            "put the recorded build under a folder, and give that as --symfs",
         [PFZ_PROBLEM_UNPROVEN] = "--symfs / trusts it",
         [PFZ_PROBLEM_UNREADABLE] = "put a good copy under a folder, and give that as --symfs",
     };
@@ -72,7 +76,8 @@ static const char *advice_for(const pfz_object *object)
         return "have the JIT compiler write its map, and give its folder as --jit-dir";
     if (object->kind == PFZ_OBJECT_KERNEL && object->problem == PFZ_PROBLEM_UNPROVEN)
         return "--kallsyms /proc/kallsyms trusts it";
-    if (object->kind == PFZ_OBJECT_KERNEL || (object->kind == PFZ_OBJECT_MODULE && object->path[0] != '/'))
+    if (object->kind == PFZ_OBJECT_KERNEL ||
+        (object->kind == PFZ_OBJECT_MODULE && object->path[0] != '/'))
         return "give the recorded kernel's symbols as --kallsyms or --vmlinux";
     if (object->path[0] != '/' && object->problem == PFZ_PROBLEM_MISSING)
         return "give the recording machine's ~/.debug as --buildid-dir";
@@ -92,7 +97,8 @@ void profile_gap_describe(const profile_gap *gap, pfz_buf *out)
     };
     const pfz_object *object = gap->object;
     bool is_itself = strcmp(object->path, object->problem_path) == 0;
-    pfz_buf_printf(out, "no names from %s for %" PRIu64 " sample%s: %s %s%s; %s", object->path, gap->samples,
-                   gap->samples == 1 ? "" : "s", is_itself ? "it" : object->problem_path, causes[object->problem],
+    pfz_buf_printf(out, "no names from %s for %" PRIu64 " sample%s: %s %s%s; %s", object->path,
+                   gap->samples, gap->samples == 1 ? "" : "s",
+                   is_itself ? "it" : object->problem_path, causes[object->problem],
                    object->problem_cause ? object->problem_cause : "", advice_for(object));
 }

@@ -26,7 +26,7 @@ typedef struct activation {
 } activation;
 
 typedef struct site {
-    pfz_frame frame;  /* one of those at this place; with no object if no stack has one */
+    pfz_frame frame;     /* one of those at this place; with no object if no stack has one */
     size_t first, count; /* its activations, innermost first */
 } site;
 
@@ -102,6 +102,7 @@ static inline const char *short_name_of(const char *path)
 }
 
 /* The table's entries, by a comparison of two pointers to such. Free it with free(). */
-const pfz_interned **sorted_entries(const pfz_intern_table *table, int (*compare)(const void *, const void *));
+const pfz_interned **sorted_entries(const pfz_intern_table *table,
+                                    int (*compare)(const void *, const void *));
 
 #endif

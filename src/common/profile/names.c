@@ -44,7 +44,8 @@ static bool is_mangled(const char *name)
     size_t size = 0;
     while (isgraph((unsigned char)name[size]))
         size++;
-    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !name[size] && size < LONGEST_MANGLED;
+    return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R') && !name[size] &&
+           size < LONGEST_MANGLED;
 }
 
 /* As perf shows it: without parameters, and without Rust's hashes. */
@@ -54,7 +55,8 @@ static const char *demangled(namer *n, const char *name)
     pfz_span line;
     if (n->naming.mangled || !is_mangled(name))
         return name;
-    if (!n->demangler && !(n->demangler = filter_open((char *[]){program, options, NULL}, &n->failure))) {
+    if (!n->demangler &&
+        !(n->demangler = filter_open((char *[]){program, options, NULL}, &n->failure))) {
         pfz_error_prefix(&n->failure, "names stay mangled until binutils are installed");
         n->naming.mangled = true;
         return name;
@@ -92,7 +94,8 @@ static function *function_of(namer *n, const pfz_object *object, const pfz_symbo
 {
     /* Generated code that is made again elsewhere is still the same function. */
     bool stays = object->kind != PFZ_OBJECT_ANONYMOUS && object->kind != PFZ_OBJECT_KSYMBOL;
-    const function_key key = {stays ? symbol->start : 0, kept(n->p, pfz_span_of(object->path)), kept(n->p, pfz_span_of(symbol->name))};
+    const function_key key = {stays ? symbol->start : 0, kept(n->p, pfz_span_of(object->path)),
+                              kept(n->p, pfz_span_of(symbol->name))};
     const pfz_interned *entry = intern(&n->p->functions, &key, sizeof key);
     function *found = entry->value;
     if (!found->name) {
@@ -153,7 +156,8 @@ static void ask_for_source(namer *n, site *at)
         n->addr2line = file ? addr2line_open(file, &n->failure) : NULL;
     }
     if (n->addr2line)
-        addr2line_visit(n->addr2line, at->frame.object_address - at->frame.is_return, take_place, &(answer){n, at});
+        addr2line_visit(n->addr2line, at->frame.object_address - at->frame.is_return, take_place,
+                        &(answer){n, at});
 }
 
 static int compare_sites(const void *left, const void *right)

@@ -25,7 +25,8 @@ typedef struct profile_naming {
     bool mangled, lines, inlined;
 } profile_naming;
 
-/* Call it once, before printing. If binutils fail, the profile is still whole without their part. */
+/* Call it once, before printing. If binutils fail, the profile is still whole without their part.
+ */
 pfz_status profile_name(profile *p, profile_naming naming, pfz_error *error);
 
 typedef struct profile_view {

@@ -43,7 +43,8 @@ static const pfz_interned **fold_sites(const profile *p, pfz_intern_table *texts
 
 static int compare_lines(const void *left, const void *right)
 {
-    return strcmp(pfz_key_of(*(const pfz_interned *const *)left), pfz_key_of(*(const pfz_interned *const *)right));
+    return strcmp(pfz_key_of(*(const pfz_interned *const *)left),
+                  pfz_key_of(*(const pfz_interned *const *)right));
 }
 
 void profile_print_folded(const profile *p, profile_view view, pfz_buf *out)
@@ -59,7 +60,8 @@ void profile_print_folded(const profile *p, profile_view view, pfz_buf *out)
         pfz_buf_truncate(&line, 0);
         append_folded_name(&line, *command ? command : "[unknown]");
         for (size_t depth = stack_depth(p, i); depth--;)
-            pfz_buf_append(&line, folded[calls->places[depth]]->key, folded[calls->places[depth]]->key_size);
+            pfz_buf_append(&line, folded[calls->places[depth]]->key,
+                           folded[calls->places[depth]]->key_size);
         if (line.failed)
             out_of_memory();
         cost_add(intern(&lines, line.data, line.size)->value, stack_cost(p, i));

@@ -139,9 +139,10 @@ static void read_event_types(pfz_events *events, const char *text)
         pfz_span_cut(&line, ',', &type);
         const pfz_attr *attr = entry->event.attr;
         /* For a PMU with a type of its own, simpleperf adds options to the config. */
-        bool is_it = (pfz_parse_uint(line, &config) && config == pfz_attr_get(attr, PFZ_ATTR_CONFIG)) ||
-                     (pfz_parse_uint(type, &pmu) && pmu > PFZ_TYPE_BREAKPOINT &&
-                      pmu == pfz_attr_get(attr, PFZ_ATTR_TYPE));
+        bool is_it =
+            (pfz_parse_uint(line, &config) && config == pfz_attr_get(attr, PFZ_ATTR_CONFIG)) ||
+            (pfz_parse_uint(type, &pmu) && pmu > PFZ_TYPE_BREAKPOINT &&
+             pmu == pfz_attr_get(attr, PFZ_ATTR_TYPE));
         if (is_it && entry->name_source != PFZ_NAME_RECORDED)
             pfz_events_rename(events, entry, PFZ_NAME_RECORDED, name.data, name.size);
     }

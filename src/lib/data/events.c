@@ -90,7 +90,7 @@ static const pfz_event_entry *match_after_body(const pfz_events *events, const u
     else if (header.type == PFZ_RECORD_TEXT_POKE)
         end = 20U + pfz_load16(record + 16, order) + pfz_load16(record + 18, order);
     end = (end + 7) / 8 * 8;
-    for (size_t word = 0; word < 6 && end + 8 * (word + 1) <= header.size; word++) {
+    for (size_t word = end < header.size ? PFZ_MIN((header.size - end) / 8, 6) : 0; word--;) {
         const pfz_event_entry *entry =
             pfz_id_map_get(&events->by_id, pfz_load64(record + end + 8 * word, order));
         if (entry && entry->layout.trailer_id_word &&

@@ -104,7 +104,8 @@ static const pfz_record *decode_frame(const pfz_reader *reader, pfz_decoder *dec
     decoder->some_event_counts_branches = reader->events.count_branches;
     pfz_record *record = pfz_record_decode(decoder, frame->layout, frame->bytes.data,
                                            frame->bytes.size, reader->info.order, error);
-    if (record && record->type == PFZ_RECORD_SAMPLE && !(decoder->sample.fields & PFZ_SAMPLE_PERIOD))
+    if (record && record->type == PFZ_RECORD_SAMPLE &&
+        !(decoder->sample.fields & PFZ_SAMPLE_PERIOD))
         decoder->sample.period = frame->layout->period;
     if (record) {
         record->event = frame->event;
@@ -191,7 +192,8 @@ static const pfz_record *release_record(pfz_reader *reader)
     uint64_t time = reader->sorter.heap[0].time;
     reader->info.late_records += time < reader->returned_time;
     reader->returned_time = PFZ_MAX(reader->returned_time, time);
-    return decode_frame(reader, &reader->decoder, pfz_sorter_pop(&reader->sorter), &reader->failure);
+    return decode_frame(reader, &reader->decoder, pfz_sorter_pop(&reader->sorter),
+                        &reader->failure);
 }
 
 /* A round may overlap the next in time, but not the one after that. Parts share no rounds. */

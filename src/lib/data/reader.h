@@ -2,12 +2,12 @@
 #ifndef PFZ_DATA_READER_H
 #define PFZ_DATA_READER_H
 
+#include "lib/base/arena.h"
 #include "lib/base/error.h"
 #include "lib/data/events.h"
 #include "lib/data/id_map.h"
 #include "lib/data/input.h"
 #include "lib/data/sorter.h"
-#include "lib/base/arena.h"
 #include "lib/zstd/zstd.h"
 #include "perfuzz/tracepoint.h"
 

@@ -95,7 +95,8 @@ static bool decode_with_trailer(pfz_decoder *decoder, const pfz_layout *layout,
     return decode_body(decoder, layout, schema, size, decoding);
 }
 
-/* Nothing marks a branch stack that is unlike its attr, so the reading that fills the record wins. */
+/* Nothing marks a branch stack that is unlike its attr, so the reading that fills the record wins.
+ */
 static bool decode_sample_any_way(pfz_decoder *decoder, const pfz_layout *layout,
                                   pfz_decoding *decoding)
 {

@@ -39,7 +39,8 @@ static inline bool pfz_is_kernel_record(uint32_t type)
 /* Older kernels gave these too large a size, and left stale bytes behind the trailer. */
 static inline bool pfz_may_be_oversized(uint32_t type)
 {
-    return type == PFZ_RECORD_KSYMBOL || type == PFZ_RECORD_BPF_EVENT || type == PFZ_RECORD_TEXT_POKE;
+    return type == PFZ_RECORD_KSYMBOL || type == PFZ_RECORD_BPF_EVENT ||
+           type == PFZ_RECORD_TEXT_POKE;
 }
 
 /* These keep the high half of their size in `misc`. */
@@ -145,8 +146,8 @@ pfz_record *pfz_record_decode(pfz_decoder *decoder, const pfz_layout *layout, co
 /*
  * Appends the record and its payload, made from its type, misc, body, sample, extra and no_trailer.
  * The layout alone chooses the sample's fields, so a record decoded under one layout encodes under
- * any other, with zeros for what it lacks. `body` and `sample` may be NULL; an `extra` with no `body` is all of that. A record too long for
- * its header is PFZ_ERR_LIMIT, and appends nothing.
+ * any other, with zeros for what it lacks. `body` and `sample` may be NULL; an `extra` with no
+ * `body` is all of that. A record too long for its header is PFZ_ERR_LIMIT, and appends nothing.
  */
 pfz_status pfz_record_encode(const pfz_record *record, const pfz_layout *layout,
                              pfz_byte_order order, pfz_buf *out, pfz_error *error);
@@ -157,7 +158,8 @@ bool pfz_sample_decode(const pfz_layout *layout, bool trailer, pfz_decoding *dec
 void pfz_sample_encode(const pfz_layout *layout, bool trailer, pfz_encoding *encoding,
                        const pfz_sample *sample);
 
-static inline bool pfz_has_branch_counters(uint64_t branch_sample_type, const pfz_branch_stack *stack)
+static inline bool pfz_has_branch_counters(uint64_t branch_sample_type,
+                                           const pfz_branch_stack *stack)
 {
     return stack->of_group || (branch_sample_type & PFZ_SAMPLE_BRANCH_COUNTERS && !stack->bare);
 }

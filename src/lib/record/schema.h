@@ -5,9 +5,9 @@
 #ifndef PFZ_RECORD_SCHEMA_H
 #define PFZ_RECORD_SCHEMA_H
 
+#include "lib/base/arena.h"
 #include "lib/base/buf.h"
 #include "lib/base/bytes.h"
-#include "lib/base/arena.h"
 #include "perfuzz/record.h"
 
 typedef enum pfz_member_kind {

@@ -25,7 +25,8 @@ static void index_recorded_ids(pfz_resolver *r)
 pfz_binary_id pfz_recorded_id(pfz_resolver *r, const pfz_identity *recorded)
 {
     index_recorded_ids(r);
-    const char *path = recorded->is_low && r->machine == PFZ_EM_X86_64 ? "[vdso32]" : recorded->path;
+    const char *path =
+        recorded->is_low && r->machine == PFZ_EM_X86_64 ? "[vdso32]" : recorded->path;
     const pfz_binary_id *listed = pfz_intern_find(&r->recorded_ids, path, strlen(path));
     return recorded->id.size || !listed ? recorded->id : *listed;
 }
@@ -62,7 +63,8 @@ static pfz_object_problem doubt_about(const pfz_resolver *r, const pfz_binary *b
         return pfz_binary_id_matches(&file->elf.id, &binary->id) ? PFZ_PROBLEM_NONE
                                                                  : PFZ_PROBLEM_OTHER_BUILD;
     /* perf links a file into its cache, and that moves its ctime. */
-    struct timespec changed = file->status.st_nlink > 1 ? file->status.st_mtim : file->status.st_ctim;
+    struct timespec changed =
+        file->status.st_nlink > 1 ? file->status.st_mtim : file->status.st_ctim;
     bool is_same =
         recorded->inode == file->status.st_ino &&
         (!recorded->generation || !file->generation || recorded->generation == file->generation) &&
@@ -73,7 +75,8 @@ static pfz_object_problem doubt_about(const pfz_resolver *r, const pfz_binary *b
 static bool open_in_place(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
 {
     pfz_object *object = &binary->object;
-    const char *path = pfz_format(r, "%s%s", r->options.symfs ? r->options.symfs : "", object->path);
+    const char *path =
+        pfz_format(r, "%s%s", r->options.symfs ? r->options.symfs : "", object->path);
     pfz_error error;
     if (pfz_file_open_elf(r, file, path, &error) != PFZ_OK)
         pfz_note_failure(r, object, path, &error);
@@ -86,8 +89,9 @@ static bool open_in_place(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
 static bool open_own_vdso(pfz_resolver *r, const pfz_binary *binary, pfz_file *file)
 {
     return pfz_file_open_vdso(file) &&
-           (binary->id.size ? pfz_binary_id_matches(&file->elf.id, &binary->id)
-                            : pfz_is_recorded_here(r) && binary->recorded->is_low != file->elf.wide);
+           (binary->id.size
+                ? pfz_binary_id_matches(&file->elf.id, &binary->id)
+                : pfz_is_recorded_here(r) && binary->recorded->is_low != file->elf.wide);
 }
 
 static bool open_recorded(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
@@ -100,7 +104,8 @@ static bool open_recorded(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
     pfz_file_close(file);
     const char *cached =
         pfz_path_by_id(r, r->options.buildid_dir, &binary->id, is_vdso ? "/vdso" : "/elf");
-    if (!pfz_file_open_elf(r, file, cached, NULL) && pfz_binary_id_matches(&file->elf.id, &binary->id))
+    if (!pfz_file_open_elf(r, file, cached, NULL) &&
+        pfz_binary_id_matches(&file->elf.id, &binary->id))
         return true;
     pfz_file_close(file);
     if (is_vdso && open_own_vdso(r, binary, file))
@@ -113,7 +118,8 @@ static bool open_recorded(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
 }
 
 /* Some distributions keep the functions that are not exported in a small ELF file inside. */
-static pfz_status add_mini_debug(pfz_resolver *r, pfz_binary *binary, pfz_bytes packed, pfz_error *error)
+static pfz_status add_mini_debug(pfz_resolver *r, pfz_binary *binary, pfz_bytes packed,
+                                 pfz_error *error)
 {
     pfz_file inner = {0};
     pfz_status status = pfz_file_unpack_elf(r, &inner, packed, error);
@@ -124,7 +130,8 @@ static pfz_status add_mini_debug(pfz_resolver *r, pfz_binary *binary, pfz_bytes 
 }
 
 /* What is damaged loses only its own names. */
-static void add_symbols(pfz_resolver *r, pfz_binary *binary, const pfz_file *file, const pfz_file *debug)
+static void add_symbols(pfz_resolver *r, pfz_binary *binary, const pfz_file *file,
+                        const pfz_file *debug)
 {
     pfz_object *object = &binary->object;
     pfz_elf_section section;
@@ -155,9 +162,10 @@ void pfz_binary_load_elf(pfz_resolver *r, pfz_binary *binary)
             pfz_symbols_add_segments(binary->symbols, &file.elf);
             add_symbols(r, binary, &file, &debug);
         }
-        r->out_of_memory |= !binary->symbols || pfz_symbols_finish(&binary->symbols, PFZ_OK, NULL) ||
-                            pfz_symbols_from_plt(&file.elf, binary->symbols, &binary->stubs, NULL) ||
-                            (r->reader->events.sample_user_regs && !pfz_cfi_read(&binary->cfi, &file.elf));
+        r->out_of_memory |=
+            !binary->symbols || pfz_symbols_finish(&binary->symbols, PFZ_OK, NULL) ||
+            pfz_symbols_from_plt(&file.elf, binary->symbols, &binary->stubs, NULL) ||
+            (r->reader->events.sample_user_regs && !pfz_cfi_read(&binary->cfi, &file.elf));
     }
     pfz_file_close(&file);
     pfz_file_close(&debug);
@@ -197,7 +205,8 @@ void pfz_binary_load(pfz_resolver *r, pfz_binary *binary)
     if (loaders[recorded->kind])
         loaders[recorded->kind](r, binary);
     object->problem_path = object->problem ? object->problem_path : NULL;
-    object->problem_cause = object->problem == PFZ_PROBLEM_UNREADABLE ? object->problem_cause : NULL;
+    object->problem_cause =
+        object->problem == PFZ_PROBLEM_UNREADABLE ? object->problem_cause : NULL;
 }
 
 void pfz_binary_free(pfz_binary *binary)

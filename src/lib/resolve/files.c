@@ -115,7 +115,8 @@ pfz_status pfz_file_unpack_elf(pfz_resolver *r, pfz_file *file, pfz_bytes packed
         status = unzstd(packed, to, error);
     else if (!r->options.unxz ||
              !(to->data = r->options.unxz(r->options.context, packed.data, packed.size, &to->size)))
-        status = pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "its xz data was not unpacked");
+        status =
+            pfz_fail(error, PFZ_ERR_UNSUPPORTED, PFZ_NO_OFFSET, "its xz data was not unpacked");
     return status ? status : pfz_elf_open(&file->elf, to->data, to->size, error);
 }
 

@@ -13,12 +13,15 @@ typedef struct place_key {
 static pfz_strings aliases_of(pfz_resolver *r, const pfz_binary *binary, pfz_symbol_range found)
 {
     const char *names[MOST_ALIASES];
-    size_t count = binary->symbols ? pfz_symbols_aliases(binary->symbols, &found, names, MOST_ALIASES) : 0;
-    const char **kept = count > 1 ? pfz_arena_grow(&r->arena, names, count, count, sizeof *names) : NULL;
+    size_t count =
+        binary->symbols ? pfz_symbols_aliases(binary->symbols, &found, names, MOST_ALIASES) : 0;
+    const char **kept =
+        count > 1 ? pfz_arena_grow(&r->arena, names, count, count, sizeof *names) : NULL;
     return (pfz_strings){kept ? count : 0, kept};
 }
 
-static const pfz_symbol *symbol_of(pfz_resolver *r, pfz_binary *binary, pfz_symbol_range found, bool is_stub)
+static const pfz_symbol *symbol_of(pfz_resolver *r, pfz_binary *binary, pfz_symbol_range found,
+                                   bool is_stub)
 {
     const uint64_t key[] = {binary->object.index, found.start};
     const pfz_interned *entry = pfz_intern(&r->symbols, key, sizeof key);
@@ -26,19 +29,22 @@ static const pfz_symbol *symbol_of(pfz_resolver *r, pfz_binary *binary, pfz_symb
         return NULL;
     pfz_symbol *symbol = entry->value;
     if (!symbol->name)
-        *symbol = (pfz_symbol){entry->number, found.name, &binary->object, found.start, found.end,
- is_stub ? (pfz_strings){0} : aliases_of(r, binary, found)};
+        *symbol = (pfz_symbol){
+            entry->number, found.name, &binary->object,
+            found.start,   found.end,  is_stub ? (pfz_strings){0} : aliases_of(r, binary, found)};
     return symbol;
 }
 
 /* Sets the place's address, and looks for the symbol `back` bytes before it. */
-static bool find_symbol(pfz_place *place, const pfz_frame *frame, uint64_t back, pfz_symbol_range *found)
+static bool find_symbol(pfz_place *place, const pfz_frame *frame, uint64_t back,
+                        pfz_symbol_range *found)
 {
     const pfz_binary *binary = place->binary;
     uint64_t *address = &place->object_address;
     *address = frame->offset;
     if (binary->object.kind == PFZ_OBJECT_KSYMBOL) {
-        *found = (pfz_symbol_range){binary->recorded->symbol, "", 0, frame->mapping.end - binary->recorded->base};
+        *found = (pfz_symbol_range){binary->recorded->symbol, "", 0,
+                                    frame->mapping.end - binary->recorded->base};
         return *found->name;
     }
     if (binary->kallsyms) {
@@ -51,11 +57,13 @@ static bool find_symbol(pfz_place *place, const pfz_frame *frame, uint64_t back,
     if (!binary->symbols)
         return false;
     if (binary->object.kind == PFZ_OBJECT_FILE) {
-        place->is_in_file = pfz_symbols_address_of_offset(binary->symbols, frame->offset - back, address);
+        place->is_in_file =
+            pfz_symbols_address_of_offset(binary->symbols, frame->offset - back, address);
         if (!place->is_in_file)
             return false;
         *address += back;
-        place->is_at_entry = binary->stubs && pfz_symbols_find(binary->stubs, *address - back, found);
+        place->is_at_entry =
+            binary->stubs && pfz_symbols_find(binary->stubs, *address - back, found);
     }
     return place->is_at_entry || pfz_symbols_find(binary->symbols, *address - back, found);
 }
@@ -72,7 +80,8 @@ static pfz_mapped find_mapped(const pfz_resolver *r, const pfz_space *space, uns
     if (!is_kernel || mapped)
         return (pfz_mapped){.binary = r->unknown};
     uint64_t base = r->kernel->recorded->base;
-    return (pfz_mapped){r->kernel_mapping.start, r->kernel_mapping.end, address >= base ? base : 0, r->kernel};
+    return (pfz_mapped){r->kernel_mapping.start, r->kernel_mapping.end, address >= base ? base : 0,
+                        r->kernel};
 }
 
 pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode, uint64_t address,
@@ -82,8 +91,11 @@ pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode
     pfz_binary *binary = mapped.binary;
     if (!binary->is_loaded)
         pfz_binary_load(r, binary);
-    *frame = (pfz_frame){address, {mapped.start, mapped.end, mapped.end ? mapped.start - mapped.bias : 0},
-                         &binary->object, .offset = address - mapped.bias, .is_return = is_return};
+    *frame = (pfz_frame){address,
+                         {mapped.start, mapped.end, mapped.end ? mapped.start - mapped.bias : 0},
+                         &binary->object,
+                         .offset = address - mapped.bias,
+                         .is_return = is_return};
     /* Below its base, a kernel's offsets are addresses, and those must not meet the others. */
     uint64_t where = binary->object.kind == PFZ_OBJECT_KERNEL ? address : frame->offset;
     const place_key key = {where, (uint32_t)binary->object.index, is_return};
@@ -95,9 +107,11 @@ pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode
         pfz_symbol_range found;
         place->binary = binary;
         /* No call precedes the code to which a signal's handler returns. */
-        if (find_symbol(place, frame, is_return, &found) || (is_return && find_symbol(place, frame, 0, &found))) {
+        if (find_symbol(place, frame, is_return, &found) ||
+            (is_return && find_symbol(place, frame, 0, &found))) {
             place->symbol = symbol_of(r, binary, found, place->is_at_entry);
-            place->is_at_entry = !is_return && (place->is_at_entry || found.start == place->object_address);
+            place->is_at_entry =
+                !is_return && (place->is_at_entry || found.start == place->object_address);
         }
     }
     frame->symbol = place->symbol;

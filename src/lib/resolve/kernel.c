@@ -54,7 +54,6 @@ static void try_kallsyms(pfz_resolver *r, const char *path)
     pfz_file_close(&file);
 }
 
-
 static void try_vmlinux(pfz_resolver *r, const char *path, const pfz_binary_id *id)
 {
     pfz_file file = {0};
@@ -77,8 +76,9 @@ static void search(pfz_resolver *r, const pfz_binary_id *id)
     pfz_error error;
     r->kernel_is_searched = true;
     r->kernel_source = (pfz_object){.problem = PFZ_PROBLEM_MISSING, .problem_path = "kallsyms"};
-    r->kernel_is_trusted = recorded->size && !pfz_symbols_from_kallsyms(recorded->data, recorded->size,
-                                                                        &r->kernel_table, NULL);
+    r->kernel_is_trusted =
+        recorded->size &&
+        !pfz_symbols_from_kallsyms(recorded->data, recorded->size, &r->kernel_table, NULL);
     if (!r->kernel_table && (id->size ? is_running_build(id) : pfz_is_recorded_here(r)) &&
         read_table(r, running, pfz_symbols_from_kallsyms, &error))
         pfz_note_failure(r, &r->kernel_source, running, &error);
@@ -138,7 +138,8 @@ void pfz_module_load(pfz_resolver *r, pfz_binary *module)
     char name[LONGEST_MODULE_NAME + 1];
     const char *file = pfz_file_name(module->object.path);
     file += *file == '[';
-    snprintf(name, sizeof name, "%.*s", (int)PFZ_MIN(strcspn(file, ".]"), LONGEST_MODULE_NAME), file);
+    snprintf(name, sizeof name, "%.*s", (int)PFZ_MIN(strcspn(file, ".]"), LONGEST_MODULE_NAME),
+             file);
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
 

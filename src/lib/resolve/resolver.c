@@ -24,7 +24,8 @@ const char *pfz_format(pfz_resolver *r, const char *format, ...)
     va_start(args, format);
     int size = vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    const char *copy = size >= 0 && size < LONGEST_PATH ? pfz_arena_copy(&r->arena, text, (size_t)size) : NULL;
+    const char *copy =
+        size >= 0 && size < LONGEST_PATH ? pfz_arena_copy(&r->arena, text, (size_t)size) : NULL;
     return copy ? copy : "";
 }
 
@@ -41,8 +42,11 @@ static uint16_t machine_of(const pfz_features *features)
     static const struct {
         const char *arch;
         uint16_t machine;
-    } known[] = {{"x86_64", PFZ_EM_X86_64}, {"aarch64", PFZ_EM_AARCH64}, {"arm64", PFZ_EM_AARCH64},
-                 {"i686", PFZ_EM_386}, {"i386", PFZ_EM_386}};
+    } known[] = {{"x86_64", PFZ_EM_X86_64},
+                 {"aarch64", PFZ_EM_AARCH64},
+                 {"arm64", PFZ_EM_AARCH64},
+                 {"i686", PFZ_EM_386},
+                 {"i386", PFZ_EM_386}};
     for (size_t i = 0; features->arch && i < PFZ_COUNT(known); i++) {
         if (strcmp(features->arch, known[i].arch) == 0)
             return known[i].machine;
@@ -64,7 +68,8 @@ static void keep_options(pfz_resolver *r)
 static bool start(pfz_resolver *r, const pfz_resolver_options *options, pfz_error *error)
 {
     if (!r->reader || !r->reader->options.time_order) {
-        pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET, "a resolver needs a reader that has time_order");
+        pfz_fail(error, PFZ_ERR_USAGE, PFZ_NO_OFFSET,
+                 "a resolver needs a reader that has time_order");
         return false;
     }
     if (!pfz_copy_options(&r->options, sizeof *options, options, error))
@@ -78,10 +83,12 @@ static bool start(pfz_resolver *r, const pfz_resolver_options *options, pfz_erro
     r->machine = machine_of(&r->reader->features);
     keep_options(r);
     pfz_tracker_start(r);
-    return (is_out_of_memory(r) ? pfz_fail_no_memory(error) : pfz_kernel_read_given(r, error)) == PFZ_OK;
+    return (is_out_of_memory(r) ? pfz_fail_no_memory(error) : pfz_kernel_read_given(r, error)) ==
+           PFZ_OK;
 }
 
-pfz_resolver *pfz_resolver_new(pfz_reader *reader, const pfz_resolver_options *options, pfz_error *error)
+pfz_resolver *pfz_resolver_new(pfz_reader *reader, const pfz_resolver_options *options,
+                               pfz_error *error)
 {
     pfz_resolver *r = calloc(1, sizeof *r);
     if (!r) {
@@ -134,8 +141,8 @@ void pfz_resolver_free(pfz_resolver *r)
     free_stack(r, &r->own);
     for (uint32_t i = 0; i < r->binaries.count; i++)
         pfz_binary_free(r->binaries.entries[i]->value);
-    pfz_intern_table *tables[] = {&r->texts, &r->binaries, &r->places, &r->symbols,
-                                  &r->recorded_ids, &r->tasks, &r->counters, &r->waiting};
+    pfz_intern_table *tables[] = {&r->texts,        &r->binaries, &r->places,   &r->symbols,
+                                  &r->recorded_ids, &r->tasks,    &r->counters, &r->waiting};
     for (size_t i = 0; i < PFZ_COUNT(tables); i++)
         pfz_intern_free(tables[i]);
     pfz_symbols_free(r->kernel_table);
@@ -155,7 +162,8 @@ static void charge(pfz_resolver *r, pfz_stack *stack, const pfz_record *record)
     pfz_buf_truncate(&stack->charges, 0);
     stack->charges_given = 0;
     if (!reads)
-        pfz_buf_append(&stack->charges, &(pfz_charge){record->event, stack->sample.period}, sizeof(pfz_charge));
+        pfz_buf_append(&stack->charges, &(pfz_charge){record->event, stack->sample.period},
+                       sizeof(pfz_charge));
     for (size_t i = 0; reads && i < read->count; i++) {
         const pfz_counter *counter = &read->counters[i];
         bool per_thread = pfz_attr_get(record->event->attr, PFZ_ATTR_INHERIT);
@@ -174,7 +182,8 @@ static void charge(pfz_resolver *r, pfz_stack *stack, const pfz_record *record)
 }
 
 /* A sample whose callchain was lost still counts, with the frames that it has. */
-static void release(pfz_resolver *r, pfz_stack_queue *queue, const pfz_deferred_callchain_record *chain)
+static void release(pfz_resolver *r, pfz_stack_queue *queue,
+                    const pfz_deferred_callchain_record *chain)
 {
     for (pfz_stack *stack; (stack = dequeue(queue));) {
         pfz_stack_complete(r, stack, chain && chain->cookie == stack->cookie ? chain : NULL);
@@ -262,8 +271,10 @@ const pfz_resolved_sample *pfz_resolver_next(pfz_resolver *r, pfz_error *error)
     return NULL;
 }
 
-bool pfz_resolver_find(pfz_resolver *r, int32_t pid, unsigned cpumode, uint64_t address, pfz_frame *frame)
+bool pfz_resolver_find(pfz_resolver *r, int32_t pid, unsigned cpumode, uint64_t address,
+                       pfz_frame *frame)
 {
-    return pfz_frame_find(r, pfz_tracker_space(r, pid), cpumode & PFZ_RECORD_MISC_CPUMODE_MASK, address, false, frame) &&
+    return pfz_frame_find(r, pfz_tracker_space(r, pid), cpumode & PFZ_RECORD_MISC_CPUMODE_MASK,
+                          address, false, frame) &&
            !is_out_of_memory(r);
 }

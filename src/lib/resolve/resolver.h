@@ -155,7 +155,8 @@ pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode
 
 /* Fills the stack's frames, thread and period. */
 void pfz_stack_build(pfz_resolver *r, pfz_stack *stack, const pfz_record *record);
-void pfz_stack_complete(pfz_resolver *r, pfz_stack *stack, const pfz_deferred_callchain_record *chain);
+void pfz_stack_complete(pfz_resolver *r, pfz_stack *stack,
+                        const pfz_deferred_callchain_record *chain);
 
 /* files.c reads what a recording names, which may be anything. */
 
@@ -183,7 +184,8 @@ pfz_status pfz_read_whole(const char *path, pfz_buf *contents, pfz_error *error)
 const char *pfz_path_by_id(pfz_resolver *r, const char *folder, const pfz_binary_id *id,
                            const char *suffix);
 
-/* binaries.c, debug_files.c and kernel.c find an object's symbols, and prove that they are its own. */
+/* binaries.c, debug_files.c and kernel.c find an object's symbols, and prove that they are its own.
+ */
 
 void pfz_binary_load(pfz_resolver *r, pfz_binary *binary);
 void pfz_binary_load_elf(pfz_resolver *r, pfz_binary *binary);
@@ -191,7 +193,8 @@ void pfz_binary_free(pfz_binary *binary);
 pfz_binary_id pfz_recorded_id(pfz_resolver *r, const pfz_identity *recorded);
 bool pfz_is_recorded_here(const pfz_resolver *r);
 /* From a failure to read `path`. */
-void pfz_note_failure(pfz_resolver *r, pfz_object *object, const char *path, const pfz_error *error);
+void pfz_note_failure(pfz_resolver *r, pfz_object *object, const char *path,
+                      const pfz_error *error);
 
 /* The best file that has more than `binary`: a symbol table, or else source lines. */
 bool pfz_debug_file_open(pfz_resolver *r, const char *recorded_path, const pfz_file *binary,

@@ -75,7 +75,8 @@ static void push_callchain(builder *b, const pfz_sample *sample, bool without_us
 static const pfz_cfi_row *row_of(pfz_resolver *r, pfz_place *place, bool is_return)
 {
     if (!place->has_row && place->is_in_file)
-        place->row = pfz_cfi_row_at(&place->binary->cfi, place->object_address - is_return, &r->arena);
+        place->row =
+            pfz_cfi_row_at(&place->binary->cfi, place->object_address - is_return, &r->arena);
     place->has_row = true;
     return place->row;
 }
@@ -84,7 +85,8 @@ static const pfz_cfi_row *row_of(pfz_resolver *r, pfz_place *place, bool is_retu
 static uint16_t machine_at(builder *b, uint64_t address)
 {
     pfz_frame frame;
-    const pfz_place *place = b->r->machine ? NULL : pfz_frame_find(b->r, b->space, USER, address, false, &frame);
+    const pfz_place *place =
+        b->r->machine ? NULL : pfz_frame_find(b->r, b->space, USER, address, false, &frame);
     if (place)
         b->r->machine = place->binary->cfi.machine;
     return b->r->machine;
@@ -94,7 +96,8 @@ static void unwind(builder *b, const pfz_record *record)
 {
     pfz_unwinder u;
     pfz_frame innermost;
-    if (!pfz_unwind_start(&u, machine_at(b, record->sample->ip), record->sample, record->order) || !u.pc) {
+    if (!pfz_unwind_start(&u, machine_at(b, record->sample->ip), record->sample, record->order) ||
+        !u.pc) {
         b->stack->sample.not_unwound = true;
         return;
     }
@@ -121,7 +124,8 @@ static void unwind(builder *b, const pfz_record *record)
     }
 }
 
-/* On arm64, a function that makes no call leaves its caller in a register, and out of the callchain. */
+/* On arm64, a function that makes no call leaves its caller in a register, and out of the
+ * callchain. */
 static void insert_leaf_caller(builder *b, const pfz_record *record)
 {
     pfz_buf *frames = &b->stack->frames;
@@ -146,7 +150,8 @@ static void insert_leaf_caller(builder *b, const pfz_record *record)
 static bool is_off_cpu(const pfz_record *record)
 {
     const pfz_event *event = record->event;
-    return record->sample->raw.size && pfz_attr_get(event->attr, PFZ_ATTR_TYPE) == PFZ_TYPE_SOFTWARE &&
+    return record->sample->raw.size &&
+           pfz_attr_get(event->attr, PFZ_ATTR_TYPE) == PFZ_TYPE_SOFTWARE &&
            pfz_attr_get(event->attr, PFZ_ATTR_CONFIG) == SOFTWARE_BPF_OUTPUT &&
            strncmp(event->name, "offcpu-time", 11) == 0;
 }
@@ -155,7 +160,8 @@ static bool is_off_cpu(const pfz_record *record)
 static bool push_off_cpu(builder *b, const pfz_record *record)
 {
     pfz_resolved_sample *sample = &b->stack->sample;
-    pfz_cursor in = pfz_cursor_over(record->sample->raw.data, record->sample->raw.size, record->order);
+    pfz_cursor in =
+        pfz_cursor_over(record->sample->raw.data, record->sample->raw.size, record->order);
     int32_t first = (int32_t)pfz_take32(&in), second = (int32_t)pfz_take32(&in);
     uint64_t period = pfz_take64(&in), count = pfz_take64(&in);
     if (in.overrun || count > in.left / 8)
@@ -176,8 +182,8 @@ static void push_on_cpu(builder *b, const pfz_record *record)
 {
     const pfz_sample *sample = record->sample;
     bool calls_are_branches =
-        sample->branches.count &&
-        pfz_attr_get(record->event->attr, PFZ_ATTR_BRANCH_SAMPLE_TYPE) & PFZ_SAMPLE_BRANCH_CALL_STACK;
+        sample->branches.count && pfz_attr_get(record->event->attr, PFZ_ATTR_BRANCH_SAMPLE_TYPE) &
+                                      PFZ_SAMPLE_BRANCH_CALL_STACK;
     b->space = pfz_tracker_space(b->r, sample->pid);
     b->stack->repeats_ip = sample->fields & PFZ_SAMPLE_IP;
     if (sample->fields & PFZ_SAMPLE_IP)
@@ -208,12 +214,14 @@ void pfz_stack_build(pfz_resolver *r, pfz_stack *stack, const pfz_record *record
     if (!has_task)
         push_on_cpu(&b, record);
     has_task |= (sample->fields & PFZ_SAMPLE_TID) != 0;
-    stack->sample.comm = has_task ? pfz_tracker_comm(r, stack->sample.tid) : pfz_text(r, "[unknown]");
+    stack->sample.comm =
+        has_task ? pfz_tracker_comm(r, stack->sample.tid) : pfz_text(r, "[unknown]");
     if (!stack->is_deferred)
         pfz_stack_complete(r, stack, NULL);
 }
 
-void pfz_stack_complete(pfz_resolver *r, pfz_stack *stack, const pfz_deferred_callchain_record *chain)
+void pfz_stack_complete(pfz_resolver *r, pfz_stack *stack,
+                        const pfz_deferred_callchain_record *chain)
 {
     builder b = {r, stack, chain ? pfz_tracker_space(r, stack->sample.pid) : NULL,
                  stack->kept.misc & PFZ_RECORD_MISC_CPUMODE_MASK, USER};

@@ -24,7 +24,8 @@ static task *task_of(pfz_resolver *r, int32_t id)
     return pfz_intern_value(&r->tasks, &id, sizeof id);
 }
 
-static pfz_binary *add_binary(pfz_resolver *r, pfz_identity added, const char *path, const char *symbol)
+static pfz_binary *add_binary(pfz_resolver *r, pfz_identity added, const char *path,
+                              const char *symbol)
 {
     added.path = pfz_text(r, path);
     added.symbol = pfz_text(r, symbol);
@@ -67,7 +68,8 @@ static pfz_mapped range_of(uint64_t start, uint64_t size, uint64_t bias, pfz_bin
 
 static void map_in_kernel(pfz_resolver *r, const pfz_mmap_record *map)
 {
-    pfz_identity added = {.kind = PFZ_OBJECT_MODULE, .base = map->addr, .id = pfz_binary_id_of(map->build_id)};
+    pfz_identity added = {
+        .kind = PFZ_OBJECT_MODULE, .base = map->addr, .id = pfz_binary_id_of(map->build_id)};
     pfz_mapped range = range_of(map->addr, map->len, map->addr, NULL);
     if (strncmp(map->filename, PFZ_KERNEL_PATH, strlen(PFZ_KERNEL_PATH)) != 0) {
         range.binary = add_binary(r, added, map->filename, "");
@@ -98,7 +100,8 @@ static void map_in_process(pfz_resolver *r, const pfz_mmap_record *map)
     pfz_mapped added = range_of(map->addr, map->len, 0, NULL);
     task *process = task_of(r, map->pid);
     if (is_anonymous(map->filename)) {
-        added.binary = add_binary(r, (pfz_identity){.kind = PFZ_OBJECT_ANONYMOUS, .pid = map->pid}, "[anon]", "");
+        added.binary = add_binary(r, (pfz_identity){.kind = PFZ_OBJECT_ANONYMOUS, .pid = map->pid},
+                                  "[anon]", "");
     } else {
         /* Older kernels give the vdso's address as its offset. */
         bool is_vdso = strcmp(map->filename, "[vdso]") == 0;
@@ -118,8 +121,9 @@ static void map_generated_code(pfz_resolver *r, const pfz_ksymbol_record *symbol
 {
     pfz_mapped code = range_of(symbol->addr, symbol->len, symbol->addr, NULL);
     if (!(symbol->flags & KSYMBOL_UNREGISTER))
-        code.binary = add_binary(r, (pfz_identity){.kind = PFZ_OBJECT_KSYMBOL, .base = symbol->addr},
-                                 symbol->ksym_type == KSYMBOL_TYPE_BPF ? "[bpf]" : PFZ_KERNEL_PATH, symbol->name);
+        code.binary = add_binary(
+            r, (pfz_identity){.kind = PFZ_OBJECT_KSYMBOL, .base = symbol->addr},
+            symbol->ksym_type == KSYMBOL_TYPE_BPF ? "[bpf]" : PFZ_KERNEL_PATH, symbol->name);
     pfz_space_map(&r->pool, &r->kernel_space, code);
 }
 
@@ -175,7 +179,8 @@ static void fork_task(pfz_resolver *r, const pfz_task_record *fork, bool inherit
     if (!parent || !parent_process || !thread || !process || thread == parent)
         return;
     bool is_process = process != parent_process && process == thread;
-    const task child = {is_process && inherits_maps ? pfz_space_share(parent_process->space) : NULL, parent->name};
+    const task child = {is_process && inherits_maps ? pfz_space_share(parent_process->space) : NULL,
+                        parent->name};
     pfz_space_drop(&r->pool, &thread->space);
     *thread = child;
     count_thread(process, thread, true);

@@ -52,7 +52,8 @@ static pfz_status add_table(pfz_symbols *symbols, const pfz_elf *elf, uint32_t t
     if (!pfz_elf_section_of_type(elf, type, &table))
         return PFZ_OK;
     if (table.bytes.size != table.size)
-        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "a symbol table is outside the file");
+        return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
+                        "a symbol table is outside the file");
     if (!pfz_elf_section_at(elf, table.link, &names) || names.type != PFZ_SHT_STRTAB ||
         names.bytes.size != names.size)
         return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
@@ -62,7 +63,8 @@ static pfz_status add_table(pfz_symbols *symbols, const pfz_elf *elf, uint32_t t
     size_t placed = elf->is_relocatable ? first_code_section(elf) : 0;
     pfz_elf_symbol symbol;
     for (size_t i = 0; pfz_elf_symbol_at(elf, table.bytes, i, &symbol); i++) {
-        const char *name = symbol.name < names.size ? (const char *)names.bytes.data + symbol.name : "";
+        const char *name =
+            symbol.name < names.size ? (const char *)names.bytes.data + symbol.name : "";
         pfz_symbol_entry entry = {.name = names_at + symbol.name};
         if (*name && (!elf->is_relocatable || symbol.section == placed) &&
             read_symbol(elf, &symbol, name, &entry))
@@ -89,7 +91,8 @@ void pfz_symbols_add_segments(pfz_symbols *symbols, const pfz_elf *elf)
     }
     /* The files of `perf inject --jit` have sections alone. */
     bool has_none = symbols->segments.size == 0 && !elf->is_relocatable;
-    for (size_t i = 0; has_none && i < PFZ_ELF_MAX_SEGMENTS && pfz_elf_section_at(elf, i, &code); i++) {
+    for (size_t i = 0; has_none && i < PFZ_ELF_MAX_SEGMENTS && pfz_elf_section_at(elf, i, &code);
+         i++) {
         if (code.flags & PFZ_SHF_EXECINSTR)
             pfz_buf_append(&symbols->segments, &(pfz_segment){code.offset, code.size, code.address},
                            sizeof(pfz_segment));

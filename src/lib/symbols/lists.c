@@ -87,20 +87,21 @@ static pfz_status parse_jit_map(pfz_symbols *symbols, pfz_span text, pfz_error *
     return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "no line is \"ADDRESS SIZE NAME\"");
 }
 
-static pfz_status from_text(pfz_span text, pfz_status (*parse)(pfz_symbols *, pfz_span, pfz_error *),
+static pfz_status from_text(pfz_span text,
+                            pfz_status (*parse)(pfz_symbols *, pfz_span, pfz_error *),
                             pfz_symbols **symbols, pfz_error *error)
 {
     *symbols = pfz_symbols_new();
     if (!*symbols)
         return pfz_fail_no_memory(error);
-    pfz_status status =
-        pfz_is_utf16(text)
-            ? pfz_fail(error, PFZ_ERR_INVALID, 0, "the text is UTF-16; save it as UTF-8")
-            : parse(*symbols, text, error);
+    pfz_status status = pfz_is_utf16(text) ? pfz_fail(error, PFZ_ERR_INVALID, 0,
+                                                      "the text is UTF-16; save it as UTF-8")
+                                           : parse(*symbols, text, error);
     return pfz_symbols_finish(symbols, status, error);
 }
 
-/* Nothing tells the size of the last symbol of the kernel or a module: it gets a page, and the rest of the next. */
+/* Nothing tells the size of the last symbol of the kernel or a module: it gets a page, and the rest
+ * of the next. */
 static void end_last_symbols(pfz_symbols *symbols)
 {
     pfz_symbol_entry *entries = (void *)symbols->entries.data;

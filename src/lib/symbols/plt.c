@@ -1,4 +1,5 @@
-/* Names each stub of a procedure linkage table by the relocation of the slot that it jumps through. */
+/* Names each stub of a procedure linkage table by the relocation of the slot that it jumps through.
+ */
 #include "lib/base/bytes.h"
 #include "lib/base/error.h"
 #include "lib/symbols/table.h"

@@ -36,7 +36,8 @@ typedef struct pfz_symbol_range {
 /* The function that holds the address. Among aliases, it chooses as perf does. */
 bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol_range *symbol);
 /* Its names among which only their spelling has chosen, in their file's order. Gives how many. */
-size_t pfz_symbols_aliases(const pfz_symbols *symbols, const pfz_symbol_range *symbol, const char **names, size_t room);
+size_t pfz_symbols_aliases(const pfz_symbols *symbols, const pfz_symbol_range *symbol,
+                           const char **names, size_t room);
 /* The lowest symbol of a module ("" for none) that has this name, or any name for NULL. */
 bool pfz_symbols_first(const pfz_symbols *symbols, const char *module, const char *name,
                        pfz_symbol_range *symbol);

@@ -56,8 +56,9 @@ static uint64_t rank_of(const pfz_symbols *table, const pfz_symbol_entry *entry,
     uint64_t underscores = 0;
     while (underscores < 15 && name[underscores] == '_')
         underscores++;
-    return PFZ_BIT(49) | (uint64_t)!entry->is_label << 48 | (uint64_t)entry->binding << STRENGTH_SHIFT |
-           (15 - underscores) << 42 | (uint64_t)strnlen(name, 1023) << 32 | (UINT32_MAX - position);
+    return PFZ_BIT(49) | (uint64_t)!entry->is_label << 48 |
+           (uint64_t)entry->binding << STRENGTH_SHIFT | (15 - underscores) << 42 |
+           (uint64_t)strnlen(name, 1023) << 32 | (UINT32_MAX - position);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -114,8 +115,9 @@ const pfz_binary_id *pfz_symbols_binary_id(const pfz_symbols *symbols)
 static pfz_symbol_range symbol_of(const pfz_symbols *symbols, const pfz_symbol_entry *entry)
 {
     const char *strings = symbols->strings.data;
-    return (pfz_symbol_range){strings + entry->name, strings + entry->module, entry->start, entry->end,
- (size_t)(entry - (const pfz_symbol_entry *)(const void *)symbols->entries.data)};
+    return (pfz_symbol_range){
+        strings + entry->name, strings + entry->module, entry->start, entry->end,
+        (size_t)(entry - (const pfz_symbol_entry *)(const void *)symbols->entries.data)};
 }
 
 bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol_range *symbol)
@@ -138,11 +140,14 @@ bool pfz_symbols_find(const pfz_symbols *symbols, uint64_t address, pfz_symbol_r
     return address < entry->end && symbol->name[0];
 }
 
-size_t pfz_symbols_aliases(const pfz_symbols *symbols, const pfz_symbol_range *symbol, const char **names, size_t room)
+size_t pfz_symbols_aliases(const pfz_symbols *symbols, const pfz_symbol_range *symbol,
+                           const char **names, size_t room)
 {
     size_t count;
-    const pfz_symbol_entry *entries = entries_of(symbols, &count), *chosen = &entries[symbol->entry];
-    for (count = 0; count < room && count <= symbol->entry && chosen->rank >> STRENGTH_SHIFT; count++) {
+    const pfz_symbol_entry *entries = entries_of(symbols, &count),
+                           *chosen = &entries[symbol->entry];
+    for (count = 0; count < room && count <= symbol->entry && chosen->rank >> STRENGTH_SHIFT;
+         count++) {
         const pfz_symbol_entry *alias = chosen - count;
         if (alias->start != chosen->start || (alias->rank ^ chosen->rank) >> STRENGTH_SHIFT)
             break;

@@ -98,6 +98,7 @@ static inline bool pfz_unwind_load(const pfz_unwinder *u, uint64_t address, uint
 }
 
 /* `first` is on the stack at the start. */
-bool pfz_unwind_evaluate(const pfz_unwinder *u, pfz_bytes expression, uint64_t first, uint64_t *value);
+bool pfz_unwind_evaluate(const pfz_unwinder *u, pfz_bytes expression, uint64_t first,
+                         uint64_t *value);
 
 #endif

@@ -19,9 +19,9 @@ static uint64_t take_encoded(pfz_cursor *in, uint8_t encoding, unsigned word_siz
         pfz_take(in, UINT64_MAX);
         return 0;
     }
-    uint64_t value = format == 1 ? pfz_take_leb128(in, encoding & PE_SIGNED)
-                                 : pfz_take_number(in, format ? sizes[format] : word_size,
-                                                   encoding & PE_SIGNED);
+    uint64_t value =
+        format == 1 ? pfz_take_leb128(in, encoding & PE_SIGNED)
+                    : pfz_take_number(in, format ? sizes[format] : word_size, encoding & PE_SIGNED);
     return (value + (base ? here : 0)) & pfz_low_bits(8 * word_size);
 }
 
@@ -111,7 +111,8 @@ static pfz_bytes find_by_header(const pfz_elf *elf, uint64_t *address)
 static int compare_functions(const void *left, const void *right)
 {
     const pfz_cfi_function *a = left, *b = right;
-    return a->start != b->start ? (a->start > b->start ? 1 : -1) : (a->fde > b->fde) - (a->fde < b->fde);
+    return a->start != b->start ? (a->start > b->start ? 1 : -1)
+                                : (a->fde > b->fde) - (a->fde < b->fde);
 }
 
 bool pfz_cfi_read(pfz_cfi *cfi, const pfz_elf *elf)
@@ -130,12 +131,13 @@ bool pfz_cfi_read(pfz_cfi *cfi, const pfz_elf *elf)
         if (!entry.left)
             break;
         if (read_fde(cfi, entry, &fde))
-            pfz_buf_append(&cfi->functions, &(pfz_cfi_function){fde.start, offset}, sizeof(pfz_cfi_function));
+            pfz_buf_append(&cfi->functions, &(pfz_cfi_function){fde.start, offset},
+                           sizeof(pfz_cfi_function));
         offset = (size_t)(entry.at - (const uint8_t *)cfi->bytes.data) + entry.left;
     }
     if (cfi->functions.size)
-        qsort(cfi->functions.data, cfi->functions.size / sizeof(pfz_cfi_function), sizeof(pfz_cfi_function),
-              compare_functions);
+        qsort(cfi->functions.data, cfi->functions.size / sizeof(pfz_cfi_function),
+              sizeof(pfz_cfi_function), compare_functions);
     return !cfi->bytes.failed && !cfi->functions.failed;
 }
 

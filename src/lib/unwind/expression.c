@@ -72,7 +72,8 @@ static bool operate(const pfz_unwinder *u, pfz_cursor *in, uint64_t *stack, size
     return true;
 }
 
-bool pfz_unwind_evaluate(const pfz_unwinder *u, pfz_bytes expression, uint64_t first, uint64_t *value)
+bool pfz_unwind_evaluate(const pfz_unwinder *u, pfz_bytes expression, uint64_t first,
+                         uint64_t *value)
 {
     /* The 0 lets an expression drop all that it was given. */
     uint64_t stack[DEEPEST] = {0, first};

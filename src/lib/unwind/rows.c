@@ -192,7 +192,8 @@ const pfz_cfi_row *pfz_cfi_row_at(const pfz_cfi *cfi, uint64_t address, pfz_aren
     }
     pfz_cfi_row *row = pfz_arena_alloc(arena, 1, sizeof *row + count * sizeof(pfz_rule));
     if (row) {
-        *row = (pfz_cfi_row){run.now.cfa, cfi->machine, (uint8_t)fde.return_column, fde.is_signal, count};
+        *row = (pfz_cfi_row){run.now.cfa, cfi->machine, (uint8_t)fde.return_column, fde.is_signal,
+                             count};
         memcpy(row->rules, run.now.rules, count * sizeof(pfz_rule));
     }
     return row;

@@ -72,7 +72,8 @@ static bool follow(const pfz_unwinder *u, const pfz_rule *rule, uint64_t cfa, ui
         return pfz_unwind_evaluate(u, rule->expression, cfa, &address) &&
                pfz_unwind_load(u, address, value);
     case PFZ_RULE_AT_OFFSET:
-        /* Compilers do not tell when an epilogue has popped a register, which then has its value. */
+        /* Compilers do not tell when an epilogue has popped a register, which then has its value.
+         */
         if (address < u->stack_start && u->steps == 0)
             return pfz_unwind_register(u, rule->target, value);
         return pfz_unwind_load(u, address, value);

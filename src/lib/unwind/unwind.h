@@ -1,4 +1,5 @@
-/* Finds a sample's callers from its registers, its copy of the stack, and each binary's .eh_frame. */
+/* Finds a sample's callers from its registers, its copy of the stack, and each binary's .eh_frame.
+ */
 #ifndef PFZ_UNWIND_UNWIND_H
 #define PFZ_UNWIND_UNWIND_H
 

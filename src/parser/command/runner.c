@@ -19,7 +19,7 @@ enum {
 runner runner_start(const blackbox_options *options, board *shared, const char *scratch)
 {
     return (runner){options, shared, subject_new(options->argv, scratch, options->memory_bytes),
-                   mutator_new(NULL)};
+                    mutator_new(NULL)};
 }
 
 void runner_finish(runner *self)

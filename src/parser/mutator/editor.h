@@ -103,6 +103,25 @@ pfz_bytes feature_import(editor *ed, model *source, const model_feature *feature
 void features_follow_events(editor *ed);
 pfz_bytes tracing_data_make(editor *ed);
 
+/* tracepoints.c */
+
+typedef struct field_form {
+    const char *declaration;
+    unsigned size;
+    bool is_signed;
+} field_form;
+
+typedef struct known_tracepoint {
+    uint8_t topic;
+    const char *system, *name;
+    field_form fields[8]; /* the last has no size */
+} known_tracepoint;
+
+/* NULL for any other id. */
+const known_tracepoint *tracepoint_known(uint64_t id);
+/* For a known one. */
+pfz_bytes tracepoint_raw(editor *ed, uint64_t id);
+
 /* generate.c: fills an empty model. */
 void generate_file(editor *ed, size_t size_hint);
 

@@ -45,11 +45,12 @@ static void add_profile(editor *ed, size_t count)
 
 static void add_counts(editor *ed, size_t rounds)
 {
-    static const int16_t any_cpu = -1;
+    /* Older perf takes a count's CPU for an index into this map, and newer for a number. */
+    static const int16_t first_cpu = 0;
     static const pfz_thread_map_entry thread = {FIRST_PID, "demo"};
     static const pfz_stat_term aggregate_globally = {0, 1};
     append(ed, PFZ_RECORD_THREAD_MAP, 0, &(pfz_thread_map_record){1, &thread});
-    append(ed, PFZ_RECORD_CPU_MAP, 0, &(pfz_cpu_map){PFZ_CPU_MAP_LIST, 1, &any_cpu});
+    append(ed, PFZ_RECORD_CPU_MAP, 0, &(pfz_cpu_map){PFZ_CPU_MAP_LIST, 1, &first_cpu});
     append(ed, PFZ_RECORD_STAT_CONFIG, 0, &(pfz_stat_config_record){1, &aggregate_globally});
     for (size_t round = 1; round <= rounds; round++) {
         pfz_stat_record counts = {.time_enabled = round, .time_running = round};

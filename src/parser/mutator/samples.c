@@ -7,7 +7,8 @@ void read_values_fill(editor *ed, const model_event *event, pfz_read_values *val
     size_t count = group ? value_count(ed) : 1;
     pfz_counter *counters = model_alloc(ed->file, count, sizeof *counters);
     for (size_t i = 0; i < count; i++) {
-        counters[i].value = value_number(ed, "value", 8);
+        /* A real count never falls. */
+        counters[i].value = ed->wild ? value_number(ed, "value", 8) : ed->clock;
         counters[i].id = ed->wild ? value_number(ed, "id", 8) : value_event_id(ed, event);
         counters[i].lost = value_number(ed, "lost", 8);
     }
@@ -71,6 +72,8 @@ static void fill_regs(editor *ed, uint64_t mask, pfz_regs *regs)
 static pfz_bytes draw_raw(editor *ed, const pfz_attr *attr)
 {
     bool is_tracepoint = pfz_attr_get(attr, PFZ_ATTR_TYPE) == PFZ_TYPE_TRACEPOINT;
+    if (is_tracepoint && tracepoint_known(pfz_attr_get(attr, PFZ_ATTR_CONFIG)))
+        return tracepoint_raw(ed, pfz_attr_get(attr, PFZ_ATTR_CONFIG));
     size_t size = 4 + 8 * (is_tracepoint ? 8 : value_count(ed));
     pfz_bytes raw = value_bytes(
         ed, ed->wild && pfz_rng_one_in(ed->rng, 4) ? pfz_rng_below(ed->rng, size) : size);

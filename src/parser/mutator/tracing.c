@@ -3,12 +3,6 @@
 
 #include <inttypes.h>
 
-typedef struct field_form {
-    const char *declaration;
-    unsigned size;
-    bool is_signed;
-} field_form;
-
 static const field_form common_fields[] = {
     {"unsigned short common_type", 2},
     {"unsigned char common_flags", 1},
@@ -50,16 +44,22 @@ static void put_text(editor *ed, pfz_buf *out, pfz_buf *text)
 static void put_format(editor *ed, pfz_buf *out, pfz_buf *text, uint64_t id)
 {
     uint64_t offset = 0;
-    pfz_buf_printf(text, "name: demo%" PRIu64 "\nID: %" PRIu64 "\nformat:\n", id, id);
+    const known_tracepoint *known = tracepoint_known(id);
+    if (known)
+        pfz_buf_printf(text, "name: %s\n", known->name);
+    else
+        pfz_buf_printf(text, "name: demo%" PRIu64 "\n", id);
+    pfz_buf_printf(text, "ID: %" PRIu64 "\nformat:\n", id);
     for (size_t i = 0; i < PFZ_COUNT(common_fields); i++)
         put_field(ed, text, &common_fields[i], &offset);
     pfz_buf_putc(text, '\n');
-    put_field(ed, text, &own_fields[0], &offset);
-    for (size_t i = 1; i < PFZ_COUNT(own_fields); i++) {
-        if (pfz_rng_one_in(ed->rng, 4))
+    for (size_t i = 0; known && known->fields[i].size; i++)
+        put_field(ed, text, &known->fields[i], &offset);
+    for (size_t i = 0; !known && i < PFZ_COUNT(own_fields); i++) {
+        if (i == 0 || pfz_rng_one_in(ed->rng, 4))
             put_field(ed, text, &own_fields[i], &offset);
     }
-    pfz_buf_puts(text, "\nprint fmt: \"pid=%d\", REC->pid\n");
+    pfz_buf_printf(text, "\nprint fmt: \"pid=%%d\", REC->%spid\n", known ? "common_" : "");
     put_text(ed, out, text);
 }
 
@@ -80,11 +80,13 @@ static void put_systems(editor *ed, pfz_buf *out, pfz_buf *text)
     pfz_buf_put32(out, unnamed, file->order);
     if (unnamed)
         put_format(ed, out, text, ids[--count]);
-    pfz_buf_put32(out, 1, file->order);
-    pfz_buf_append(out, "demo", sizeof "demo");
     pfz_buf_put32(out, count, file->order);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        const char *system = tracepoint_known(ids[i]) ? tracepoint_known(ids[i])->system : "demo";
+        pfz_buf_append(out, system, strlen(system) + 1);
+        pfz_buf_put32(out, 1, file->order);
         put_format(ed, out, text, ids[i]);
+    }
 }
 
 pfz_bytes tracing_data_make(editor *ed)
