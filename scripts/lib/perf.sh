@@ -7,10 +7,11 @@ source "$ROOT/scripts/lib/debian.sh"
 # perf reads unaligned records on purpose, and its lists and trees compute with null pointers.
 PERF_SANITIZERS=('-fsanitize=address,undefined' '-fno-sanitize=alignment,null,object-size,pointer-overflow')
 
-# Prints the folder of Debian's newest source, of which it unpacks what perf needs.
-newest_perf_tree() {
+# perf_tree RELEASE|newest: prints the folder of Debian's source, of which it unpacks what perf needs.
+perf_tree() {
     local archive tree
-    archive=$(debian_source newest) || exit
+    install_packages xz-utils
+    archive=$(debian_source "$1") || exit
     tree=$CACHE/perf/$(basename "$archive" .tar.xz)
     if [[ ! -d $tree ]]; then
         say "unpacking $archive"
@@ -22,8 +23,17 @@ newest_perf_tree() {
     echo "$tree"
 }
 
-# build_perf TREE FOLDER: leaves the ordinary command in FOLDER/perf.
+# perf_folder TREE: where it is built.
+perf_folder() {
+    echo "$CACHE/perf/build-$(sha256sum <<<"$1" | cut -c 1-12)"
+}
+
+# build_perf TREE: leaves the ordinary command in its folder.
 build_perf() {
+    set -- "$1" "$(perf_folder "$1")"
+    [[ $1$2 != *[[:space:]:]* ]] || die "perf cannot be built from '$1' or in '$2': its Makefile takes no space or colon"
+    install_packages make flex bison pkgconf binutils libelf-dev libtraceevent-dev libzstd-dev zlib1g-dev liblzma-dev
+    mkdir -p "$2"
     # A function that is not inlined can title a finding. clang 14's ASan dies at random in a position-independent program.
     local flags=(-O1 -gdwarf-4 -gline-tables-only -w -U_FORTIFY_SOURCE -fno-inline-functions -fno-optimize-sibling-calls -fno-pie
         "${PERF_SANITIZERS[@]}" '-fsanitize-coverage=inline-8bit-counters,pc-table'
@@ -32,12 +42,13 @@ build_perf() {
         LIBNUMA LIBAUDIT LIBCRYPTO LIBCAP BABELTRACE2 LIBBABELTRACE DEMANGLE SDT RUST SHELLCHECK PERF_READ_VDSO32 PERF_READ_VDSOX32)
     without=("${without[@]/#/NO_}")
     [[ -x $2/perf ]] || say "building perf in $2; the first time takes about 4 minutes on 2 cores"
-    cp -p "$ROOT/fuzz/perf/measured-files.txt" "$2"
+    cp "$ROOT/fuzz/perf/measured-files.txt" "$2"
     if ! (
         unset CFLAGS MAKEFLAGS
+        flock 9
         LDFLAGS=-no-pie make -C "$1/tools/perf" -f Makefile.perf -j "$(nproc)" O="$2" CC=clang \
             WERROR=0 DEBUG=1 BUILD_BPF_SKEL=0 "${without[@]/%/=1}" EXTRA_CFLAGS="${flags[*]}" "$2/perf"
-    ) >"$2/build.log" 2>&1; then
+    ) >"$2/build.log" 2>&1 9>"$2/build.lock"; then
         tail -n 30 "$2/build.log" >&2
         die "perf did not build; the log is $2/build.log"
     fi

@@ -10,7 +10,7 @@ blocks() {
 shortened() {
     sed -E '/--module .* --first/s/$/ --no-schedules --seed 1/; /--module .* --first/b
         s/(data fuzz) --time [0-9]+/\1 --runs 140/; s/(--time |-max_total_time=|afl-fuzz -V )[0-9]+/\11/; s|^scripts/quickstart|& --time 1|
-        s,^(scripts/(test|soak|bench-[a-z]+|fuzz-corpus))( .*|$),\1 --help,' <<<"$1"
+        s,^(scripts/(test|soak|bench-[a-z]+|fuzz-corpus|fuzz-perf))( .*|$),\1 --help,' <<<"$1"
 }
 
 run_command() {

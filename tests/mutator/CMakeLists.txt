@@ -6,6 +6,7 @@ pfz_script_test(verdicts core)
 if(TARGET afl-mutator)
   pfz_script_test(engines tools)
   pfz_script_test(foreign tools)
+  pfz_script_test(in_perf tools)
 endif()
 
 # Each harness replays its seeds, and every input that ever broke the code under it.

@@ -55,6 +55,20 @@ grep -qE '^workload;.*;main;(descend;turn_(left|right);){3}descend;spin [0-9]+$'
 export_to_stdout --json - <calls.data
 expect_equal "$(jq -s 'map(.period) | add' stdout)" "$total"
 
+# The manual's example, against the same report.
+awk '/^```/ { shown = /^```c$/ && ++blocks == 2; next } shown' "$SOURCE_DIR/docs/library.md" >hottest.c
+(($(wc -l <hottest.c) < 60)) || fail "the example has grown"
+sanitize=()
+! nm "$BUILD_DIR/libperfuzz.a" | grep __asan >/dev/null || sanitize=(clang '-fsanitize=address,undefined')
+"${sanitize[@]:-cc}" -Wall -Wextra -Werror -I "$SOURCE_DIR/include" hottest.c "$BUILD_DIR/libperfuzz.a" -o hottest
+expect_exit 0 ./hottest calls.data
+expect_equal "$(awk 'NR == 1 { print $2, $3 }' stdout)" "$(reported calls.data period | awk '$1 == "spin" { print $2, $1 }')"
+
+# With -c, samples have no period of their own.
+record counted.data -e cpu-clock:u -c 300000
+expect_exit 0 "$PERFUZZ" data stats --json counted.data
+expect_equal "$(jq '.events[0] | .period / .samples' stdout)" 300000
+
 # Each counter of a group sample is a column, and folded stacks take one.
 record group.data -g -e '{cpu-clock:u,task-clock:u}:S' --no-inherit
 for event in cpu-clock task-clock; do
