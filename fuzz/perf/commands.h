@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    PERF_MOST_WORDS = 32
+    PERF_MOST_WORDS = 32,
+    /* Kept of each failure, as the first may fail only in the harness. */
+    PERF_INPUTS_OF_A_PLACE = 3,
 };
 
 /* ROOT is a folder of small files that stand in for the machine's own, which are slow to load. */

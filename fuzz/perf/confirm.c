@@ -9,6 +9,7 @@
 #include "common/os/verdict.h"
 #include "parser/command/runner.h"
 #include "perf/commands.h"
+#include "perf/confine.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,16 +27,7 @@ typedef struct job {
     board *shared;
 } job;
 
-static uint64_t count_of(const job *self, const char *name)
-{
-    struct stat info = {0};
-    char *path = xprintf("%s/%.*s.count", self->candidates, (int)strcspn(name, "."), name);
-    stat(path, &info);
-    free(path);
-    return (uint64_t)PFZ_MAX(info.st_size, 1);
-}
-
-static void confirm(const job *self, const char *name, pfz_span input)
+static outcome_kind confirm(const job *self, pfz_span input, uint64_t count)
 {
     static perf_command command;
     perf_command_make(&command, perf_command_index(input.data, input.size), self->perf, self->symfs,
@@ -47,28 +39,50 @@ static void confirm(const job *self, const char *name, pfz_span input)
     /* With no input perf only starts, which tells how long to wait for it. */
     runner_run(&runs, pfz_span_of(""));
     outcome result = runner_run(&runs, input);
-    self->shared->outcomes[result.kind]++;
     if (outcome_is_finding(result.kind))
-        runner_take_findings(&runs, input, &result, count_of(self, name));
+        runner_take_findings(&runs, input, &result, count);
     runner_finish(&runs);
     free(scratch);
+    return result.kind;
+}
+
+/* A place's files go only once it is judged, so a run that is stopped leaves them to the next. */
+static void judge(const job *self, const char *place, uint64_t count)
+{
+    outcome_kind kind = OUTCOME_REJECTED;
+    for (int i = 0;
+         i < PERF_INPUTS_OF_A_PLACE && (kind == OUTCOME_REJECTED || kind == OUTCOME_ACCEPTED);
+         i++) {
+        char *path = xprintf("%s.%d.data", place, i);
+        pfz_buf input = {0};
+        if (signals_stop_requested())
+            kind = OUTCOME_INTERRUPTED;
+        else if (file_read(path, MOST_INPUT, &input, NULL) == PFZ_OK)
+            kind = confirm(self, pfz_span_of_buf(&input), count);
+        pfz_buf_free(&input);
+        free(path);
+    }
+    self->shared->outcomes[kind]++;
+    for (int i = 0;
+         i <= PERF_INPUTS_OF_A_PLACE && kind != OUTCOME_INTERRUPTED && !self->shared->failed; i++) {
+        char *path = i < PERF_INPUTS_OF_A_PLACE ? xprintf("%s.%d.data", place, i)
+                                                : xprintf("%s.count", place);
+        unlink(path);
+        free(path);
+    }
 }
 
 static void work(const job *self)
 {
     board *shared = self->shared;
     for (uint64_t next; (next = shared->runs_begun++) < self->names.count && !shared->failed;) {
-        const char *name = self->names.names[next];
-        char *path = xprintf("%s/%s", self->candidates, name);
-        pfz_buf input = {0};
-        pfz_error error;
-        if (signals_stop_requested())
-            shared->unjudged += strstr(name, ".data") != NULL;
-        else if (strstr(name, ".data") && file_read(path, MOST_INPUT, &input, &error) != PFZ_OK)
-            board_fail(shared, &error);
-        else if (strstr(name, ".data"))
-            confirm(self, name, pfz_span_of_buf(&input));
-        pfz_buf_free(&input);
+        char *path = xprintf("%s/%s", self->candidates, self->names.names[next]),
+             *ending = strrchr(path, '.');
+        struct stat info;
+        if (ending && strcmp(ending, ".count") == 0 && stat(path, &info) == 0) {
+            *ending = '\0';
+            judge(self, path, (uint64_t)info.st_size);
+        }
         free(path);
     }
 }
@@ -109,6 +123,10 @@ int main(int argc, char **argv)
     if (argc != 6 || !pfz_parse_uint(pfz_span_of(argv[5]), &jobs)) {
         fputs("Usage: confirm-perf PERF SYMFS CANDIDATES OUT JOBS\n", stderr);
         return 2;
+    }
+    if (!confine(true)) {
+        perror("confirm-perf: cannot confine perf");
+        return VERDICT_UNTESTED;
     }
     pfz_error error;
     job self = {argv[1], argv[2], argv[3], argv[4], .shared = board_new()};

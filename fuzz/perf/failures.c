@@ -3,6 +3,7 @@
  * Notes a failure without a word, and as quickly as it can. Its input is only a candidate until the
  * ordinary perf has failed on it too.
  */
+#include "perf/commands.h"
 #include "perf/harness.h"
 
 #include <execinfo.h>
@@ -81,11 +82,43 @@ static void write_and_close(int fd, const void *data, size_t size)
     close(fd);
 }
 
-/* PLACE.data is its first input, and the size of PLACE.count how often it has come. */
+static off_t times_noted(uint64_t place)
+{
+    int fd = open_candidate(place, ".count", 0);
+    off_t count = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    close(fd);
+    return count;
+}
+
+/* The size of PLACE.count is how often it has come, and PLACE.N.data are its first inputs. */
+static void note_input(uint64_t place, const uint8_t *data, size_t size)
+{
+    char ending[16];
+    off_t count = times_noted(place);
+    snprintf(ending, sizeof ending, ".%d.data", (int)PFZ_MIN(count, PERF_INPUTS_OF_A_PLACE));
+    if (count < PERF_INPUTS_OF_A_PLACE)
+        write_and_close(open_candidate(place, ending, O_CREAT | O_EXCL), data, size);
+    write_and_close(open_candidate(place, ".count", O_CREAT | O_APPEND), "", 1);
+}
+
 static void note(uint64_t place)
 {
-    write_and_close(open_candidate(place, ".data", O_CREAT | O_EXCL), input, input_size);
-    write_and_close(open_candidate(place, ".count", O_CREAT | O_APPEND), "", 1);
+    note_input(place, input, input_size);
+}
+
+void failures_note_silent(const uint8_t *data, size_t size, size_t command)
+{
+    note_input(command, data, size);
+}
+
+/* The lowest address stands for a recursion, wherever in it the stack has ended. */
+static uint64_t lowest_of_recursion(void)
+{
+    void *frames[MOST_FRAMES];
+    uintptr_t lowest = UINTPTR_MAX;
+    for (int i = backtrace(frames, MOST_FRAMES); i-- > MOST_FRAMES / 4;)
+        lowest = PFZ_MIN(lowest, (uintptr_t)frames[i]);
+    return lowest;
 }
 
 void __asan_on_error(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -93,7 +126,7 @@ void __asan_on_error(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,c
     if (!input)
         return;
     const char *kind = __asan_get_report_description();
-    note(hash_frames(kind, strcmp(kind, "stack-overflow") == 0 ? 0 : 2, false));
+    note(strcmp(kind, "stack-overflow") == 0 ? lowest_of_recursion() : hash_frames(kind, 2, false));
     _exit(0);
 }
 
@@ -117,8 +150,7 @@ static void on_timer(int number)
 {
     (void)number;
     uint64_t place = hash_frames("hang", HANG_FRAMES, true);
-    int known = open_candidate(place, ".data", 0);
-    if (is_slow || known >= 0) {
+    if (is_slow || times_noted(place) >= PERF_INPUTS_OF_A_PLACE) {
         note(place);
         _exit(0);
     }

@@ -20,12 +20,14 @@ void worker_run(const uint8_t *data, size_t size);
 /* One byte for each edge. */
 uint8_t *worker_counters(size_t *count);
 
-/* failures.c: in the worker. Each kind of failure in each place leaves its first input. */
+/* failures.c: in the worker. Each kind of failure in each place leaves its first inputs. */
 
 void failures_start(const char *folder);
 /* Between these two, perf is at work on that input. */
 void failures_watch(const uint8_t *data, size_t size);
 /* False if the input was so slow that it is better not kept. */
 bool failures_unwatch(void);
+/* In the engine, for a worker that slept or died without a word, and so in no known place. */
+void failures_note_silent(const uint8_t *data, size_t size, size_t command);
 
 #endif

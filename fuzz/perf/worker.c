@@ -2,12 +2,11 @@
 /* Calls perf's main again and again. Before each call, perf's variables are as they were at first.
  */
 #include "perf/commands.h"
+#include "perf/confine.h"
 #include "perf/harness.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -16,7 +15,6 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,27 +98,6 @@ int perf_atexit(void (*function)(void))
     return 0;
 }
 
-/* Whatever a file makes perf do, it reaches neither this kernel's perf interface nor a program. */
-static void confine(void)
-{
-#define REFUSE(call)                                       \
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), \
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)
-    struct sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        REFUSE(perf_event_open),
-        REFUSE(bpf),
-        REFUSE(clone),
-        REFUSE(execve),
-        REFUSE(socket),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){PFZ_COUNT(code), code}) !=
-            0)
-        give_up("cannot confine perf");
-}
-
 static bool run_once(size_t size)
 {
     static perf_command command;
@@ -149,7 +126,8 @@ static _Noreturn void serve(int engine)
     setenv("SYSFS_PATH", root, 1);
     setenv("PROCFS_PATH", root, 1);
     dup2(engine, ENGINE_FD);
-    confine();
+    if (!confine(false))
+        give_up("cannot confine perf");
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(nowhere, fd);
     struct rusage usage = {0};
@@ -194,7 +172,8 @@ static void start_worker(void)
     to_worker = ends[0];
 }
 
-static void stop_worker(void)
+/* Gives its status. */
+static int stop_worker(void)
 {
     int status = 0;
     kill(worker, SIGKILL);
@@ -204,6 +183,7 @@ static void stop_worker(void)
         _exit(125);
     close(to_worker);
     worker = 0;
+    return status;
 }
 
 void worker_run(const uint8_t *bytes, size_t size)
@@ -227,8 +207,9 @@ void worker_run(const uint8_t *bytes, size_t size)
         copy(edges.own, edges.copy, edges.size);
         copy(lines.own, lines.copy, lines.size);
     }
-    if (!answer[1])
-        stop_worker();
+    int status = answer[1] ? 0 : stop_worker();
+    if (ready <= 0 || (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL))
+        failures_note_silent(bytes, size, perf_command_index(bytes, size));
 }
 
 uint8_t *worker_counters(size_t *count)

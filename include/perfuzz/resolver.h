@@ -35,7 +35,7 @@ typedef enum pfz_object_problem {
     PFZ_PROBLEM_MISSING = 1,
     PFZ_PROBLEM_STRIPPED = 2, /* only what it exports has a name */
     PFZ_PROBLEM_OTHER_BUILD = 3,
-    PFZ_PROBLEM_UNPROVEN = 4, /* no build id is recorded, and it may have changed since */
+    PFZ_PROBLEM_UNPROVEN = 4, /* it may be another file by now, and no build id tells */
     PFZ_PROBLEM_UNREADABLE = 5,
 } pfz_object_problem;
 
@@ -45,7 +45,7 @@ typedef struct pfz_object {
     pfz_object_kind kind;
     const char *path;   /* as recorded, or such as "[kernel.kallsyms]" and "[anon]" */
     pfz_bytes build_id; /* as recorded */
-    const char *file;   /* the ELF file to look for source lines in, or NULL */
+    const char *file;   /* the ELF file that has its source lines, or NULL */
     pfz_object_problem problem;
     const char *problem_path;  /* with a problem: the file that was tried */
     const char *problem_cause; /* with PFZ_PROBLEM_UNREADABLE: one printable line */
@@ -75,6 +75,8 @@ typedef struct pfz_frame {
     uint64_t object_address;  /* as the object's symbols and a disassembler have it */
     size_t place;   /* from 0; the same for the same object, offset and is_return in any process */
     bool is_return; /* it follows a call, so its symbol and its line are those of the byte before */
+    uint8_t cpumode;      /* PFZ_RECORD_MISC_USER, PFZ_RECORD_MISC_KERNEL and so on */
+    uint64_t reserved[2]; /* zero. The size of a frame never changes */
 } pfz_frame;
 
 /* Later versions add members at the end. */
@@ -126,7 +128,7 @@ PFZ_API const pfz_resolved_sample *pfz_resolver_next(pfz_resolver *resolver, pfz
  * or PFZ_RECORD_MISC_KERNEL. False when memory runs out.
  */
 PFZ_API bool pfz_resolver_find(pfz_resolver *resolver, int32_t pid, unsigned cpumode,
-                               uint64_t address, pfz_frame *frame);
+                               uint64_t address, bool is_return, pfz_frame *frame);
 
 #ifdef __cplusplus
 }

@@ -94,7 +94,7 @@ typedef struct pfz_sample {
     uint64_t stream_id;
     uint32_t cpu;
     uint32_t cpu_reserved;
-    uint64_t period; /* a reader gives the attr's where a sample has none */
+    uint64_t period; /* where a sample has none, a reader gives the attr's if that is fixed */
     pfz_read_values read;
     size_t callchain_count;
     const uint64_t *callchain; /* innermost first, with PFZ_CONTEXT_ markers */

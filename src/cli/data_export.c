@@ -199,7 +199,8 @@ static int run(const cli_command *command, int argc, char **argv)
     unsigned cost = 0;
     bool json = false, has_format = false;
     data_input input = {.time_order = true};
-    request job = {.sources = {sizeof job.sources, .on_record = count_record,
+    request job = {.naming = {.say = cli_message},
+                   .sources = {sizeof job.sources, .on_record = count_record,
                                .on_file = protect_file, .unxz = unxz, .context = &input}};
     const cli_option options[] = {
         {"format", .help = "what to write; callgrind by default", .choice = &job.format,

@@ -35,7 +35,10 @@ static void count_sample(totals *sum, const pfz_record *record)
     event_totals *event = totals_of(sum, record->event->index);
     sum->samples++;
     event->samples++;
-    event->period += sample->period;
+    if (sample->fields & PFZ_SAMPLE_PERIOD)
+        event->period += sample->period;
+    else
+        event->period += pfz_attr_get(record->attr, PFZ_ATTR_SAMPLE_PERIOD);
     if (sample->time && (!sum->first_time || sample->time < sum->first_time))
         sum->first_time = sample->time;
     sum->last_time = PFZ_MAX(sum->last_time, sample->time);

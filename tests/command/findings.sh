@@ -10,7 +10,7 @@ titles() {
 }
 
 expect_exit 1 "$PERFUZZ" data fuzz --seed 1 --runs 300 --out all -- "$mock" null,strlen,assert,panic,recurse @@
-expect_equal "$(titles all)" "Assertion \`size < limit' failed.
+expect_equal "$(titles all)" "Assertion \`size < limit' failed. in give_up
 SIGSEGV in measure_null
 SIGSEGV in store_through_null
 panicked at src/demo.rs:3:9: index N is too large

@@ -40,7 +40,7 @@ TEST(a_sanitizers_report_is_titled_by_the_programs_own_frame)
 {
     static const char text[] =
         "a.c:4:9: runtime error: shift exponent 77 is too large\n"
-        "    #0 0x4f12 in shift a.c:4:9\n"
+        "    #0 0x4f12 in parse a.c:4:9\n"
         "SUMMARY: UndefinedBehaviorSanitizer: invalid-shift-exponent a.c:4:9 in\n"
         "==1==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x60\n"
         "    #0 0x4a00 in __asan_memcpy (/bin/prog+0x4a00)\n"
@@ -52,7 +52,7 @@ TEST(a_sanitizers_report_is_titled_by_the_programs_own_frame)
     pfz_buf titles = {0};
     sanitizer_titles(pfz_span_of(text), &titles);
     CHECK_STR(pfz_buf_string(&titles),
-              "invalid-shift-exponent in shift\nheap-buffer-overflow in parse\n");
+              "invalid-shift-exponent in parse\nheap-buffer-overflow in parse\n");
     pfz_buf_free(&titles);
 }
 

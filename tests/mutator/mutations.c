@@ -76,6 +76,9 @@ static void try_mutation(const char *name, size_t rounds, judge_fn *judge)
         pfz_rng rng = pfz_rng_seeded(round, 1);
         keep(&donor, mutator_generate(m, &rng, 4096));
         pfz_span before = keep(&input, mutator_generate(m, &rng, 4096));
+        if (strcmp(name, "edit_trace") == 0)
+            before = keep(&input, mutator_apply(m, &rng, index_of("add_trace"), before,
+                                                (pfz_span){0}, ROOMY));
         pfz_span after =
             mutator_apply(m, &rng, index_of(name), before, pfz_span_of_buf(&donor), ROOMY);
         if (after.size &&

@@ -65,9 +65,9 @@ expect_exit 0 ./hottest calls.data
 expect_equal "$(awk 'NR == 1 { print $2, $3 }' stdout)" "$(reported calls.data period | awk '$1 == "spin" { print $2, $1 }')"
 
 # With -c, samples have no period of their own.
-record counted.data -e cpu-clock:u -c 300000
-expect_exit 0 "$PERFUZZ" data stats --json counted.data
-expect_equal "$(jq '.events[0] | .period / .samples' stdout)" 300000
+"$PERF" record -q --no-bpf-event -o counted.data -e cpu-clock:u -c 300000 ./workload 20
+export_to_stdout --json counted.data
+expect_equal "$(jq -sc 'map(.period / .samples) | unique' stdout)" '[300000]'
 
 # Each counter of a group sample is a column, and folded stacks take one.
 record group.data -g -e '{cpu-clock:u,task-clock:u}:S' --no-inherit
@@ -137,6 +137,14 @@ ln "$map" alias
 expect_exit 2 "$PERFUZZ" data export --jit-dir jit -o alias jit.data
 expect_text stderr "would overwrite the input $map"
 expect_text alias ' generated'
+
+# perf lists only the last build id of a path.
+build_workload -Dspin=earlier && cp workload replaced
+build_workload && cp workload next
+"${RECORD[@]}" -e cpu-clock:u -o replaced.data sh -c './replaced 20; mv next replaced; ./replaced 20'
+export_to_stdout --format folded replaced.data
+expect_text stdout 'replaced;spin '
+if [[ $(stat -f -c %T .) =~ ^(ext|xfs|tmpfs) ]]; then expect_text stdout 'replaced;replaced+0x'; fi
 
 # A FIFO where the binary was is not waited for.
 rm workload && mkfifo workload

@@ -2,7 +2,7 @@
 # Where names come from: binaries that binutils have made, each with one sample at an address that they tell.
 # shellcheck source=tests/support/test.sh
 source "$(dirname "$0")/../support/test.sh"
-need gcc objcopy objdump nm strip xz zstd c++filt addr2line jq {aarch64,i686,s390x}-linux-gnu-{gcc,objdump}
+need gcc g++ objcopy objdump nm strip xz zstd c++filt addr2line jq {aarch64,i686,s390x}-linux-gnu-{gcc,objdump}
 export HOME=$SCRATCH
 mkdir -p root/app
 
@@ -79,6 +79,16 @@ expect_in_demo demo::outer "$(offset_of whole _ZN4demo5outerEi)"
 expect_in_demo _ZN4demo5outerEi "$(offset_of whole _ZN4demo5outerEi)" --no-demangle
 expect_in_demo 'demo::sum::<[u8: 32]>' "$(offset_of whole _RINvC4demo3sumAhj20_EB2_)"
 
+g++ -O1 -g -shared -fPIC -nostdlib -x c++ - -o root/app/demo <<'C'
+namespace { inline __attribute__((always_inline)) int inner(volatile int *n) { return *n; } }
+extern "C" int outer(volatile int *n) { return inner(n); }
+C
+expect_in_demo 'outer;inner' "$(offset_of root/app/demo outer)" --inline
+strip -g root/app/demo
+expect_in_demo outer "$(offset_of root/app/demo outer)" --inline
+expect_text stderr 'no source lines from /app/demo: build it with -g'
+
+cp whole root/app/demo
 # As `perf inject --jit` writes them: e_phnum is 0.
 printf '\0\0' | dd of=root/app/demo bs=1 seek=56 conv=notrunc status=none
 expect_in_demo hidden "$hidden"

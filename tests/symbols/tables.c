@@ -74,7 +74,7 @@ TEST(jit_map_with_a_nested_function)
 
 TEST(a_jit_map_loses_only_its_bad_lines)
 {
-    static const char text[] = "1000 10 replaced\r\n1000 10 new\r\nzz\n2000 10\n3000 10 last\n40";
+    static const char text[] = "1001 4 replaced\r\n1000 10 new\r\nzz\n2000 10\n3000 10 last\n40";
     pfz_symbols *symbols;
     CHECK_EQ(pfz_symbols_from_jit_map(text, sizeof text - 1, &symbols, NULL), PFZ_OK);
     CHECK_STR(name_at(symbols, 0x1001), "new");

@@ -183,7 +183,9 @@ static void print_file(callgrind *c, const char *key, const function *of, const 
 static void print_function(callgrind *c, const function *named, bool is_callee)
 {
     print_name(c, is_callee ? "cob" : "ob", OBJECT, (uintptr_t)named->path, named->path);
-    print_file(c, is_callee ? "cfi" : "fl", named, named->file);
+    /* callgrind_annotate shortens the path of a caller, but not that of a callee. */
+    if (!is_callee || !named->file || named->file != c->file)
+        print_file(c, is_callee ? "cfi" : "fl", named, named->file);
     print_name(c, is_callee ? "cfn" : "fn", FUNCTION, named->number, named->distinct_name);
 }
 

@@ -69,7 +69,8 @@ static const char *advice_for(const pfz_object *object)
         [PFZ_PROBLEM_STRIPPED] = "install its debug symbols, or build it without stripping",
         [PFZ_PROBLEM_OTHER_BUILD] =
             "put the recorded build under a folder, and give that as --symfs",
-        [PFZ_PROBLEM_UNPROVEN] = "--symfs / trusts it",
+        [PFZ_PROBLEM_UNPROVEN] =
+            "record with --buildid-mmap, or if it is surely the same build, give --symfs /",
         [PFZ_PROBLEM_UNREADABLE] = "put a good copy under a folder, and give that as --symfs",
     };
     if (object->kind == PFZ_OBJECT_ANONYMOUS)
@@ -92,7 +93,7 @@ void profile_gap_describe(const profile_gap *gap, pfz_buf *out)
         [PFZ_PROBLEM_MISSING] = "is missing",
         [PFZ_PROBLEM_STRIPPED] = "is stripped",
         [PFZ_PROBLEM_OTHER_BUILD] = "has another build id than the recorded one",
-        [PFZ_PROBLEM_UNPROVEN] = "may have changed, and no build id is recorded",
+        [PFZ_PROBLEM_UNPROVEN] = "may be another file by now, and no build id tells",
         [PFZ_PROBLEM_UNREADABLE] = "is of no use: ",
     };
     const pfz_object *object = gap->object;

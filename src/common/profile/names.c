@@ -1,5 +1,6 @@
 /* Gives each place its functions, as people read them. binutils demangle, and know source lines. */
 #include "common/os/addr2line.h"
+#include "common/os/file.h"
 #include "common/profile/model.h"
 #include "lib/base/error.h"
 
@@ -9,7 +10,8 @@
 
 enum {
     /* c++filt splits a word of 32 KiB. */
-    LONGEST_MANGLED = 16384
+    LONGEST_MANGLED = 16384,
+    MOST_MESSAGES = 10,
 };
 
 typedef struct function_key {
@@ -22,8 +24,10 @@ typedef struct namer {
     profile_naming naming;
     filter *demangler;
     pfz_intern_table namesakes; /* a path and a name to how many functions have them */
+    pfz_intern_table by_name;   /* a path and a stored name to the first function that has them */
     filter *addr2line;
-    const char *open_file;
+    const pfz_object *open;
+    unsigned files_without_lines;
     pfz_error failure;
 } namer;
 
@@ -90,12 +94,17 @@ static const char *shown_name(namer *n, const char *name, pfz_strings aliases)
     return best ? best : demangled(n, name);
 }
 
+/* With no start, it is any function of its name: an inlined one, or generated code that is made
+ * again. */
 static function *function_of(namer *n, const pfz_object *object, const pfz_symbol *symbol)
 {
-    /* Generated code that is made again elsewhere is still the same function. */
     bool stays = object->kind != PFZ_OBJECT_ANONYMOUS && object->kind != PFZ_OBJECT_KSYMBOL;
     const function_key key = {stays ? symbol->start : 0, kept(n->p, pfz_span_of(object->path)),
                               kept(n->p, pfz_span_of(symbol->name))};
+    const char *name[] = {key.path, key.stored_name};
+    function **first = intern(&n->by_name, name, sizeof name)->value;
+    if (*first && !key.start)
+        return *first;
     const pfz_interned *entry = intern(&n->p->functions, &key, sizeof key);
     function *found = entry->value;
     if (!found->name) {
@@ -103,6 +112,7 @@ static function *function_of(namer *n, const pfz_object *object, const pfz_symbo
         *found = (function){entry->number, key.path, numbered(n, key.path, key.stored_name, shown),
                             numbered(n, key.path, NULL, shown)};
     }
+    *first = *first ? *first : found;
     return found;
 }
 
@@ -140,24 +150,58 @@ static void take_place(void *context, const source_place *place)
         last->is_inlined = true;
         (void)XPUSH(p->activations, p->activation_count);
     }
+    uint32_t known = p->texts.count;
     /* Without frames for what is inlined, the line is that of the call. */
     bool has_line = a->n->naming.lines && place->file.size && place->line;
     p->activations[p->activation_count - 1] =
         (activation){NULL, has_line ? kept(p, place->file) : NULL, has_line ? place->line : 0};
+    if (p->texts.count != known)
+        inputs_add(p->activations[p->activation_count - 1].file);
     a->name = kept(p, place->function);
+}
+
+static void ignore_place(void *context, const source_place *place)
+{
+    (void)context;
+    (void)place;
+}
+
+static void tell_of_no_lines(namer *n, const char *path, const char *cause)
+{
+    if (n->files_without_lines++ < MOST_MESSAGES)
+        n->naming.say("no source lines from %s: %s", path, cause);
+}
+
+static void open_source(namer *n, const pfz_object *object)
+{
+    bool is_new =
+        !n->open || strcmp(n->open->path, object->path) != 0 || n->open->file != object->file;
+    n->open = object;
+    if (!is_new)
+        return;
+    filter_close(n->addr2line);
+    n->addr2line = object->file ? addr2line_open(object->file, &n->failure) : NULL;
+    if (object->file && !n->addr2line)
+        pfz_error_prefix(&n->failure, "source lines need binutils");
+    else if (!object->file && object->kind == PFZ_OBJECT_FILE && object->path[0] == '/' &&
+             !object->problem)
+        tell_of_no_lines(n, object->path, "build it with -g, or install its debug file");
 }
 
 static void ask_for_source(namer *n, site *at)
 {
-    const char *file = at->frame.object->file;
-    if (file != n->open_file) {
+    uint64_t address = at->frame.object_address - at->frame.is_return;
+    if (n->open != at->frame.object)
+        open_source(n, at->frame.object);
+    /* Asked for the first time, it names an inlined function with no linkage name as the outermost.
+     */
+    if (n->addr2line && n->naming.inlined)
+        addr2line_visit(n->addr2line, address, ignore_place, NULL);
+    if (n->addr2line && !addr2line_visit(n->addr2line, address, take_place, &(answer){n, at})) {
+        tell_of_no_lines(n, n->open->file, "addr2line cannot read it");
         filter_close(n->addr2line);
-        n->open_file = file;
-        n->addr2line = file ? addr2line_open(file, &n->failure) : NULL;
+        n->addr2line = NULL;
     }
-    if (n->addr2line)
-        addr2line_visit(n->addr2line, at->frame.object_address - at->frame.is_return, take_place,
-                        &(answer){n, at});
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -172,7 +216,7 @@ static int compare_sites(const void *left, const void *right)
 
 pfz_status profile_name(profile *p, profile_naming naming, pfz_error *error)
 {
-    namer n = {p, naming, .namesakes = {sizeof(uint32_t)}};
+    namer n = {p, naming, .namesakes = {sizeof(uint32_t)}, .by_name = {sizeof(void *)}};
     site **order = xcalloc(p->site_count, sizeof(site *));
     size_t count = 0;
     for (size_t i = 0; i < p->site_count; i++) {
@@ -180,6 +224,8 @@ pfz_status profile_name(profile *p, profile_naming naming, pfz_error *error)
             order[count++] = &p->sites[i];
     }
     qsort(order, count, sizeof(site *), compare_sites);
+    for (size_t i = 0; i < count && naming.inlined; i++)
+        own_function(&n, &order[i]->frame);
     for (size_t i = 0; i < count; i++) {
         site *at = order[i];
         at->first = p->activation_count;
@@ -193,6 +239,7 @@ pfz_status profile_name(profile *p, profile_naming naming, pfz_error *error)
     filter_close(n.addr2line);
     filter_close(n.demangler);
     pfz_intern_free(&n.namesakes);
+    pfz_intern_free(&n.by_name);
     if (n.failure.status && error)
         *error = n.failure;
     return n.failure.status;

@@ -23,6 +23,7 @@ uint64_t profile_not_unwound(const profile *p);
 
 typedef struct profile_naming {
     bool mangled, lines, inlined;
+    void (*say)(const char *format, ...) PFZ_PRINTF(1, 2); /* with the last two: where they fail */
 } profile_naming;
 
 /* Call it once, before printing. If binutils fail, the profile is still whole without their part.

@@ -59,17 +59,22 @@ static pfz_object_problem doubt_about(const pfz_resolver *r, const pfz_binary *b
                                       const pfz_file *file)
 {
     const pfz_identity *recorded = binary->recorded;
-    if (binary->id.size)
-        return pfz_binary_id_matches(&file->elf.id, &binary->id) ? PFZ_PROBLEM_NONE
-                                                                 : PFZ_PROBLEM_OTHER_BUILD;
     /* perf links a file into its cache, and that moves its ctime. */
     struct timespec changed =
         file->status.st_nlink > 1 ? file->status.st_mtim : file->status.st_ctim;
+    bool is_old = !is_later(changed, r->reader->written_at);
     bool is_same =
         recorded->inode == file->status.st_ino &&
-        (!recorded->generation || !file->generation || recorded->generation == file->generation) &&
-        !is_later(changed, r->reader->written_at);
-    return is_same || r->options.symfs ? PFZ_PROBLEM_NONE : PFZ_PROBLEM_UNPROVEN;
+        (!recorded->generation || !file->generation || recorded->generation == file->generation);
+    if (!binary->id.size)
+        return (is_same && is_old) || r->options.symfs ? PFZ_PROBLEM_NONE : PFZ_PROBLEM_UNPROVEN;
+    if (!pfz_binary_id_matches(&file->elf.id, &binary->id))
+        return PFZ_PROBLEM_OTHER_BUILD;
+    /* perf lists the id that a path has at the end, although another file had it before. */
+    bool was_replaced = recorded->inode && !is_same && is_old && recorded->major == file->major &&
+                        recorded->minor == file->minor && !r->options.symfs &&
+                        pfz_is_recorded_here(r);
+    return was_replaced ? PFZ_PROBLEM_UNPROVEN : PFZ_PROBLEM_NONE;
 }
 
 static bool open_in_place(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
@@ -102,6 +107,8 @@ static bool open_recorded(pfz_resolver *r, pfz_binary *binary, pfz_file *file)
     if (object->path[0] == '/' && open_in_place(r, binary, file))
         return true;
     pfz_file_close(file);
+    if (object->problem == PFZ_PROBLEM_UNPROVEN)
+        return false;
     const char *cached =
         pfz_path_by_id(r, r->options.buildid_dir, &binary->id, is_vdso ? "/vdso" : "/elf");
     if (!pfz_file_open_elf(r, file, cached, NULL) &&
@@ -151,24 +158,54 @@ static void add_symbols(pfz_resolver *r, pfz_binary *binary, const pfz_file *fil
         pfz_note_failure(r, object, object->problem_path, &error);
 }
 
+static void read_elf(pfz_resolver *r, pfz_binary *binary, const pfz_file *file)
+{
+    pfz_file debug;
+    const pfz_file *best =
+        pfz_debug_file_open(r, binary->object.path, file, &debug) ? &debug : file;
+    pfz_elf_section section;
+    /* No other program reads a packed one. */
+    if (best->is_mapped && pfz_elf_section_named(&best->elf, ".debug_line", &section))
+        binary->object.file = best->path;
+    binary->symbols = pfz_symbols_new();
+    if (binary->symbols) {
+        pfz_symbols_add_segments(binary->symbols, &file->elf);
+        add_symbols(r, binary, file, &debug);
+    }
+    r->out_of_memory |=
+        !binary->symbols || pfz_symbols_finish(&binary->symbols, PFZ_OK, NULL) ||
+        pfz_symbols_from_plt(&file->elf, binary->symbols, &binary->stubs, NULL) ||
+        (r->reader->events.sample_user_regs && !pfz_cfi_read(&binary->cfi, &file->elf));
+    pfz_file_close(&debug);
+}
+
+static void borrow(pfz_binary *binary, const pfz_binary *owner)
+{
+    binary->is_borrowed = true;
+    binary->symbols = owner->symbols;
+    binary->stubs = owner->stubs;
+    binary->cfi = owner->cfi;
+    binary->object.file = owner->object.file;
+    binary->object.problem = owner->object.problem;
+    binary->object.problem_path = owner->object.problem_path;
+    binary->object.problem_cause = owner->object.problem_cause;
+}
+
+/* Each container has an inode of its own for one file. */
 void pfz_binary_load_elf(pfz_resolver *r, pfz_binary *binary)
 {
-    pfz_file file, debug = {0};
+    pfz_file file;
     if (open_recorded(r, binary, &file)) {
-        bool has_debug = pfz_debug_file_open(r, binary->object.path, &file, &debug);
-        binary->object.file = has_debug ? debug.path : file.path;
-        binary->symbols = pfz_symbols_new();
-        if (binary->symbols) {
-            pfz_symbols_add_segments(binary->symbols, &file.elf);
-            add_symbols(r, binary, &file, &debug);
+        const uint64_t key[] = {file.status.st_dev, file.status.st_ino};
+        const pfz_binary **owner = pfz_intern_value(&r->files, key, sizeof key);
+        if (owner && *owner) {
+            borrow(binary, *owner);
+        } else if (owner) {
+            read_elf(r, binary, &file);
+            *owner = binary;
         }
-        r->out_of_memory |=
-            !binary->symbols || pfz_symbols_finish(&binary->symbols, PFZ_OK, NULL) ||
-            pfz_symbols_from_plt(&file.elf, binary->symbols, &binary->stubs, NULL) ||
-            (r->reader->events.sample_user_regs && !pfz_cfi_read(&binary->cfi, &file.elf));
     }
     pfz_file_close(&file);
-    pfz_file_close(&debug);
 }
 
 /* A pid means nothing on another machine. */
@@ -211,6 +248,8 @@ void pfz_binary_load(pfz_resolver *r, pfz_binary *binary)
 
 void pfz_binary_free(pfz_binary *binary)
 {
+    if (binary->is_borrowed)
+        return;
     pfz_symbols_free(binary->symbols);
     pfz_symbols_free(binary->stubs);
     pfz_cfi_free(&binary->cfi);

@@ -17,6 +17,7 @@ enum {
 
 #ifdef __linux__
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 /* Files of /proc and /sys pass for regular, but mapping some of them touches a device. */
@@ -27,14 +28,16 @@ static bool is_made_up(const char *path)
 }
 
 /* FS_IOC_GETVERSION is declared with a long, but file systems store an int. */
-static uint32_t generation_of(int fd)
+static void identify(pfz_file *file, int fd)
 {
     uint32_t generation[2] = {0};
-    return ioctl(fd, _IOR('v', 1, long), generation) == 0 ? generation[0] : 0;
+    file->generation = ioctl(fd, _IOR('v', 1, long), generation) == 0 ? generation[0] : 0;
+    file->major = major(file->status.st_dev);
+    file->minor = minor(file->status.st_dev);
 }
 #else
 #define is_made_up(path) false
-#define generation_of(fd) 0
+#define identify(file, fd) ((void)0)
 #endif
 
 pfz_status pfz_file_open(pfz_resolver *r, pfz_file *file, const char *path, pfz_error *error)
@@ -59,7 +62,7 @@ pfz_status pfz_file_open(pfz_resolver *r, pfz_file *file, const char *path, pfz_
     } else if (data) {
         file->bytes = (pfz_bytes){data, size};
         file->is_mapped = true;
-        file->generation = generation_of(fd);
+        identify(file, fd);
     }
     close(fd);
     return status;

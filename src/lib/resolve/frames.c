@@ -15,6 +15,16 @@ static pfz_strings aliases_of(pfz_resolver *r, const pfz_binary *binary, pfz_sym
     const char *names[MOST_ALIASES];
     size_t count =
         binary->symbols ? pfz_symbols_aliases(binary->symbols, &found, names, MOST_ALIASES) : 0;
+    /* A name may be in several tables. */
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (same < distinct && strcmp(names[same], names[i]) != 0)
+            same++;
+        names[same] = names[i];
+        distinct += same == distinct;
+    }
+    count = distinct;
     const char **kept =
         count > 1 ? pfz_arena_grow(&r->arena, names, count, count, sizeof *names) : NULL;
     return (pfz_strings){kept ? count : 0, kept};
@@ -95,7 +105,8 @@ pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode
                          {mapped.start, mapped.end, mapped.end ? mapped.start - mapped.bias : 0},
                          &binary->object,
                          .offset = address - mapped.bias,
-                         .is_return = is_return};
+                         .is_return = is_return,
+                         .cpumode = (uint8_t)mode};
     /* Below its base, a kernel's offsets are addresses, and those must not meet the others. */
     uint64_t where = binary->object.kind == PFZ_OBJECT_KERNEL ? address : frame->offset;
     const place_key key = {where, (uint32_t)binary->object.index, is_return};

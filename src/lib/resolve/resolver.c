@@ -33,8 +33,8 @@ static bool is_out_of_memory(const pfz_resolver *r)
 {
     return r->out_of_memory | r->arena.failed | r->pool.arena.failed | r->texts.arena.failed |
            r->binaries.arena.failed | r->places.arena.failed | r->symbols.arena.failed |
-           r->recorded_ids.arena.failed | r->tasks.arena.failed | r->counters.arena.failed |
-           r->waiting.arena.failed | r->recorded_kallsyms.failed;
+           r->files.arena.failed | r->recorded_ids.arena.failed | r->tasks.arena.failed |
+           r->counters.arena.failed | r->waiting.arena.failed | r->recorded_kallsyms.failed;
 }
 
 static uint16_t machine_of(const pfz_features *features)
@@ -78,6 +78,7 @@ static bool start(pfz_resolver *r, const pfz_resolver_options *options, pfz_erro
     r->places.value_size = sizeof(pfz_place);
     r->symbols.value_size = sizeof(pfz_symbol);
     r->recorded_ids.value_size = sizeof(pfz_binary_id);
+    r->files.value_size = sizeof(void *);
     r->counters.value_size = sizeof(uint64_t);
     r->waiting.value_size = sizeof(pfz_stack_queue);
     r->machine = machine_of(&r->reader->features);
@@ -141,8 +142,9 @@ void pfz_resolver_free(pfz_resolver *r)
     free_stack(r, &r->own);
     for (uint32_t i = 0; i < r->binaries.count; i++)
         pfz_binary_free(r->binaries.entries[i]->value);
-    pfz_intern_table *tables[] = {&r->texts,        &r->binaries, &r->places,   &r->symbols,
-                                  &r->recorded_ids, &r->tasks,    &r->counters, &r->waiting};
+    pfz_intern_table *tables[] = {&r->texts,   &r->binaries, &r->places,
+                                  &r->symbols, &r->files,    &r->recorded_ids,
+                                  &r->tasks,   &r->counters, &r->waiting};
     for (size_t i = 0; i < PFZ_COUNT(tables); i++)
         pfz_intern_free(tables[i]);
     pfz_symbols_free(r->kernel_table);
@@ -272,9 +274,9 @@ const pfz_resolved_sample *pfz_resolver_next(pfz_resolver *r, pfz_error *error)
 }
 
 bool pfz_resolver_find(pfz_resolver *r, int32_t pid, unsigned cpumode, uint64_t address,
-                       pfz_frame *frame)
+                       bool is_return, pfz_frame *frame)
 {
     return pfz_frame_find(r, pfz_tracker_space(r, pid), cpumode & PFZ_RECORD_MISC_CPUMODE_MASK,
-                          address, false, frame) &&
+                          address, is_return, frame) &&
            !is_out_of_memory(r);
 }

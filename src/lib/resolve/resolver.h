@@ -24,7 +24,8 @@ typedef struct pfz_identity {
     uint64_t inode, generation; /* 0 when not recorded */
     const char *path;           /* these two from pfz_text */
     const char *symbol;         /* the kernel's at `base`, or a KSYMBOL's */
-    int32_t pid;                /* of anonymous memory */
+    uint32_t major, minor;
+    int32_t pid; /* of anonymous memory */
     uint8_t kind;
     bool is_low; /* a vdso in the first 4 GiB, and so that of a 32-bit task */
     pfz_binary_id id;
@@ -39,6 +40,7 @@ typedef struct pfz_binary {
     pfz_binary_id id; /* the recorded one */
     pfz_symbols *symbols, *stubs;
     pfz_cfi cfi;
+    bool is_borrowed; /* those three are of another object in the same file */
     /* Of the kernel and its modules. */
     const pfz_symbols *kallsyms;
     const char *module; /* its name there; NULL for any */
@@ -88,6 +90,7 @@ struct pfz_resolver {
     pfz_intern_table texts;
     pfz_intern_table binaries; /* pfz_identity to pfz_binary */
     pfz_intern_table places, symbols;
+    pfz_intern_table files; /* a device and an inode to the binary that has read that */
     size_t object_count;
     pfz_intern_table recorded_ids; /* a path to a pfz_binary_id */
     size_t ids_indexed;
@@ -165,7 +168,8 @@ typedef struct pfz_file {
     pfz_bytes bytes;
     bool is_mapped; /* else they are from malloc() */
     struct stat status;
-    uint32_t generation; /* 0 when the file system does not tell */
+    uint32_t major, minor; /* of its device */
+    uint32_t generation;   /* 0 when the file system does not tell */
     pfz_elf elf;
 } pfz_file;
 

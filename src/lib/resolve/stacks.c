@@ -207,9 +207,12 @@ void pfz_stack_build(pfz_resolver *r, pfz_stack *stack, const pfz_record *record
     builder b = {r, stack, .sample_mode = mode, .mode = mode};
     pfz_buf_truncate(&stack->frames, 0);
     stack->repeats_ip = stack->is_deferred = false;
-    stack->sample = (pfz_resolved_sample){
-        record, .pid = sample->pid, .tid = sample->tid,
-        .period = sample->fields & PFZ_SAMPLE_PERIOD ? sample->period : PFZ_MAX(sample->period, 1)};
+    stack->sample = (pfz_resolved_sample){record, .pid = sample->pid, .tid = sample->tid,
+                                          .period = sample->period};
+    /* Samples at a frequency, with no period, all weigh the same. That weight is perf's. */
+    if (!sample->period && !(sample->fields & PFZ_SAMPLE_PERIOD))
+        stack->sample.period =
+            PFZ_MAX(pfz_attr_get(record->event->attr, PFZ_ATTR_SAMPLE_PERIOD), 1);
     bool has_task = is_off_cpu(record) && push_off_cpu(&b, record);
     if (!has_task)
         push_on_cpu(&b, record);

@@ -107,6 +107,8 @@ static void map_in_process(pfz_resolver *r, const pfz_mmap_record *map)
         bool is_vdso = strcmp(map->filename, "[vdso]") == 0;
         const pfz_identity file = {.inode = map->ino,
                                    .generation = map->ino_generation,
+                                   .major = map->maj,
+                                   .minor = map->min,
                                    .kind = PFZ_OBJECT_FILE,
                                    .is_low = is_vdso && map->addr <= UINT32_MAX,
                                    .id = pfz_binary_id_of(map->build_id)};

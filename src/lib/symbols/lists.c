@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/symbols/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -68,11 +69,66 @@ static pfz_status parse_kallsyms(pfz_symbols *symbols, pfz_span text, pfz_error 
                                           : "it lists no symbols");
 }
 
+/* Where a piece of memory starts that no entry starts or ends inside. */
+typedef struct border {
+    uint64_t address;
+    size_t next_free; /* leads to the first piece from here on that has no entry yet */
+} border;
+
+static int compare_borders(const void *left, const void *right)
+{
+    const border *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static size_t first_free(border *borders, size_t at)
+{
+    while (borders[at].next_free != at)
+        at = borders[at].next_free = borders[borders[at].next_free].next_free;
+    return at;
+}
+
+/* Memory is used again, so an entry keeps only what no later one covers. */
+static bool cut_replaced(pfz_symbols *symbols)
+{
+    pfz_buf listed = symbols->entries;
+    const pfz_symbol_entry *entries = (const void *)listed.data;
+    size_t count = listed.size / sizeof *entries, distinct = 0;
+    border *borders = calloc(2 * count, sizeof *borders);
+    if (!borders)
+        return false;
+    for (size_t i = 0; i < 2 * count; i++)
+        borders[i].address = i % 2 ? entries[i / 2].end : entries[i / 2].start;
+    qsort(borders, 2 * count, sizeof *borders, compare_borders);
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (i == 0 || borders[i].address != borders[distinct - 1].address) {
+            borders[distinct] = (border){borders[i].address, distinct};
+            distinct++;
+        }
+    }
+    symbols->entries = (pfz_buf){0};
+    while (count--) {
+        pfz_symbol_entry piece = entries[count];
+        const border *first =
+            bsearch(&(border){piece.start}, borders, distinct, sizeof *borders, compare_borders);
+        for (size_t at = (size_t)(first - borders);
+             borders[at = first_free(borders, at)].address < entries[count].end;) {
+            piece.start = borders[at].address;
+            for (; borders[at].next_free == at && borders[at].address < entries[count].end; at++)
+                borders[at].next_free = at + 1;
+            piece.end = borders[at].address;
+            pfz_buf_append(&symbols->entries, &piece, sizeof piece);
+        }
+    }
+    free(borders);
+    pfz_buf_free(&listed);
+    return true;
+}
+
 /* A running compiler may be in the middle of a line, and its threads may have mixed two. */
 static pfz_status parse_jit_map(pfz_symbols *symbols, pfz_span text, pfz_error *error)
 {
     pfz_lines lines = {.rest = text};
-    symbols->last_wins = true;
     for (pfz_span line; pfz_lines_next(&lines, &line);) {
         pfz_symbol_entry entry = {.has_size = true};
         uint64_t size;
@@ -83,7 +139,8 @@ static pfz_status parse_jit_map(pfz_symbols *symbols, pfz_span text, pfz_error *
         pfz_buf_append(&symbols->entries, &entry, sizeof entry);
     }
     if (symbols->entries.size || symbols->entries.failed)
-        return PFZ_OK;
+        return !symbols->entries.failed && cut_replaced(symbols) ? PFZ_OK
+                                                                 : pfz_fail_no_memory(error);
     return pfz_fail(error, PFZ_ERR_INVALID, PFZ_NO_OFFSET, "no line is \"ADDRESS SIZE NAME\"");
 }
 

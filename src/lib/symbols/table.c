@@ -51,7 +51,7 @@ static uint64_t rank_of(const pfz_symbols *table, const pfz_symbol_entry *entry,
     const char *name = table->strings.data + entry->name;
     if (!*name)
         return 0;
-    if (!entry->has_size || table->last_wins)
+    if (!entry->has_size)
         return (uint64_t)position + 1;
     uint64_t underscores = 0;
     while (underscores < 15 && name[underscores] == '_')

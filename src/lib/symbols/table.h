@@ -35,7 +35,6 @@ struct pfz_symbols {
     pfz_buf segments; /* of pfz_segment */
     pfz_buf strings;
     pfz_binary_id id;
-    bool last_wins; /* as where code is made again at one address */
 };
 
 /* NULL when memory runs out. */

@@ -163,7 +163,9 @@ bool place_is_sanitizer(const char *function)
         "__tsan",       "printf_common",  "scanf_common", "InterceptorCommon", "StrtolFixAndCheck",
         "qsort_compar", "qsort_r_compar",
     };
-    return has_any(function, parts, PFZ_COUNT(parts), false);
+    static const char *const allocators[] = {"_Znw", "_Zna", "_Zdl", "_Zda"};
+    return has_any(function, parts, PFZ_COUNT(parts), false) || strcmp(function, "operator") == 0 ||
+           has_any(function, allocators, PFZ_COUNT(allocators), true);
 }
 
 /* Tells a return address from a pointer to a function. */

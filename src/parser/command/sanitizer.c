@@ -8,10 +8,11 @@
 #include <string.h>
 
 typedef struct frame {
-    bool is_first;
+    uint64_t index;
     pfz_span function; /* if the sanitizer has named it */
     pfz_span file;     /* of code, with the address in it; or empty */
     uint64_t address;
+    bool is_in_libc;
 } frame;
 
 /* "#1 0x4f12 in parse a.c:12", or "#1 0x4f12  (/bin/prog+0x4f12)". */
@@ -23,11 +24,13 @@ static bool parse_frame(pfz_span line, frame *parsed)
         !pfz_parse_digits(number, 10, &index) || !pfz_span_next_word(&line, &word) ||
         !pfz_span_consume(&word, "0x"))
         return false;
-    *parsed = (frame){index == 0};
+    *parsed = (frame){index};
     line = pfz_span_trim(line);
     if (pfz_span_consume(&line, "in "))
         pfz_span_next_word(&line, &parsed->function);
     line = pfz_span_trim(line);
+    /* glibc is built from a folder beside its source. */
+    parsed->is_in_libc = pfz_span_find(line, "sysdeps/") != SIZE_MAX;
     size_t plus = pfz_span_find(line, "+0x");
     if (plus != SIZE_MAX && line.data[0] == '(') {
         pfz_span rest = pfz_span_skip(line, plus + 1);
@@ -42,7 +45,7 @@ static bool parse_frame(pfz_span line, frame *parsed)
 static char *own_function(const frame *parsed)
 {
     char *path = xspandup(parsed->file), *name = NULL;
-    if (!place_is_in_system_library(path)) {
+    if (!parsed->is_in_libc && !place_is_in_system_library(path)) {
         const char *found = parsed->function.size ? NULL : place_function_at(path, parsed->address);
         name = found ? xstrdup(found) : xspandup(parsed->function);
     }
@@ -65,10 +68,8 @@ static bool parse_summary(pfz_span line, pfz_span *kind)
 static void print_title(pfz_span kind, const char *function, pfz_buf *titles)
 {
     static const char *const signals[] = {"SEGV", "BUS", "FPE", "ILL", "ABRT", "TRAP"};
-    if (pfz_span_equals(kind, "stack-overflow")) {
-        pfz_buf_puts(titles, STACK_OVERFLOW_TITLE "\n");
-        return;
-    }
+    if (pfz_span_equals(kind, "stack-overflow"))
+        kind = pfz_span_of(STACK_OVERFLOW_TITLE);
     for (size_t i = 0; i < PFZ_COUNT(signals); i++)
         pfz_buf_puts(titles, pfz_span_equals(kind, signals[i]) ? "SIG" : "");
     char title[TITLE_CAPACITY], *text = xprintf("%.*s in %.120s", PFZ_SPAN_ARGS(kind), function);
@@ -77,28 +78,47 @@ static void print_title(pfz_span kind, const char *function, pfz_buf *titles)
     free(text);
 }
 
+/* A recursion is known by the first of its functions' names, wherever in it the stack has ended. */
+static char *earlier_name(char *a, char *b)
+{
+    bool keeps_a = !b || (a && strcmp(a, b) <= 0);
+    free(keeps_a ? b : a);
+    return keeps_a ? a : b;
+}
+
 void sanitizer_titles(pfz_span messages, pfz_buf *titles)
 {
-    char *function = NULL, *previous = NULL;
+    enum {
+        RECURSION_FROM = 32,
+        RECURSION_TO = 96
+    };
+    char *function = NULL, *recursion = NULL;
     unsigned stacks = 0; /* in this report. The later ones tell where memory came from */
+    bool has_divided = false;
     pfz_lines lines = {messages};
     for (pfz_span line, kind; pfz_lines_next(&lines, &line);) {
         frame parsed;
         if (parse_frame(line, &parsed)) {
-            stacks += parsed.is_first;
+            stacks += parsed.index == 0;
             function = !function && stacks == 1 ? own_function(&parsed) : function;
+            if (stacks == 1 && parsed.index >= RECURSION_FROM && parsed.index < RECURSION_TO)
+                recursion = earlier_name(recursion, own_function(&parsed));
         } else if (parse_summary(line, &kind)) {
             /* A division by zero is reported, and then traps: that is one bug. */
-            if (function && !(previous && strcmp(previous, function) == 0))
-                print_title(kind, function, titles);
-            free(previous);
-            previous = function;
-            function = NULL;
+            if (function && !(has_divided && pfz_span_equals(kind, "FPE")))
+                print_title(kind,
+                            recursion && pfz_span_equals(kind, "stack-overflow") ? recursion
+                                                                                 : function,
+                            titles);
+            has_divided = pfz_span_equals(kind, "integer-divide-by-zero");
+            free(function);
+            free(recursion);
+            function = recursion = NULL;
             stacks = 0;
         }
     }
     free(function);
-    free(previous);
+    free(recursion);
 }
 
 bool messages_have_frames(pfz_span messages)
