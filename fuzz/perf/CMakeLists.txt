@@ -12,5 +12,5 @@ if(PERFUZZ_DLFILTER_INCLUDE AND NOT PERFUZZ_SANITIZE AND NOT CMAKE_CROSSCOMPILIN
   add_library(second-reader MODULE second_reader.c)
   target_include_directories(second-reader SYSTEM PRIVATE ${PERFUZZ_DLFILTER_INCLUDE})
   target_link_libraries(second-reader PRIVATE pfz_resolve)
-  set_target_properties(second-reader PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+  set_target_properties(second-reader PROPERTIES PREFIX "" C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
 endif()

@@ -16,7 +16,7 @@ void perf_text_end(void);
 /* worker.c */
 
 /* Leaves the run's coverage in this process's counters, or none if perf has failed. */
-void worker_run(const uint8_t *data, size_t size);
+void worker_run(const uint8_t *bytes, size_t size);
 /* One byte for each edge. */
 uint8_t *worker_counters(size_t *count);
 

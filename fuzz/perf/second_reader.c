@@ -12,11 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma GCC visibility push(default)
 struct perf_dlfilter_fns perf_dlfilter_fns;
-int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx);
-int stop(void *data, void *ctx);
-#pragma GCC visibility pop
 
 /* What perf's interface gives. The registers and the stack show in the fields that follow them. */
 static void print(const char *reader, uint64_t fields, const pfz_sample *s)
@@ -61,39 +57,39 @@ static void print(const char *reader, uint64_t fields, const pfz_sample *s)
     putchar('\n');
 }
 
-int filter_event_early(void *data, const struct perf_dlfilter_sample *p, void *ctx)
+int filter_event_early(void *data, const struct perf_dlfilter_sample *sample, void *ctx)
 {
     (void)data;
-    pfz_branch *branches = calloc(p->brstack_nr + 1, sizeof *branches);
+    pfz_branch *branches = calloc(sample->brstack_nr + 1, sizeof *branches);
     if (!branches)
         return -1;
-    for (size_t i = 0; i < p->brstack_nr; i++) {
-        const struct perf_branch_entry *b = &p->brstack[i];
+    for (size_t i = 0; i < sample->brstack_nr; i++) {
+        const struct perf_branch_entry *b = &sample->brstack[i];
         branches[i] = (pfz_branch){b->from, b->to, .mispredicted = b->mispred, .cycles = b->cycles};
     }
-    const pfz_sample sample = {
-        .ip = p->ip,
-        .pid = p->pid,
-        .tid = p->tid,
-        .time = p->time,
-        .addr = p->addr,
-        .id = p->id,
-        .stream_id = p->stream_id,
-        .cpu = (uint32_t)p->cpu,
-        .period = p->period,
-        .callchain_count = p->raw_callchain_nr,
-        .callchain = (const uint64_t *)p->raw_callchain,
-        .raw = {p->raw_data, p->raw_size},
-        .branches = {.count = p->brstack_nr, .entries = branches},
-        .weight = p->weight,
-        .data_src = p->data_src,
-        .transaction = p->transaction,
-        .phys_addr = p->phys_addr,
-        .cgroup = p->cgroup,
-        .data_page_size = p->data_page_size,
-        .code_page_size = p->code_page_size,
+    const pfz_sample theirs = {
+        .ip = sample->ip,
+        .pid = sample->pid,
+        .tid = sample->tid,
+        .time = sample->time,
+        .addr = sample->addr,
+        .id = sample->id,
+        .stream_id = sample->stream_id,
+        .cpu = (uint32_t)sample->cpu,
+        .period = sample->period,
+        .callchain_count = sample->raw_callchain_nr,
+        .callchain = (const uint64_t *)sample->raw_callchain,
+        .raw = {sample->raw_data, sample->raw_size},
+        .branches = {.count = sample->brstack_nr, .entries = branches},
+        .weight = sample->weight,
+        .data_src = sample->data_src,
+        .transaction = sample->transaction,
+        .phys_addr = sample->phys_addr,
+        .cgroup = sample->cgroup,
+        .data_page_size = sample->data_page_size,
+        .code_page_size = sample->code_page_size,
     };
-    print("perf", perf_dlfilter_fns.attr(ctx)->sample_type, &sample);
+    print("perf", perf_dlfilter_fns.attr(ctx)->sample_type, &theirs);
     free(branches);
     return 1;
 }

@@ -22,7 +22,7 @@ static inline uint64_t pfz_take_leb128(pfz_cursor *in, bool is_signed)
 static inline uint64_t pfz_take_number(pfz_cursor *in, unsigned size, bool is_signed)
 {
     const uint8_t *at = pfz_take(in, size);
-    uint64_t sign = is_signed ? PFZ_BIT(8 * size - 1) : 0;
+    uint64_t sign = is_signed ? pfz_low_bits(8 * size) / 2 + 1 : 0;
     return at ? (pfz_load_sized(at, size, in->order) ^ sign) - sign : 0;
 }
 

@@ -84,7 +84,7 @@ pfz_bytes tracepoint_raw(editor *ed, uint64_t id)
     pfz_store16(raw, (uint16_t)id, order);
     pfz_store32(raw + 4, (uint32_t)value_number(ed, "pid", 4), order);
     snprintf((char *)raw + text_at, 16, "%s", value_text(ed, NULL));
-    for (const field_form *field = tracepoint_known(id)->fields; field->size; at += field++->size) {
+    for (const field_form *field = known[id - FIRST_ID].fields; field->size; at += field++->size) {
         if (field->size == 16)
             memcpy(raw + at, raw + text_at, 16);
         else if (field->declaration[0] == '_')

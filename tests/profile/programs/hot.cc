@@ -8,7 +8,8 @@
 #include <stdexcept>
 #include <vector>
 
-namespace shapes {
+namespace shapes
+{
 struct shape {
     virtual ~shape() = default;
     virtual double area(int steps) const = 0;
@@ -25,7 +26,8 @@ template <int sides> struct polygon : shape {
 };
 } // namespace shapes
 
-namespace {
+namespace
+{
 __attribute__((noinline)) size_t count_words(long seed)
 {
     std::map<std::string, int> counts;
