@@ -86,7 +86,9 @@ static uint64_t check_file(check *state, const char *path)
             note(state, UNKNOWN_FEATURE, section->offset);
     }
     uint64_t problems = pfz_reader_get_info(input->reader)->warnings + input->failed;
-    if (!problems && pfz_reader_event_count(input->reader) == 0) {
+    /* `perf sched stats record` opens none. */
+    bool needs_events = !pfz_reader_section(input->reader, PFZ_FEATURE_CPU_DOMAIN_INFO);
+    if (!problems && needs_events && pfz_reader_event_count(input->reader) == 0) {
         print_finding(state, "", PFZ_NO_OFFSET, "the recording has no events");
         problems = state->problems_listed = 1;
     }

@@ -141,3 +141,14 @@ expect_exit 2 "$PERFUZZ" data convert threads -o threads/data.0
 truncate -s -1 threads/data.10
 expect_exit 1 "$PERFUZZ" data check threads
 expect_text stdout 'data.10: the last record is cut off'
+
+# From `perf sched stats record` of perf 7.3, in a guest.
+expect_exit 0 "$PERFUZZ" data convert --byte-order big -o schedstat.data "$SOURCE_DIR/tests/data/schedstat.data"
+for file in "$SOURCE_DIR/tests/data/schedstat.data" schedstat.data; do
+    expect_exit 0 "$PERFUZZ" data check "$file"
+    expect_exit 0 "$PERFUZZ" data dump "$file"
+    expect_text stdout 'cpu=1 version=17 yld_count=0 array_exp=0 sched_count=0 sched_goidle=0 ttwu_count=0 ttwu_local=0 rq_cpu_time=5101117737'
+    expect_no_text stdout extra=
+    expect_exit 0 "$PERFUZZ" data stats --verbose "$file"
+    expect_text stdout '{cpu=1 domains=[{domain=0 name="MC" cpu_mask="3" cpus="0-1"}]}'
+done
