@@ -67,3 +67,13 @@ TEST(an_mbox_gives_its_latest_series_in_order)
     CHECK(patch_is_applied(changes.files, pfz_span_of("top\nold\nx = 1;\nkept\n")));
     patch_clear(&changes);
 }
+
+TEST(the_attrs_members_in_added_lines_are_noted)
+{
+    static const char diff[] = "--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-attr.pinned\n"
+                               "+if (event->attr.inherit && attr->freq && attrs) attr\n";
+    patch changes = {0};
+    CHECK_EQ(patch_parse(pfz_span_of(diff), &changes, NULL), PFZ_OK);
+    CHECK_STR(changes.attr_members.data, "inherit\nfreq\n");
+    patch_clear(&changes);
+}

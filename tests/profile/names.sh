@@ -81,9 +81,9 @@ expect_in_demo 'demo::sum::<[u8: 32]>' "$(offset_of whole _RINvC4demo3sumAhj20_E
 
 g++ -O1 -g -shared -fPIC -nostdlib -x c++ - -o root/app/demo <<'C'
 namespace { inline __attribute__((always_inline)) int inner(volatile int *n) { return *n; } }
-extern "C" int outer(volatile int *n) { asm volatile("nop"); return inner(n); }
+extern "C" int outer(volatile int *n) { return inner(n); }
 C
-expect_in_demo 'outer;inner' "$(printf %x $((0x$(offset_of root/app/demo outer) + 1)))" --inline
+expect_in_demo 'outer;inner' "$(offset_of root/app/demo outer)" --inline
 strip -g root/app/demo
 expect_in_demo outer "$(offset_of root/app/demo outer)" --inline
 expect_text stderr 'no source lines from /app/demo: build it with -g'

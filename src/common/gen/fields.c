@@ -35,7 +35,9 @@ static const pfz_attr_field exclusions[] = {
 
 static bool wants(builder *b, pfz_attr_field field, unsigned percent)
 {
-    return CHANCE(b, b->gen->focus.fields[field] ? FOCUS_PERCENT : percent) &&
+    const gen_focus *focus = &b->gen->focus;
+    return CHANCE(b,
+                  focus->fields[field] || focus->named_fields[field] ? FOCUS_PERCENT : percent) &&
            b->kernel->accepted[field];
 }
 

@@ -12,7 +12,7 @@ typedef struct source_place {
 
 typedef void place_visitor(void *context, const source_place *place);
 
-/* Close it with filter_close. */
+/* It tells only what the DWARF does. Close it with filter_close. */
 filter *addr2line_open(const char *elf_path, pfz_error *error);
 /* Visits the innermost function, and then each that it is inlined into. False if it has ended. */
 bool addr2line_visit(filter *addr2line, uint64_t address, place_visitor *visit, void *context);

@@ -160,12 +160,6 @@ static void take_place(void *context, const source_place *place)
     a->name = kept(p, place->function);
 }
 
-static void ignore_place(void *context, const source_place *place)
-{
-    (void)context;
-    (void)place;
-}
-
 static void tell_of_no_lines(namer *n, const char *path, const char *cause)
 {
     if (n->files_without_lines++ < MOST_MESSAGES)
@@ -193,10 +187,6 @@ static void ask_for_source(namer *n, site *at)
     uint64_t address = at->frame.object_address - at->frame.is_return;
     if (n->open != at->frame.object)
         open_source(n, at->frame.object);
-    /* Asked for the first time, it names an inlined function with no linkage name as the outermost.
-     */
-    if (n->addr2line && n->naming.inlined)
-        addr2line_visit(n->addr2line, address, ignore_place, NULL);
     if (n->addr2line && !addr2line_visit(n->addr2line, address, take_place, &(answer){n, at})) {
         tell_of_no_lines(n, n->open->file, "addr2line cannot read it");
         filter_close(n->addr2line);

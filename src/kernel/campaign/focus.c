@@ -66,9 +66,16 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error)
     return status;
 }
 
-const char *focus_on_patch(generator *gen, const char *functions, const char *vmlinux)
+const char *focus_on_patch(generator *gen, const char *functions, const char *attr_members,
+                           const char *vmlinux)
 {
     const target *kernel = gen->kernel;
+    pfz_attr_field field;
+    pfz_lines members = {pfz_span_of(attr_members)};
+    for (pfz_span name; pfz_lines_next(&members, &name);) {
+        if (pfz_field_find(name, &field, &(pfz_nearest){0}))
+            gen->focus.named_fields[field] = true;
+    }
     if (!kernel->has_kcov)
         return "the kernel has no KCOV";
     if (vmlinux && *functions)

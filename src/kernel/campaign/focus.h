@@ -12,9 +12,10 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error);
 
 /*
  * On the functions, one a line, that the target was asked for. Gives why it cannot, or NULL.
- * `vmlinux` may be NULL.
+ * The fields among `attr_members` are set more often. `vmlinux` may be NULL.
  */
-const char *focus_on_patch(generator *gen, const char *functions, const char *vmlinux);
+const char *focus_on_patch(generator *gen, const char *functions, const char *attr_members,
+                           const char *vmlinux);
 void focus_clear(generator *gen);
 /* With a patch in focus, leaves only the edges of its functions. */
 void focus_narrow(const generator *gen, feature_list *features);

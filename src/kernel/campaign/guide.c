@@ -311,7 +311,8 @@ static pfz_status advance(guide *g, entry *item, const job *work, const feature_
         judge_candidate(item, work->program, seen, in_focus);
         return continue_shrinking(g, item, error);
     }
-    if (item->stage == CONFIRMING)
+    /* Few programs reach a patch, so one that does it only at times is still worth mutating. */
+    if (item->stage == CONFIRMING && !g->gen->focus.is_on_patch)
         keep_repeated(g, item, seen);
     if (item->claimed.count == 0) {
         empty_entry(item);

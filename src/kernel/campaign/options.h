@@ -27,7 +27,8 @@ typedef struct campaign_options {
     const char *focus;  /* may be NULL */
     /* Those of a patch, one a line: it dwells on them and saves counters, where it can. Or NULL. */
     const char *changed_functions;
-    uint64_t seconds; /* 0 for no end */
+    const char *changed_attr_members; /* with those */
+    uint64_t seconds;                 /* 0 for no end */
     uint64_t seed;
     uint64_t jobs;
     gen_mode mode;

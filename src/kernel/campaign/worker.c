@@ -289,10 +289,10 @@ static pfz_status learn_target(worker *w, pfz_error *error)
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;
     c->saves_gcov = c->kernel->has_gcov && (options->gcov || options->changed_functions);
-    const char *hindrance =
-        options->changed_functions
-            ? focus_on_patch(&c->gen, options->changed_functions, options->vmlinux)
-            : NULL;
+    const char *hindrance = options->changed_functions
+                                ? focus_on_patch(&c->gen, options->changed_functions,
+                                                 options->changed_attr_members, options->vmlinux)
+                                : NULL;
     if (hindrance)
         campaign_say(c, "cannot steer towards the patch: %s", hindrance);
     int32_t status = gen_probe(c->kernel, run_probe, w);

@@ -60,6 +60,19 @@ static void note_function(parser *p)
     p->noted = p->function;
 }
 
+static void note_attr_members(parser *p, pfz_span code)
+{
+    for (size_t at; (at = pfz_span_find(code, "attr")) != SIZE_MAX;) {
+        size_t size = 0;
+        code = pfz_span_skip(code, at + 4);
+        if (!pfz_span_consume(&code, ".") && !pfz_span_consume(&code, "->"))
+            continue;
+        while (size < code.size && is_name_char(code.data[size]))
+            size++;
+        pfz_buf_printf(&p->changes->attr_members, "%.*s\n", (int)size, code.data);
+    }
+}
+
 static uint32_t hash_line(pfz_span line)
 {
     line = pfz_span_trim(line);
@@ -123,9 +136,11 @@ static pfz_status parse_hunk(parser *p, pfz_span header)
         if (sign != ' ')
             note_function(p);
         carry_lines(p, old);
-        if (sign == '+')
+        if (sign == '+') {
             *XPUSH(p->file->lines, p->file->line_count) =
                 (added_line){(uint32_t)number, hash_line(pfz_span_skip(line, 1))};
+            note_attr_members(p, line);
+        }
         p->carried += sign == '-' && p->carried < p->earlier.line_count &&
                       p->earlier.lines[p->carried].number == old;
         old += sign != '+';
@@ -286,5 +301,6 @@ void patch_clear(patch *changes)
     }
     free(changes->files);
     pfz_buf_free(&changes->functions);
+    pfz_buf_free(&changes->attr_members);
     *changes = (patch){0};
 }

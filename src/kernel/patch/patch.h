@@ -24,7 +24,8 @@ typedef struct changed_file {
 typedef struct patch {
     changed_file *files;
     size_t count;
-    pfz_buf functions; /* names, one a line */
+    pfz_buf functions;    /* names, one a line */
+    pfz_buf attr_members; /* the same, of what its added lines take from an `attr` */
 } patch;
 
 /* Applies it on top of the changes so far. A message names the line. */
