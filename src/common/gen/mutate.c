@@ -210,6 +210,25 @@ static void apply_hint(prog *program, const hint *taken, pfz_rng *rng)
         step->arg[taken->place] = value;
 }
 
+/* A program that reaches a patch seldom has the flags that its new lines test. */
+static void set_named_flags(mutation *m)
+{
+    PFZ_FOR_EACH_FIELD (field) {
+        if (!m->gen->focus.named_fields[field] || pfz_fields[field].width != 1 ||
+            !pfz_rng_one_in(m->rng, 3))
+            continue;
+        for (size_t i = 0; i < m->program->count; i++) {
+            pfz_attr *attr = m->program->ops[i].attr;
+            if (!attr || pfz_rng_one_in(m->rng, 3))
+                continue;
+            pfz_attr_set(attr, field, 1);
+            const pfz_attr_rule *rule = pfz_attr_check(attr, NULL);
+            if (rule)
+                supply_prerequisite(rule, attr, m->gen->kernel->accepted);
+        }
+    }
+}
+
 prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *source)
 {
     static const struct {
@@ -231,6 +250,7 @@ prog *gen_mutate(const generator *gen, pfz_rng *rng, const mutation_source *sour
             PFZ_RNG_PICK_WEIGHTED(rng, mutations)->apply(&m);
             prog_repair(m.program);
         }
+        set_named_flags(&m);
         while (m.program->count > LONGEST_MUTANT)
             prog_remove(m.program, m.program->count - 1);
         gen_limit_load(m.program, gen->kernel);
