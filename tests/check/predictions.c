@@ -70,6 +70,9 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {"too few nanoseconds are counted", CLOCK BUSY READ, WORDS(MS / 2)},
         {"too many nanoseconds are counted", CLOCK BUSY READ, WORDS(4 * MS)},
         {"too few nanoseconds are in time_enabled", CLOCK TIMED BUSY READ, WORDS(MS, MS / 2)},
+        {"time enabled is short", WATCH TIMED LATER "\nt0 sync read event=e1" READ, WORDS(0, 2)},
+        {NULL, WATCH TIMED LATER IOCTL "MODIFY_ATTRIBUTES site=data attr type=BREAKPOINT size=128 bp_type=W bp_len=8 " TIMED
+               "\nt0 sync read event=e1" READ, WORDS(0, 2)},
         {"[known bug: restarted-task-clock]", CLOCK "sample_period=10000" BUSY READ, WORDS(4 * MS)},
 
         {NULL, WATCH "sample_period=2" RING STORE(5) CONSUME, WORDS(SAMPLE, SAMPLE)},
@@ -91,6 +94,8 @@ TEST(counts_times_and_records_are_those_of_the_workload)
          SAMPLING "sample_type=TIME use_clockid clockid=1" RING FAULT CONSUME, WORDS(HEADER(SAMPLE, 2, 2), MS)},
         {"still to come", WATCH "sample_period=1 sample_type=TIME use_clockid clockid=1" RING STORE(1) CONSUME, WORDS(HEADER(SAMPLE, 2, 2), 6 * MS)},
 
+        {NULL, "t0 sync affinity cpu=0\nt0 sync open event=e1 attr type=SOFTWARE\nt0 sync open event=e0 pid=all cpu=0 attr type=SOFTWARE inherit inherit_stat"
+               RING "t0 sync work kind=spawn\n" CONSUME},
         {"too few FORK", OPEN "task" RING FORK CONSUME},
         {"too few COMM", OPEN "comm" RING RENAME CONSUME},
         {NULL, OPEN "comm" RING RENAME CONSUME, WORDS(LONG_NAME)},
@@ -157,6 +162,12 @@ TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
          TRAPPING STORE(2),
          UINT64_C(2) << 32,
          {0, DATA, 0, PFZ_TYPE_BREAKPOINT}},
+        {NULL,
+         "t0 sync open event=e0 attr type=SOFTWARE size=128 config=CONTEXT_SWITCHES "
+         "sample_period=1 sigtrap remove_on_exec" IOCTL
+         "REFRESH value=2\nt0 sync work kind=migrate count=2",
+         UINT64_C(1) << 32,
+         {0, 0, 0, PFZ_TYPE_SOFTWARE}},
         {"wrong si_addr", TRAPPING STORE(2), UINT64_C(2) << 32, {0, 0, 7, PFZ_TYPE_BREAKPOINT}},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {

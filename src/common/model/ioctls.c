@@ -131,6 +131,8 @@ static void modify(model *m, const change *c)
     const pfz_attr *attr = c->step->attr;
     bool is_sure = attr && !m->raced[m->at] &&
                    (!FIELD(breakpoint, INHERIT) || m->kernel.release_number >= RELEASE(5, 13));
+    /* The kernel disables it meanwhile. */
+    breakpoint->has_been_off = true;
     bool was_watchpoint = breakpoint->source != COUNTS_CALLS;
     breakpoint->source = is_sure ? source_of(c->step, attr, &breakpoint->call) : COUNTS_UNKNOWN;
     if (!is_sure) {

@@ -131,8 +131,11 @@ static void account_signals(model *m, const event_state *sampler, const activity
     unsigned task = m->program->ops[m->at].task;
     range overflows = range_if(state_unless_unsure(!sampler->has_bpf), now->overflows);
     switch_state is_here = state_unless_unsure(sampler->notified == task && !m->has_run_exec);
+    /* Hits beyond the workload's may use up a limit before the task returns to take the first. */
+    bool may_be_one = now->reaches_limit != IS_OFF && !range_is_exact(now->hits);
+    range sigtraps = {may_be_one ? overflows.least != 0 : overflows.least, overflows.most};
     if (FIELD(sampler, SIGTRAP))
-        send_signal(m, SIGNAL_TRAP, sampler, overflows, IS_OFF);
+        send_signal(m, SIGNAL_TRAP, sampler, sigtraps, IS_OFF);
     range sigios = {overflows.least != 0, range_sum(overflows, overflows).most};
     send_signal(m, SIGNAL_IO, sampler, range_if(state_and(sampler->notifies, is_here), sigios),
                 sampler->may_stop ? IS_UNSURE : now->reaches_limit);

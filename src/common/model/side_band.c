@@ -40,13 +40,14 @@ switch_state event_asks_for(const event_state *w, uint32_t type)
     case PFZ_RECORD_SWITCH:
     case PFZ_RECORD_SWITCH_CPU_WIDE:
         return FIELD(w, CONTEXT_SWITCH) && of_task == (type == PFZ_RECORD_SWITCH) ? IS_ON : IS_OFF;
+    case PFZ_RECORD_READ: /* only a task's event has copies that end */
+        return FIELD(w, INHERIT_STAT) && of_task ? IS_ON : IS_OFF;
     default:
         break;
     }
     static const pfz_attr_field flags[RECORD_TYPES] = {
         [DATA_MMAP] = PFZ_ATTR_MMAP_DATA,
         [PFZ_RECORD_COMM] = PFZ_ATTR_COMM,
-        [PFZ_RECORD_READ] = PFZ_ATTR_INHERIT_STAT,
         [PFZ_RECORD_NAMESPACES] = PFZ_ATTR_NAMESPACES,
         [PFZ_RECORD_KSYMBOL] = PFZ_ATTR_KSYMBOL,
         [PFZ_RECORD_BPF_EVENT] = PFZ_ATTR_BPF_EVENT,
