@@ -64,6 +64,9 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {NULL, WATCH "sample_period=2" IOCTL "REFRESH value=2" STORE(9) READ, WORDS(4)},
         {"too many", WATCH "sample_period=2" IOCTL "REFRESH value=2" STORE(9) READ, WORDS(9)},
 
+        {NULL, "t0 sync open event=e1 site=data attr type=BREAKPOINT size=128 bp_type=W bp_len=8\n"
+               "t0 sync open event=e0 site=recurse attr type=BREAKPOINT size=128 bp_type=X bp_len=8"
+               IOCTL "MODIFY_ATTRIBUTES site=data attr type=BREAKPOINT size=128 bp_type=W bp_len=8" STORE(1) READ, WORDS(0)},
         {"too few references", UPROBE "\nt0 sync open event=e1 site=call counter=yes pmu=\"uprobe\" attr type=RAW size=72\nt0 sync work kind=call"},
 
         {NULL, CLOCK TIMED BUSY READ, WORDS(MS, MS)},
@@ -201,6 +204,18 @@ TEST(an_open_gives_a_new_descriptor_or_the_errno_of_its_fault)
         prog *program = answer(&(struct example){NULL, cases[i].operations});
         results[0] = cases[i].result;
         expect_of(program, cases[i].expected);
+    }
+}
+
+TEST(only_a_kernel_before_a_branch_bit_may_call_it_invalid)
+{
+    for (int is_new = 0; is_new < 2; is_new++) {
+        prog *program = answer(&(struct example){
+            NULL, SAMPLING "size=128 sample_type=BRANCH_STACK branch_sample_type=COUNTERS"});
+        results[0] = (op_result){EINVAL};
+        violations found = judge_with(program, is_new ? "6.8.0" : "6.7.0", FACTS, 0);
+        expect(&found, is_new ? "branch-stack-unsupported gets EINVAL" : NULL);
+        prog_free(program);
     }
 }
 

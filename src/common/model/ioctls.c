@@ -133,7 +133,8 @@ static void modify(model *m, const change *c)
                    (!FIELD(breakpoint, INHERIT) || m->kernel.release_number >= RELEASE(5, 13));
     /* The kernel disables it meanwhile. */
     breakpoint->has_been_off = true;
-    bool was_watchpoint = breakpoint->source != COUNTS_CALLS;
+    bool was_watchpoint =
+        breakpoint->source >= COUNTS_STORES && breakpoint->source <= COUNTS_ACCESSES;
     breakpoint->source = is_sure ? source_of(c->step, attr, &breakpoint->call) : COUNTS_UNKNOWN;
     if (!is_sure) {
         m->watchpoints++;
