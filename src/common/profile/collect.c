@@ -30,7 +30,10 @@ void profile_add(profile *p, const pfz_resolved_sample *sample)
     stack *calls = must_have(
         pfz_buf_extend(&p->scratch, sizeof *calls + sample->frame_count * sizeof(uint32_t)));
     calls->event = (uint32_t)sample->event->index;
-    calls->command = intern_text(&p->texts, sample->comm)->number;
+    if (p->last_comm != sample->comm)
+        p->last_command = intern_text(&p->texts, sample->comm)->number;
+    p->last_comm = sample->comm;
+    calls->command = p->last_command;
     for (size_t i = 0; i < sample->frame_count; i++)
         calls->places[i] = (uint32_t)sample->frames[i].place;
 

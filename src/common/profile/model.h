@@ -45,6 +45,8 @@ struct profile {
     profile_cost *totals; /* for each event */
     size_t total_count;
     uint64_t not_unwound;
+    const char *last_comm; /* and its text */
+    uint32_t last_command;
     pfz_buf scratch;
 
     /* From profile_name. */

@@ -98,6 +98,8 @@ bool pfz_span_next_word(pfz_span *span, pfz_span *word)
     pfz_span rest = trim_start(*span);
     bool quoted = false;
     size_t end = 0;
+    while (end < rest.size && (unsigned char)rest.data[end] > '"')
+        end++;
     for (; end < rest.size && (quoted || !is_space(rest.data[end])); end++) {
         if (rest.data[end] == '"')
             quoted = !quoted;
@@ -142,10 +144,10 @@ static unsigned digit_value(char c)
 
 bool pfz_parse_digits(pfz_span text, unsigned base, uint64_t *value)
 {
-    uint64_t total = 0;
+    uint64_t total = 0, most = UINT64_MAX / base;
     for (size_t i = 0; i < text.size; i++) {
         unsigned digit = digit_value(text.data[i]);
-        if (digit >= base || !pfz_mul(total, base, &total) || !pfz_add(total, digit, &total))
+        if (digit >= base || total > most || !pfz_add(total * base, digit, &total))
             return false;
     }
     *value = total;

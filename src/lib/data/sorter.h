@@ -14,19 +14,20 @@ typedef struct pfz_framed {
     const pfz_layout *layout;
 } pfz_framed;
 
-typedef struct pfz_waiting {
-    uint64_t time;
+/* Records that came in order, as each CPU's do. */
+typedef struct pfz_run {
+    uint64_t time; /* of the first */
     uint64_t sequence;
-    pfz_framed *frame;
-} pfz_waiting;
+    struct pfz_waiting *first;
+} pfz_run;
 
 /* Start from {0}. */
 typedef struct pfz_sorter {
-    pfz_waiting *heap; /* the oldest is first */
+    pfz_run *heap; /* the oldest is first */
     size_t count, capacity;
     size_t memory; /* of all that wait, with their overhead */
-    uint64_t pushed;
-    pfz_framed *popped;
+    uint64_t runs_begun;
+    struct pfz_waiting *pushed, *popped; /* the last of each; `pushed` only while it waits */
 } pfz_sorter;
 
 /* False when memory runs out. */

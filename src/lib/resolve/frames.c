@@ -94,7 +94,7 @@ static pfz_mapped find_mapped(const pfz_resolver *r, const pfz_space *space, uns
                         r->kernel};
 }
 
-pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode, uint64_t address,
+static pfz_place *look_up(pfz_resolver *r, const pfz_space *space, unsigned mode, uint64_t address,
                           bool is_return, pfz_frame *frame)
 {
     const pfz_mapped mapped = find_mapped(r, space, mode, address - is_return);
@@ -129,4 +129,20 @@ pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode
     frame->object_address = place->object_address;
     frame->place = entry->number;
     return place;
+}
+
+pfz_place *pfz_frame_find(pfz_resolver *r, const pfz_space *space, unsigned mode, uint64_t address,
+                          bool is_return, pfz_frame *frame)
+{
+    pfz_recent *recent =
+        &r->recent[address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PFZ_RECENT_BITS)];
+    if (!recent->place || recent->frame.address != address || recent->space != space ||
+        recent->map_changes != r->map_changes || recent->frame.is_return != is_return ||
+        recent->frame.cpumode != mode) {
+        recent->place = look_up(r, space, mode, address, is_return, &recent->frame);
+        recent->space = space;
+        recent->map_changes = r->map_changes;
+    }
+    *frame = recent->frame;
+    return recent->place;
 }

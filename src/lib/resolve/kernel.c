@@ -8,14 +8,16 @@ enum {
     LONGEST_MODULE_NAME = 63,
 };
 
+static const char running_path[] = "/proc/kallsyms";
+
 typedef pfz_status parser(const void *data, size_t size, pfz_symbols **symbols, pfz_error *error);
 
-static pfz_status read_table(pfz_resolver *r, const char *path, parser *parse, pfz_error *error)
+static pfz_status read_table(const char *path, parser *parse, pfz_symbols **table, pfz_error *error)
 {
     pfz_buf contents = {0};
     pfz_status status = pfz_read_whole(path, &contents, error);
     if (!status)
-        status = parse(contents.data, contents.size, &r->kernel_table, error);
+        status = parse(contents.data, contents.size, table, error);
     pfz_buf_free(&contents);
     return status;
 }
@@ -29,8 +31,8 @@ pfz_status pfz_kernel_read_given(pfz_resolver *r, pfz_error *error)
         return PFZ_OK;
     r->kernel_is_searched = r->kernel_is_trusted = true;
     r->kernel_source = (pfz_object){.file = vmlinux, .problem_path = path};
-    pfz_status status =
-        read_table(r, path, vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms, error);
+    pfz_status status = read_table(path, vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms,
+                                   &r->kernel_table, error);
     if (status)
         pfz_error_prefix(error, "%s", path);
     return status;
@@ -69,7 +71,6 @@ static void try_vmlinux(pfz_resolver *r, const char *path, const pfz_binary_id *
 
 static void search(pfz_resolver *r, const pfz_binary_id *id)
 {
-    static const char running[] = "/proc/kallsyms";
     const char *root = r->options.symfs ? r->options.symfs : "", *cache = r->options.buildid_dir;
     const char *release = r->reader->features.os_release;
     const pfz_buf *recorded = &r->recorded_kallsyms;
@@ -79,10 +80,11 @@ static void search(pfz_resolver *r, const pfz_binary_id *id)
     r->kernel_is_trusted =
         recorded->size &&
         !pfz_symbols_from_kallsyms(recorded->data, recorded->size, &r->kernel_table, NULL);
-    if (!r->kernel_table && (id->size ? is_running_build(id) : pfz_is_recorded_here(r)) &&
-        read_table(r, running, pfz_symbols_from_kallsyms, &error))
-        pfz_note_failure(r, &r->kernel_source, running, &error);
+    /* The kernel takes longer to print its list than all the rest of a small export does. */
     try_kallsyms(r, pfz_path_by_id(r, cache, id, "/kallsyms"));
+    if (!r->kernel_table && (id->size ? is_running_build(id) : pfz_is_recorded_here(r)) &&
+        read_table(running_path, pfz_symbols_from_kallsyms, &r->kernel_table, &error))
+        pfz_note_failure(r, &r->kernel_source, running_path, &error);
     if (r->kernel_table || !id->size)
         return;
     try_vmlinux(r, pfz_path_by_id(r, cache, id, "/elf"), id);
@@ -132,6 +134,31 @@ void pfz_kernel_load(pfz_resolver *r, pfz_binary *kernel)
     kernel->module = r->kernel_is_trusted && kernel->shift == 0 ? NULL : "";
 }
 
+/* The cache's list may be of another boot, or older than a module. NULL if this is no better. */
+static const pfz_symbols *running_table(pfz_resolver *r, const pfz_binary *kernel)
+{
+    pfz_binary placed = {.recorded = kernel->recorded};
+    if (!r->running_is_searched && !r->kernel_is_trusted && is_running_build(&kernel->id))
+        r->out_of_memory |= read_table(running_path, pfz_symbols_from_kallsyms, &r->running_table,
+                                       NULL) == PFZ_ERR_NO_MEMORY;
+    r->running_is_searched = true;
+    return r->running_table && find_shift(r->running_table, &placed) && !placed.shift
+               ? r->running_table
+               : NULL;
+}
+
+/* Only if the table has it where it was recorded. */
+static bool take_module(pfz_binary *module, const char *name, const pfz_symbols *table)
+{
+    pfz_symbol_range first;
+    if (!table || !pfz_symbols_first(table, name, NULL, &first) ||
+        first.start - module->recorded->base >= MODULE_START_SIZE)
+        return false;
+    module->kallsyms = table;
+    module->module = first.module;
+    return true;
+}
+
 void pfz_module_load(pfz_resolver *r, pfz_binary *module)
 {
     /* "/lib/modules/.../snd-pcm.ko.xz" and "[snd_pcm]" are both snd_pcm. */
@@ -144,15 +171,9 @@ void pfz_module_load(pfz_resolver *r, pfz_binary *module)
         *dash = '_';
 
     const pfz_binary *kernel = r->kernel;
-    pfz_symbol_range first;
     if (!kernel->is_loaded)
         pfz_binary_load(r, r->kernel);
-    if (*name && kernel->kallsyms && kernel->shift == 0 &&
-        pfz_symbols_first(kernel->kallsyms, name, NULL, &first) &&
-        first.start - module->recorded->base < MODULE_START_SIZE) {
-        module->kallsyms = kernel->kallsyms;
-        module->module = first.module;
-    } else {
+    if (!*name || (!take_module(module, name, kernel->shift ? NULL : kernel->kallsyms) &&
+                   !take_module(module, name, running_table(r, kernel))))
         pfz_binary_load_elf(r, module);
-    }
 }

@@ -148,6 +148,7 @@ void pfz_resolver_free(pfz_resolver *r)
     for (size_t i = 0; i < PFZ_COUNT(tables); i++)
         pfz_intern_free(tables[i]);
     pfz_symbols_free(r->kernel_table);
+    pfz_symbols_free(r->running_table);
     pfz_buf_free(&r->recorded_kallsyms);
     pfz_arena_free(&r->decoder.arena);
     pfz_arena_free(&r->pool.arena);

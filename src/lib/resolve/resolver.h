@@ -15,7 +15,8 @@
 
 enum {
     /* A process is still sampled after its EXIT, so its maps stay until so many more end. */
-    PFZ_ENDED_PROCESSES_KEPT = 1024
+    PFZ_ENDED_PROCESSES_KEPT = 1024,
+    PFZ_RECENT_BITS = 10,
 };
 
 /* All that a recording says of an object. It is a key, so it has no padding. */
@@ -57,6 +58,14 @@ typedef struct pfz_place {
     bool has_row;
     const pfz_cfi_row *row;
 } pfz_place;
+
+/* An address that was looked up lately. */
+typedef struct pfz_recent {
+    const pfz_space *space;
+    uint64_t map_changes; /* at the time */
+    pfz_place *place;
+    pfz_frame frame;
+} pfz_recent;
 
 typedef struct pfz_charge {
     const pfz_event *event;
@@ -102,12 +111,13 @@ struct pfz_resolver {
     int32_t ended[PFZ_ENDED_PROCESSES_KEPT]; /* a ring of pids */
     size_t ended_count;
     pfz_space *kernel_space; /* modules and generated code */
+    uint64_t map_changes;
     pfz_mapping kernel_mapping;
     pfz_binary *kernel, *unknown, *guest;
 
     /* The kernel's symbols, which are looked for once. */
-    pfz_symbols *kernel_table;
-    bool kernel_is_searched, kernel_is_trusted;
+    pfz_symbols *kernel_table, *running_table;
+    bool kernel_is_searched, kernel_is_trusted, running_is_searched;
     pfz_object kernel_source;  /* its file, or its problem */
     pfz_buf recorded_kallsyms; /* simpleperf stores them */
 
@@ -118,6 +128,8 @@ struct pfz_resolver {
     pfz_stack own, *current;
     pfz_decoder decoder;
     bool ended_reading;
+
+    pfz_recent recent[1 << PFZ_RECENT_BITS];
 };
 
 /* A copy that lasts, and is the same pointer for the same text. */

@@ -219,8 +219,9 @@ void pfz_tracker_update(pfz_resolver *r, const pfz_record *record)
         exit_task(r, record->task);
         break;
     default:
-        break;
+        return;
     }
+    r->map_changes++;
 }
 
 const char *pfz_tracker_comm(pfz_resolver *r, int32_t tid)

@@ -99,9 +99,12 @@ pfz_status pfz_symbols_finish(pfz_symbols **symbols, pfz_status status, pfz_erro
     }
     size_t count;
     pfz_symbol_entry *entries = entries_of(table, &count);
-    for (size_t i = 0; i < count; i++)
+    bool is_sorted = true; /* as kallsyms is, until a module is loaded */
+    for (size_t i = 0; i < count; i++) {
         entries[i].rank = rank_of(table, &entries[i], (uint32_t)i);
-    if (count)
+        is_sorted &= i == 0 || compare_entries(&entries[i - 1], &entries[i]) <= 0;
+    }
+    if (!is_sorted)
         qsort(entries, count, sizeof *entries, compare_entries);
     settle_ends(entries, count);
     return PFZ_OK;
