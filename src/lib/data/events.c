@@ -48,6 +48,8 @@ void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *id
     if (!entry || !(attr = pfz_arena_copy_attr(arena, attr)))
         return;
     *entry = (pfz_event_entry){{events->count, "", attr}, pfz_layout_of(attr)};
+    if (!pfz_attr_get(attr, PFZ_ATTR_FREQ))
+        entry->layout.period = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_PERIOD);
     events->entries[events->count++] = entry;
     const pfz_layout *first = &events->entries[0]->layout;
     if (!lay_out_samples_alike(first, &entry->layout)) {
@@ -55,7 +57,6 @@ void pfz_events_add(pfz_events *events, const pfz_attr *attr, const uint64_t *id
         events->layouts_differ_without_id |=
             !first->sample_id_word && !entry->layout.sample_id_word;
     }
-    events->count_branches |= (entry->layout.branch_sample_type & PFZ_SAMPLE_BRANCH_COUNTERS) != 0;
     events->sample_user_regs |= (entry->layout.sample_fields & PFZ_SAMPLE_REGS_USER) != 0;
     events->sample_id_words |= 1u << entry->layout.sample_id_word;
     events->trailer_id_words |= 1u << entry->layout.trailer_id_word;

@@ -42,8 +42,7 @@ typedef struct pfz_events {
     unsigned sample_id_words, trailer_id_words;
     /* Some event's samples are unlike the first's; and then neither of the two has an id. */
     bool layouts_differ, layouts_differ_without_id;
-    /* Some event asks for branch counters; and for the registers that unwinding starts from. */
-    bool count_branches, sample_user_regs;
+    bool sample_user_regs; /* some event does, and so may be unwound */
 } pfz_events;
 
 /* Whether a sample may be taken for the first event's although it has another layout. */

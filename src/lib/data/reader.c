@@ -98,15 +98,11 @@ static bool match_event(pfz_reader *reader, pfz_framed *frame)
     return entry || type != PFZ_RECORD_SAMPLE;
 }
 
-static const pfz_record *decode_frame(const pfz_reader *reader, pfz_decoder *decoder,
-                                      const pfz_framed *frame, pfz_error *error)
+static inline const pfz_record *decode_frame(const pfz_reader *reader, pfz_decoder *decoder,
+                                             const pfz_framed *frame, pfz_error *error)
 {
-    decoder->some_event_counts_branches = reader->events.count_branches;
     pfz_record *record = pfz_record_decode(decoder, frame->layout, frame->bytes.data,
                                            frame->bytes.size, reader->info.order, error);
-    if (record && record->type == PFZ_RECORD_SAMPLE &&
-        !(decoder->sample.fields & PFZ_SAMPLE_PERIOD))
-        decoder->sample.period = frame->layout->period;
     if (record) {
         record->event = frame->event;
         record->compressed = frame->compressed;
@@ -125,6 +121,7 @@ const pfz_record *pfz_reader_decode_again(const pfz_reader *reader, pfz_decoder 
                               .compressed = sample->compressed,
                               .part = sample->part,
                               .offset = sample->offset};
+    decoder->some_event_counts_branches = reader->decoder.some_event_counts_branches;
     return decode_frame(reader, decoder, &frame, error);
 }
 

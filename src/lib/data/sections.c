@@ -24,6 +24,8 @@ static void warn_of_unknown_bits(pfz_reader *reader, const pfz_attr *attr, pfz_a
 void pfz_reader_add_event(pfz_reader *reader, const pfz_attr *attr, const uint64_t *ids,
                           size_t id_count, uint64_t offset)
 {
+    if (pfz_attr_get(attr, PFZ_ATTR_BRANCH_SAMPLE_TYPE) & PFZ_SAMPLE_BRANCH_COUNTERS)
+        reader->decoder.some_event_counts_branches = true;
     uint64_t fields = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_TYPE);
     if (fields & PFZ_SAMPLE_READ || pfz_attr_get(attr, PFZ_ATTR_INHERIT_STAT))
         warn_of_unknown_bits(reader, attr, PFZ_ATTR_READ_FORMAT, "read_format", offset);

@@ -52,11 +52,12 @@ typedef enum branch_form {
     WITH_GROUP_COUNTERS
 } branch_form;
 
-static bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, branch_form form,
-                          pfz_decoding *decoding)
+static inline bool decode_sample(pfz_decoder *decoder, const pfz_layout *layout, branch_form form,
+                                 pfz_decoding *decoding)
 {
     start_decoding(decoder, layout, PFZ_RECORD_HEADER_SIZE, decoder->record.bytes.size, decoding);
     clear_sample(decoder, layout);
+    decoder->sample.period = layout->period;
     decoder->sample.branches.bare = form == BARE;
     decoder->sample.branches.of_group = form == WITH_GROUP_COUNTERS;
     decoder->record.body = decoder->record.sample = &decoder->sample;

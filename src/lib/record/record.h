@@ -113,7 +113,7 @@ typedef struct pfz_layout {
     uint64_t branch_sample_type;
     uint64_t regs_user;
     uint64_t regs_intr;
-    uint64_t period;
+    uint64_t period; /* for a sample that has none; a reader sets it */
     /* Indexes into pfz_sample_fields, in stored order. Each field of a trailer is 8 bytes. */
     uint8_t sample_steps[PFZ_SAMPLE_FIELD_COUNT];
     uint8_t trailer_steps[6];

@@ -69,8 +69,6 @@ pfz_layout pfz_layout_of(const pfz_attr *attr)
         .branch_sample_type = pfz_attr_get(attr, PFZ_ATTR_BRANCH_SAMPLE_TYPE),
         .regs_user = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_REGS_USER),
         .regs_intr = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_REGS_INTR),
-        .period =
-            pfz_attr_get(attr, PFZ_ATTR_FREQ) ? 0 : pfz_attr_get(attr, PFZ_ATTR_SAMPLE_PERIOD),
     };
     uint64_t type = pfz_attr_get(attr, PFZ_ATTR_SAMPLE_TYPE);
     for (unsigned step = 0; step < PFZ_SAMPLE_FIELD_COUNT; step++) {
