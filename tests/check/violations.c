@@ -105,6 +105,7 @@ static const struct example examples[] = {
     {"[known bug: swapped-uprobe]", UPROBE "inherit\nt0 sync work kind=spawn\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"too few uprobe", UPROBE "inherit\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"[known bug: uprobe-awaits-exec]", UPROBE "enable_on_exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
+    {"[known bug: uprobe-awaits-exec]", UPROBE "enable_on_exec\nt0 sync work kind=call\nt0 sync exec" READ, WORDS(0)},
     {NULL, "t0 sync open event=e0 site=call pmu=\"uprobe\" attr type=RAW size=64\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"too few uprobe", UPROBE "enable_on_exec\nt0 sync exec\nt0 sync work kind=call count=4 event=e0", WORDS(0, 0, 0)},
     {"[known bug: unscheduled-member]", "t0 sync open event=e1 attr type=SOFTWARE\n" MEMBER "t0 sync work kind=fault count=4 event=e0", WORDS(0, 0, 0)},

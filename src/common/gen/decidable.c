@@ -226,6 +226,20 @@ static void set_off(builder *b, const setting *s, int event)
                                           : BETWEEN(b, 1, PFZ_MIN(7, work_most(work) / 2))));
 }
 
+/* All that a child has counted, on whichever CPU, must be its parent's once it has ended. */
+static void live_and_end(builder *b, const setting *s, int event)
+{
+    unsigned parent = b->task;
+    int child = emit_fork(b, AS_PROCESS);
+    if (child == NO_TASK)
+        return;
+    b->task = (unsigned)child;
+    EMIT(b, AFFINITY, WITH(CPU, builder_pick_cpu(b)));
+    set_off(b, s, event);
+    EMIT_BARE(b, EXIT);
+    b->task = parent;
+}
+
 static void look(builder *b, const setting *s, int event)
 {
     const ring_state *ring = builder_event(b, event)->sink;
@@ -251,8 +265,10 @@ static setting choose_setting(builder *b)
     if (scope == 2 && emit_fork(b, CHANCE(b, 30) ? AS_THREAD : AS_PROCESS) != NO_TASK)
         s.like.pid = (pid_word)builder_pick(b, builder_live_tasks(b) & ~(1u << b->task));
     bool of_task = s.like.pid != PID_ALL && !pid_is_cgroup(s.like.pid);
-    s.inherits = of_task && CHANCE(b, 30);
-    s.cpu = !of_task || CHANCE(b, s.inherits && s.theme >= OF_SAMPLES ? 100 : 20)
+    s.inherits = of_task && CHANCE(b, s.theme == OF_TIMES ? 50 : 30);
+    s.cpu = !of_task || CHANCE(b, !s.inherits             ? 20
+                                  : s.theme >= OF_SAMPLES ? 100
+                                                          : 40)
                 ? builder_pick_cpu(b)
                 : UINT64_MAX;
     return s;
@@ -276,7 +292,10 @@ void scenario_decidable(builder *b)
         int event = s.events[BELOW(b, s.count)];
         if (CHANCE(b, s.inherits || s.theme == OF_TIMES ? 45 : 15))
             change_tasks(b, &s, event);
-        set_off(b, &s, event);
+        if (s.inherits && CHANCE(b, 25))
+            live_and_end(b, &s, event);
+        else
+            set_off(b, &s, event);
         unsigned worker = b->task;
         b->task = builder_live_tasks(b) >> watcher & 1 && CHANCE(b, 85) ? watcher : worker;
         /* Each event's time bounds that of the ones before it, so they go from last to first. */

@@ -192,8 +192,13 @@ bool has_leader_of_other_pmu(const checker *c, const violation *wrong)
 bool has_enable_on_exec(const checker *c, const violation *wrong)
 {
     const event_state *probe = subject_of(c, wrong);
-    return event_has_pmu(probe, "uprobe") && FIELD(probe, ENABLE_ON_EXEC) &&
-           !probe->has_seen_exec && !is_of_time(wrong) && !is_of_side_band(wrong);
+    /* What it has missed is still missing after the exec. */
+    const prog *program = c->m->program;
+    bool has_missed = !probe->has_seen_exec;
+    for (size_t i = probe->opened_at; i < c->m->at && program->ops[i].kind != OP_EXEC; i++)
+        has_missed |= program->ops[i].kind == OP_WORK;
+    return event_has_pmu(probe, "uprobe") && FIELD(probe, ENABLE_ON_EXEC) && has_missed &&
+           !is_of_time(wrong) && !is_of_side_band(wrong);
 }
 
 bool has_been_inherited(const checker *c, const violation *wrong)
