@@ -117,10 +117,14 @@ static void add_event(builder *b, setting *s)
         s->count && s->theme != OF_SIDE_BAND && CHANCE(b, 50) ? s->events[0] : NO_EVENT;
     op open = plausible_open(b, &request);
     pfz_attr *attr = open.attr;
-    open.arg[ARG_CPU] = s->cpu;
-    SET(attr, INHERIT, s->inherits);
+    /* A later event's time is the measure of the first's, best on any CPU. One that is not
+     * inherited keeps parent and child from swapping their events. */
+    bool is_measure = s->theme == OF_TIMES && s->inherits && s->count && request.leader == NO_EVENT;
+    bool inherits = s->inherits && !(is_measure && s->count == 2);
+    open.arg[ARG_CPU] = is_measure ? UINT64_MAX : s->cpu;
+    SET(attr, INHERIT, inherits);
     SET(attr, INHERIT_THREAD,
-        s->inherits && b->kernel->accepted[PFZ_ATTR_INHERIT_THREAD] && CHANCE(b, 15));
+        inherits && b->kernel->accepted[PFZ_ATTR_INHERIT_THREAD] && CHANCE(b, 15));
     choose_source(b, s, &open);
     if (request.mode == GEN_SAMPLING)
         choose_sampling(b, attr);
@@ -279,7 +283,9 @@ void scenario_decidable(builder *b)
 {
     setting s = choose_setting(b);
     unsigned watcher = b->task;
-    for (size_t left = BETWEEN(b, 1, CHANCE(b, 60) ? 2 : MOST_EVENTS); left; left--)
+    size_t count =
+        s.theme == OF_TIMES && s.inherits ? 3 : BETWEEN(b, 1, CHANCE(b, 60) ? 2 : MOST_EVENTS);
+    while (count--)
         add_event(b, &s);
     for (size_t i = 0; i < s.count; i++)
         attach(b, &s, s.events[i]);
