@@ -42,7 +42,8 @@ build_perf() {
         LIBNUMA LIBAUDIT LIBCRYPTO LIBCAP BABELTRACE2 LIBBABELTRACE DEMANGLE SDT RUST SHELLCHECK PERF_READ_VDSO32 PERF_READ_VDSOX32)
     without=("${without[@]/#/NO_}")
     [[ -x $2/perf ]] || say "building perf in $2; the first time takes about 4 minutes on 2 cores"
-    cp "$ROOT/fuzz/perf/measured-files.txt" "$2"
+    # Every object depends on its time.
+    cmp -s "$ROOT/fuzz/perf/measured-files.txt" "$2/measured-files.txt" || cp "$ROOT/fuzz/perf/measured-files.txt" "$2"
     if ! (
         unset CFLAGS MAKEFLAGS
         flock 9

@@ -113,8 +113,10 @@ static void add_event(builder *b, setting *s)
                              : CHANCE(b, 50) ? "raw_syscalls:sys_enter"
                                              : "syscalls:sys_enter_getppid";
     }
-    request.leader =
-        s->count && s->theme != OF_SIDE_BAND && CHANCE(b, 50) ? s->events[0] : NO_EVENT;
+    request.leader = s->count && s->theme != OF_SIDE_BAND &&
+                             CHANCE(b, s->theme == OF_TIMES && s->inherits ? 15 : 50)
+                         ? s->events[0]
+                         : NO_EVENT;
     op open = plausible_open(b, &request);
     pfz_attr *attr = open.attr;
     /* A later event's time is the measure of the first's, best on any CPU. One that is not
@@ -270,11 +272,11 @@ static setting choose_setting(builder *b)
         s.like.pid = (pid_word)builder_pick(b, builder_live_tasks(b) & ~(1u << b->task));
     bool of_task = s.like.pid != PID_ALL && !pid_is_cgroup(s.like.pid);
     s.inherits = of_task && CHANCE(b, s.theme == OF_TIMES ? 50 : 30);
-    s.cpu = !of_task || CHANCE(b, !s.inherits             ? 20
-                                  : s.theme >= OF_SAMPLES ? 100
-                                                          : 40)
-                ? builder_pick_cpu(b)
-                : UINT64_MAX;
+    /* An inherited event can be mapped only on one CPU, and is inactive on the others. */
+    static const uint8_t bound_percents[] = {
+        [OF_COUNTS] = 20, [OF_TIMES] = 70, [OF_SAMPLES] = 100, [OF_SIDE_BAND] = 100};
+    s.cpu = !of_task || CHANCE(b, s.inherits ? bound_percents[s.theme] : 20) ? builder_pick_cpu(b)
+                                                                             : UINT64_MAX;
     return s;
 }
 
@@ -298,7 +300,7 @@ void scenario_decidable(builder *b)
         int event = s.events[BELOW(b, s.count)];
         if (CHANCE(b, s.inherits || s.theme == OF_TIMES ? 45 : 15))
             change_tasks(b, &s, event);
-        if (s.inherits && CHANCE(b, 25))
+        if (s.inherits && CHANCE(b, s.theme == OF_TIMES ? 60 : 20))
             live_and_end(b, &s, event);
         else
             set_off(b, &s, event);

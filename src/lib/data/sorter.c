@@ -77,8 +77,12 @@ const pfz_framed *pfz_sorter_pop(pfz_sorter *sorter)
 
 void pfz_sorter_free(pfz_sorter *sorter)
 {
-    while (sorter->count)
-        pfz_sorter_pop(sorter);
+    for (size_t i = 0; i < sorter->count; i++) {
+        for (waiting *record = sorter->heap[i].first, *next; record; record = next) {
+            next = record->next;
+            free(record);
+        }
+    }
     free(sorter->heap);
     free(sorter->popped);
 }
