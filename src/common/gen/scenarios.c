@@ -504,7 +504,7 @@ void emit_scenario(builder *b)
         {50, NEEDS_FAULTS, scenario_each_allocation_fails},
         {70, NEEDS_COUNTERS, scenario_multiplexing},
         {140, NEEDS_AUX_AREA, scenario_tracing},
-        {1500, NEEDS_MODULES_PMU, scenario_driver},
+        {6000, NEEDS_MODULES_PMU, scenario_driver},
         /* The guest starts afresh after each. */
         {15, NEEDS_ROOT | NEEDS_MODULE, scenario_unloading},
         {60, NEEDS_COMPAT, as_compat_task},
