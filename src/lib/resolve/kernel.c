@@ -62,9 +62,8 @@ static void try_vmlinux(pfz_resolver *r, const char *path, const pfz_binary_id *
     if (!r->kernel_source.file && !pfz_file_open_elf(r, &file, path, NULL) &&
         pfz_binary_id_matches(&file.elf.id, id)) {
         r->kernel_source.file = path;
-        if (!r->kernel_table)
-            r->out_of_memory |= pfz_symbols_from_elf(file.bytes.data, file.bytes.size,
-                                                     &r->kernel_table, NULL) == PFZ_ERR_NO_MEMORY;
+        r->out_of_memory |= pfz_symbols_from_elf(file.bytes.data, file.bytes.size, &r->kernel_table,
+                                                 NULL) == PFZ_ERR_NO_MEMORY;
     }
     pfz_file_close(&file);
 }
