@@ -7,17 +7,16 @@
  *   fake.polls            both `poll` and `epoll` do, alike
  *   fake.rarely           they do so one time in five
  *   fake.once             the 300th program panics, unless the file `once` exists, which it makes
- *   fake.dies             `close event=e13` ends QEMU without a word
- *   fake.leaks            `close event=e12` leaks locked memory
- *   fake.needs-held       a second software event of a kind panics, also if the first is held
- *   fake.stuck            every program is killed
- *   fake.slow             every program takes 20 ms
- *   fake.boot=KIND        warning or lockdep, while it boots; or fatal, once the executor has begun
- *   fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a while
- *   fake.sleeper          it reports a stall when it is continued
- *   fake.audits           the file `audited` says whether the last program was audited
- *   fake.flood=KIND       text, bytes or reports, without end; or boot, for early reports
- *   fake.garbage=KIND     everything, answers, facts or heartbeat
+ *   fake.two-boots        close-on-exec is wrong on the boots that make the files `boot-1` and
+ * `boot-2` fake.dies             `close event=e13` ends QEMU without a word fake.leaks `close
+ * event=e12` leaks locked memory fake.needs-held       a second software event of a kind panics,
+ * also if the first is held fake.stuck            every program is killed fake.slow every program
+ * takes 20 ms fake.boot=KIND        warning or lockdep, while it boots; or fatal, once the executor
+ * has begun fake.later=KIND       lockdep, kcov, hang, stall or fast-stall, once it has run for a
+ * while fake.sleeper          it reports a stall when it is continued fake.audits           the
+ * file `audited` says whether the last program was audited fake.flood=KIND       text, bytes or
+ * reports, without end; or boot, for early reports fake.garbage=KIND     everything, answers, facts
+ * or heartbeat
  */
 #include "common/prog/queue.h"
 #include "lib/base/io.h"
@@ -51,6 +50,7 @@ static const char facts[] = "release \"6.12.0-fake\"\nmachine \"x86_64\"\nroot \
 static const char *command_line = "";
 static char image[1 << 16];
 static queue *shared;
+static bool inverts_close_on_exec;
 
 static bool is_asked(const char *word)
 {
@@ -130,6 +130,11 @@ static void report_stall(int signal_number)
     (void)!write(STDOUT_FILENO, STALL, sizeof STALL - 1);
 }
 
+static bool is_first_to_make(const char *path)
+{
+    return open(path, O_CREAT | O_EXCL, 0600) >= 0;
+}
+
 static void misbehave_later(void)
 {
     if (is_asked("later=fast-stall"))
@@ -138,7 +143,7 @@ static void misbehave_later(void)
         say(STALL);
     if (is_asked("later=lockdep"))
         say(LOCKDEP_OFF);
-    if (is_asked("fake.once") && open("once", O_CREAT | O_EXCL, 0600) >= 0) {
+    if (is_asked("fake.once") && is_first_to_make("once")) {
         say("\nKernel panic - not syncing: a ring was moved\n");
         _exit(EXIT_SUCCESS);
     }
@@ -212,7 +217,8 @@ static void answer_honestly(const wire_prog *program, queue_answer *answer)
                                                                              : EFAULT;
         answer->results[i].is_new = true;
         answer->results[i].closes_on_exec =
-            step->kind == OP_OPEN && (step->arg[ARG_FLAGS] & PFZ_FLAG_FD_CLOEXEC);
+            step->kind == OP_OPEN &&
+            !(step->arg[ARG_FLAGS] & PFZ_FLAG_FD_CLOEXEC) == inverts_close_on_exec;
         answer->trace[answer->trace_count++] =
             1u << 16 | (uint32_t)step->kind << 8 | (i ? step[-1].kind : 0u);
     }
@@ -256,6 +262,8 @@ static void get_ready(pfz_rng *rng)
     say(is_asked("boot=warning") ? WARNING : is_asked("boot=lockdep") ? LOCKDEP_OFF : "");
     if (is_asked("fake.sleeper"))
         signal(SIGCONT, report_stall);
+    inverts_close_on_exec =
+        is_asked("fake.two-boots") && (is_first_to_make("boot-1") || is_first_to_make("boot-2"));
     memcpy(shared->bulk, facts, sizeof facts);
     shared->bulk_size = sizeof facts - 1;
     if (is_asked("garbage=facts")) {

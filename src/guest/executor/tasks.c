@@ -12,6 +12,12 @@
 #include "guest/runtime/system.h"
 #include "guest/runtime/work.h"
 
+#include <alloca.h>
+
+enum {
+    STACK_ALIGNMENT = 4096
+};
+
 _Static_assert(PFZ_COUNT(events) == PROG_EVENTS && PFZ_COUNT(bpf_progs) == PROG_BPFS &&
                    PFZ_COUNT(rings) == PROG_RINGS && PFZ_COUNT(turns->tasks) == PROG_TASKS &&
                    sizeof turns->task_of > PROG_MAX_OPS && SETTINGS >= SETTING_LIMIT &&
@@ -193,7 +199,10 @@ static void run_first_body(void)
     setpgid(0, 0);
     if (run->uid != 0 && geteuid() == 0 && become(run->uid, 0) != 0)
         _exit(EXIT_FAILURE);
+    /* Each boot has the stack elsewhere in its page, which decides where page faults fall. */
+    char *padding = alloca((uintptr_t)__builtin_frame_address(0) % STACK_ALIGNMENT);
     run_body();
+    __asm__ volatile("" : : "r"(padding));
 }
 
 run_state *tasks_share_state(void)

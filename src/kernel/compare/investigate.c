@@ -12,13 +12,14 @@ enum {
     QUICK_RUNS = 2,
     STABLE_RUNS = 10,
     /*
-     * A finding must hit so often, and never in so many times as many runs on the other kernel.
-     * Kernels that hit equally often pass that less than once in 10,000 times, at any rate.
+     * A finding must hit on each of so many boots, and never in so many times as many runs on the
+     * other kernel. Kernels that hit equally often pass that less than once in 10,000 times, at any
+     * rate. One boot would not do: its layout of memory can decide all of its runs alike.
      */
-    FINDING_HITS = 4,
+    FINDING_BOOTS = 4,
     INNOCENT_RUNS_FOR_EACH = 10,
-    MOST_FINDING_RUNS = 100,
-    LEAST_INNOCENT_RUNS = 60,
+    MOST_FINDING_RUNS = 40,
+    LEAST_INNOCENT_RUNS = 15,
     EARLIER_SUSPECTS = 3,
     SHRINKING_GRACE_MS = 30000,
     CONFIRM_AFTER_MS = 30000, /* so that several share the two boots */
@@ -59,20 +60,20 @@ static bool always_shows(comparer *c, const prog *program, difference *wanted, u
     return runs == 0;
 }
 
-/* How many runs it took to hit that often, or 0. */
-static unsigned runs_to_show(comparer *c, const prog *program, difference *wanted, unsigned hits,
-                             unsigned most)
+/* How many runs it took to hit, or 0. */
+static unsigned runs_to_show(comparer *c, const prog *program, difference *wanted, unsigned most)
 {
-    unsigned runs = 0;
-    for (; hits && runs + hits <= most; runs++)
-        hits -= shows(c, program, wanted);
-    return hits ? 0 : runs;
+    for (unsigned runs = 1; runs <= most; runs++) {
+        if (shows(c, program, wanted))
+            return runs;
+    }
+    return 0;
 }
 
 /* A finding may be flaky, and an answer may not. */
 static bool shows_again(comparer *c, const prog *program, difference *wanted)
 {
-    return wanted->kind == DIFFERS_IN_FINDING ? runs_to_show(c, program, wanted, 1, QUICK_RUNS) != 0
+    return wanted->kind == DIFFERS_IN_FINDING ? runs_to_show(c, program, wanted, QUICK_RUNS) != 0
                                               : always_shows(c, program, wanted, QUICK_RUNS);
 }
 
@@ -101,11 +102,11 @@ static bool other_side_is_innocent(comparer *c, const prog *program, const diffe
     return true;
 }
 
-static bool is_stable(comparer *c, const prog *program, difference *found)
+static bool holds_on_this_boot(comparer *c, const prog *program, difference *found)
 {
     if (found->kind != DIFFERS_IN_FINDING)
         return always_shows(c, program, found, STABLE_RUNS);
-    unsigned runs = runs_to_show(c, program, found, FINDING_HITS, MOST_FINDING_RUNS);
+    unsigned runs = runs_to_show(c, program, found, MOST_FINDING_RUNS);
     return runs &&
            other_side_is_innocent(c, program, found,
                                   PFZ_MAX(INNOCENT_RUNS_FOR_EACH * runs, LEAST_INNOCENT_RUNS));
@@ -187,32 +188,42 @@ static void announce(comparer *c, change *found)
     free(folder);
 }
 
+/* Leaves pending those that need another boot. */
+static void confirm_on_boot(comparer *c, unsigned boot)
+{
+    size_t left = 0;
+    for (change *each = c->pending; each < c->pending + c->pending_count; each++) {
+        if (is_announced(c->result, each))
+            *XPUSH(c->variants, c->variant_count) = *each;
+        else if (!holds_on_this_boot(c, each->program, &each->what))
+            change_clear(each);
+        else if (each->what.kind != DIFFERS_IN_FINDING || boot == FINDING_BOOTS)
+            announce(c, each);
+        else
+            c->pending[left++] = *each;
+    }
+    c->pending_count = left;
+}
+
 /* One kernel may differ only through what earlier programs have left in it. */
 void confirm_pending(comparer *c)
 {
-    if (c->pending_count)
-        pair_reset(&c->p);
-    for (change *each = c->pending; each && each < c->pending + c->pending_count; each++) {
-        if (is_announced(c->result, each))
-            *XPUSH(c->variants, c->variant_count) = *each;
-        else if (is_stable(c, each->program, &each->what))
-            announce(c, each);
-        else
-            change_clear(each);
+    for (unsigned boot = 1; c->pending_count; boot++) {
+        (boot == 1 ? pair_reset : pair_reboot)(&c->p);
+        confirm_on_boot(c, boot);
     }
     free(c->pending);
     c->pending = NULL;
-    c->pending_count = 0;
 }
 
 /* False if the program does not show it again. */
 static bool investigate(comparer *c, const prog *program, difference seen)
 {
     /* A known bug that is rare is not worth the wait. */
-    unsigned patience = seen.known ? QUICK_RUNS : MOST_FINDING_RUNS / FINDING_HITS;
+    unsigned patience = seen.known ? QUICK_RUNS : MOST_FINDING_RUNS;
     if (seen.kind == DIFFERS_IN_FINDING
-            ? !runs_to_show(c, program, &seen, 1, patience) ||
-                  !other_side_is_innocent(c, program, &seen, LEAST_INNOCENT_RUNS)
+            ? !runs_to_show(c, program, &seen, patience) ||
+                  !other_side_is_innocent(c, program, &seen, FINDING_BOOTS * LEAST_INNOCENT_RUNS)
             : !shows_again(c, program, &seen))
         return false;
     prog *minimal = prog_clone(program);
@@ -259,7 +270,7 @@ static void compare_boot_report(comparer *c, side which, const char *title)
 {
     bool holds = is_own_boot_report(c, which, title) && !pair_ignores(&c->p, title, NULL);
     for (unsigned boot = 0; boot < QUICK_RUNS && holds; boot++) {
-        pair_reset(&c->p);
+        pair_reboot(&c->p);
         holds = pair_run(&c->p, 1u << BASE | 1u << PATCHED, c->idle, TRACE_NOTHING) &&
                 is_own_boot_report(c, which, title);
     }

@@ -27,6 +27,13 @@ void pair_reset(pair *p)
         p->sides[which].is_up = false;
 }
 
+void pair_reboot(pair *p)
+{
+    pair_reset(p);
+    for (side which = 0; which < SIDES; which++)
+        machine_forget_snapshot(p->sides[which].m);
+}
+
 static void take_result(pair *p, side which)
 {
     const outcome *result = &p->results[which];

@@ -26,8 +26,10 @@ difference pair_compare(pair *p, const prog *program, trace_kind trace);
 bool pair_has_answered(const pair *p);
 /* Gives that kernel time to report what the last program set off, which replaces its result. */
 void pair_settle(pair *p, side which);
-/* The next program gets fresh boots. */
+/* The next program gets both guests as they were after their boots. */
 void pair_reset(pair *p);
+/* It gets new boots, which no snapshot stands for. */
+void pair_reboot(pair *p);
 void pair_save_gcov(pair *p);
 bool pair_has_seen(const pair *p, side which, const char *title, const known_bug *known);
 bool pair_ignores(const pair *p, const char *title, const known_bug *known);
