@@ -2,6 +2,7 @@
 
 #include "lib/base/bytes.h"
 #include "lib/base/escape.h"
+#include "lib/base/io.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,9 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 void harness_fail(const char *file, int line, const char *property)
 {
     allocations_watch(false);
-    const char *slash = strrchr(file, '/');
-    fprintf(stderr, "SUMMARY: property failed at %s:%d: %s\n", slash ? slash + 1 : file, line,
-            property);
+    fprintf(stderr, "SUMMARY: property failed at %s:%d: %s\n", pfz_file_name(file), line, property);
     abort();
 }
 

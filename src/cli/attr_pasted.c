@@ -223,11 +223,6 @@ static void read_after_start(pasted_reader *r, pfz_span line)
     }
 }
 
-static bool has(pfz_span line, const char *text)
-{
-    return pfz_span_find(line, text) != SIZE_MAX;
-}
-
 static pfz_span unquoted(pfz_span line)
 {
     for (pfz_span rest = pfz_span_trim(line); pfz_span_consume(&rest, ">");
@@ -239,23 +234,24 @@ static pfz_span unquoted(pfz_span line)
 /* perf leaves out a type of 0. */
 static size_t evlist_start(pfz_span line)
 {
-    return has(line, ", size: ")          ? pfz_span_find(line, EVLIST_START)
-           : has(line, ", sample_type: ") ? pfz_span_find(line, ": size: ")
-                                          : SIZE_MAX;
+    return pfz_span_has(line, ", size: ")          ? pfz_span_find(line, EVLIST_START)
+           : pfz_span_has(line, ", sample_type: ") ? pfz_span_find(line, ": size: ")
+                                                   : SIZE_MAX;
 }
 
 /* Other calls have a struct that starts with a type too. */
 static size_t strace_start(pfz_span line)
 {
     pfz_span start = pfz_span_trim(unquoted(line));
-    bool is_attr = has(line, "perf_event_open(") || has(line, "PERF_EVENT_IOC_") ||
-                   has(line, STRACE_START "PERF_TYPE_") || pfz_span_consume(&start, STRACE_START);
+    bool is_attr =
+        pfz_span_has(line, "perf_event_open(") || pfz_span_has(line, "PERF_EVENT_IOC_") ||
+        pfz_span_has(line, STRACE_START "PERF_TYPE_") || pfz_span_consume(&start, STRACE_START);
     return is_attr ? pfz_span_find(line, STRACE_START) : SIZE_MAX;
 }
 
 bool pasted_starts_attr(pfz_span line)
 {
-    return strace_start(line) != SIZE_MAX || has(line, BLOCK_START) ||
+    return strace_start(line) != SIZE_MAX || pfz_span_has(line, BLOCK_START) ||
            evlist_start(line) != SIZE_MAX;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/build_files.h"
 
 #include "common/os/alloc.h"
+#include "lib/base/io.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,7 @@
 /* FOLDER/name for the image's FOLDER, if `name` and then `inside` lead to a file. */
 static char *beside(const char *image, const char *name, const char *inside)
 {
-    const char *slash = strrchr(image, '/');
-    char *path = xprintf("%.*s%s", slash ? (int)(slash + 1 - image) : 0, image, name);
+    char *path = xprintf("%.*s%s", pfz_folder_length(image), image, name);
     char *file = xprintf("%s%s", path, inside);
     if (access(file, R_OK) != 0) {
         free(path);

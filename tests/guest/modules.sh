@@ -25,6 +25,10 @@ expect_text stdout 'an open that breaks no-such-pmu succeeds'
 expect_text stdout 'missing here: CONFIG_MODULE_UNLOAD, for example_pmu'
 expect_text stdout 'fault in example_event_init'
 
+expect_exit 1 "$PERFUZZ" repro wild.prog --kernel "$KERNEL" --module 'my driver.ko.xz mistakes=index'
+line=$(sed -n 's/^ *RIP: 0010:example_event_init+.* example_pmu\.c:\([0-9]*\)$/\1/p' stdout | head -n 1)
+[[ $line && $(sed -n "${line}p" "$SOURCE_DIR/scripts/example-pmu/example_pmu.c") == *'['* ]] || fail "no source line of an index: $(cat stdout)"
+
 expect_exit 125 "$PERFUZZ" repro foreign.prog --kernel "$PERFUZZ_STOCK_KERNEL" --module uncore.ko.zst
 grep -q 'the module test_pmu does not load: .*; .*test_pmu' stderr || fail "no reason of the kernel's: $(cat stderr)"
 expect_exit 125 "$PERFUZZ" repro foreign.prog --kernel "$KERNEL" --module 'uncore.ko.zst counters=1'

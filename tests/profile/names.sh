@@ -56,6 +56,7 @@ for id in sha1 none; do
         # That of another build gives no name.
         gcc -O1 -shared -fPIC -nostdlib "-Wl,--build-id=$id" -Dhidden=other demo.c -o "$folder/demo.debug"
         expect_in_demo "demo+0x$hidden" "$hidden"
+        expect_text stderr "$folder/demo.debug has another build id"
         rm "$folder/demo.debug"
     done
 done

@@ -2,6 +2,7 @@
 
 #include "common/os/alloc.h"
 #include "lib/base/error.h"
+#include "lib/base/io.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -160,11 +161,10 @@ bool folder_has(const char *folder, const char *name)
 /* Machines that share a folder may have processes with the same id. */
 char *partial_path_beside(const char *path)
 {
-    const char *slash = strrchr(path, '/');
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return xprintf("%.*s" PARTIAL_PREFIX "-%ld-%ld", slash ? (int)(slash - path) + 1 : 0, path,
-                   (long)getpid(), now.tv_nsec);
+    return xprintf("%.*s" PARTIAL_PREFIX "-%ld-%ld", pfz_folder_length(path), path, (long)getpid(),
+                   now.tv_nsec);
 }
 
 /* The folder may be the user's, with names that only start alike. */

@@ -39,8 +39,7 @@ static pfz_span telling_line(pfz_span said)
     pfz_span first = {0};
     pfz_lines lines = {said};
     for (pfz_span line; pfz_lines_next(&lines, &line);) {
-        if (pfz_span_find(line, "error: ") != SIZE_MAX ||
-            pfz_span_find(line, "undefined reference") != SIZE_MAX)
+        if (pfz_span_has(line, "error: ") || pfz_span_has(line, "undefined reference"))
             return line;
         first = first.size ? first : line;
     }

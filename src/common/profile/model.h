@@ -96,13 +96,6 @@ static inline uint64_t cost_in(profile_view view, profile_cost cost)
     return view.by_samples ? cost.samples : cost.period;
 }
 
-/* "libc.so.6" for "/lib/libc.so.6". */
-static inline const char *short_name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
-
 /* The table's entries, by a comparison of two pointers to such. Free it with free(). */
 const pfz_interned **sorted_entries(const pfz_intern_table *table,
                                     int (*compare)(const void *, const void *));

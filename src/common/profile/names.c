@@ -3,6 +3,7 @@
 #include "common/os/file.h"
 #include "common/profile/model.h"
 #include "lib/base/error.h"
+#include "lib/base/io.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -121,7 +122,7 @@ static function *own_function(namer *n, const pfz_frame *frame)
     const pfz_object *object = frame->object;
     if (frame->symbol)
         return function_of(n, object, frame->symbol);
-    char *name = xprintf("%s+0x%" PRIx64, short_name_of(object->path), frame->offset);
+    char *name = xprintf("%s+0x%" PRIx64, pfz_file_name(object->path), frame->offset);
     function *unnamed = function_of(n, object, &(pfz_symbol){.name = name});
     free(name);
     return unnamed;

@@ -1,6 +1,7 @@
 /* Prints one stack a line: folded for flame graphs, or as JSON. */
 #include "common/profile/model.h"
 #include "lib/base/escape.h"
+#include "lib/base/io.h"
 #include "lib/base/json.h"
 
 #include <inttypes.h>
@@ -29,7 +30,7 @@ static const pfz_interned **fold_sites(const profile *p, pfz_intern_table *texts
             append_folded_name(&text, running->function->name);
             if (running->file) {
                 pfz_buf_puts(&text, " (");
-                append_folded_name(&text, short_name_of(running->file));
+                append_folded_name(&text, pfz_file_name(running->file));
                 pfz_buf_printf(&text, ":%" PRIu32 ")", running->line);
             }
         }

@@ -73,7 +73,7 @@ bool pmu_add_file(pmu *unit, pfz_span path, pfz_span contents)
         *XPUSH(unit->formats, unit->format_count) = format;
     } else if (pfz_span_consume(&path, "events/")) {
         /* NAME.scale, NAME.unit and their kin describe an alias, and are none themselves. */
-        if (pfz_span_find(path, ".") == SIZE_MAX)
+        if (!pfz_span_has(path, "."))
             add_entry(&unit->aliases, &unit->alias_count, path, contents);
     } else if (pfz_span_consume(&path, "caps/")) {
         add_entry(&unit->caps, &unit->cap_count, path, contents);

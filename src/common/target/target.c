@@ -93,8 +93,8 @@ static void add_tracepoint_fields(tracepoint *point, pfz_span format)
         for (pfz_span rest = declaration, word; pfz_span_next_word(&rest, &word);)
             last_word = word;
         pfz_span_cut(&last_word, '[', &name);
-        bool is_array = pfz_span_find(declaration, "[") != SIZE_MAX;
-        bool is_text = is_array && pfz_span_find(declaration, "char") != SIZE_MAX;
+        bool is_array = pfz_span_has(declaration, "[");
+        bool is_text = is_array && pfz_span_has(declaration, "char");
         if (name.size && is_array == is_text)
             *XPUSH(point->fields, point->field_count) = (tracepoint_field){xspandup(name), is_text};
     }

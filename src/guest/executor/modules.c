@@ -18,7 +18,7 @@ static void append_logged(int log, pfz_buf *reason)
         pfz_span rest = {record, (size_t)size}, header, message;
         pfz_span_cut(&rest, ';', &header);
         pfz_span_cut(&rest, '\n', &message);
-        if (pfz_span_find(message, "taint") == SIZE_MAX)
+        if (!pfz_span_has(message, "taint"))
             pfz_buf_printf(reason, "; %.*s", (int)message.size, message.data);
     }
 }

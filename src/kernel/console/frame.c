@@ -57,7 +57,7 @@ pfz_span frame_function(pfz_span text)
     if (!pfz_span_consume(&text, "pc : "))
         pfz_span_consume(&text, "lr : ");
     pfz_span_next_word(&text, &word);
-    return line_has(word, "+0x") ? line_leading_word(word) : (pfz_span){0};
+    return pfz_span_has(word, "+0x") ? line_leading_word(word) : (pfz_span){0};
 }
 
 pfz_span frame_function_named(pfz_span text)
@@ -67,7 +67,7 @@ pfz_span frame_function_named(pfz_span text)
         pfz_span_cut(&text, ' ', &word);
         if (!pfz_span_consume(&word, "("))
             pfz_span_consume(&word, "ip=");
-        if (line_has(word, "+0x") && line_has(word, "/0x"))
+        if (pfz_span_has(word, "+0x") && pfz_span_has(word, "/0x"))
             function = line_leading_word(word);
     }
     return function;
@@ -101,7 +101,7 @@ void frame_append_function(pfz_buf *out, pfz_span function)
     for (size_t i = 0; i < PFZ_COUNT(syscall_wrappers); i++) {
         pfz_span call = function;
         if (pfz_span_consume(&call, syscall_wrappers[i]) &&
-            (line_starts(call, "sys_") || line_starts(call, "compat_sys_"))) {
+            (pfz_span_starts(call, "sys_") || pfz_span_starts(call, "compat_sys_"))) {
             pfz_buf_puts(out, "__do_");
             function = call;
             break;

@@ -195,7 +195,7 @@ const report_kind *kind_of(pfz_span text, pfz_span *rest)
             continue;
         *rest = text;
         if (pfz_span_consume(rest, kinds[i].start) &&
-            (!kinds[i].also || line_has(*rest, kinds[i].also)))
+            (!kinds[i].also || pfz_span_has(*rest, kinds[i].also)))
             return &kinds[i];
     }
     return NULL;
@@ -203,18 +203,18 @@ const report_kind *kind_of(pfz_span text, pfz_span *rest)
 
 bool kind_is_panic_on_report(pfz_span text)
 {
-    return line_starts(text, "Kernel panic") && line_has_any(text, panics_on_report);
+    return pfz_span_starts(text, "Kernel panic") && line_has_any(text, panics_on_report);
 }
 
 bool kind_is_panic_on_exit(pfz_span text)
 {
-    return line_starts(text, "Kernel panic") && line_has_any(text, panics_on_exit);
+    return pfz_span_starts(text, "Kernel panic") && line_has_any(text, panics_on_exit);
 }
 
 const char *kind_detector_lost(pfz_span text)
 {
     for (size_t i = 0; text.size && i < PFZ_COUNT(losses); i++) {
-        if (line_starts(text, losses[i].start))
+        if (pfz_span_starts(text, losses[i].start))
             return losses[i].detector;
     }
     return NULL;

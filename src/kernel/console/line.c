@@ -8,26 +8,16 @@ enum {
 
 static const char digits[] = "0123456789";
 
-bool line_starts(pfz_span text, const char *start)
-{
-    return pfz_span_consume(&text, start);
-}
-
-bool line_has(pfz_span text, const char *part)
-{
-    return pfz_span_find(text, part) != SIZE_MAX;
-}
-
 bool line_starts_any(pfz_span text, const char *const *starts)
 {
-    while (*starts && !line_starts(text, *starts))
+    while (*starts && !pfz_span_starts(text, *starts))
         starts++;
     return *starts != NULL;
 }
 
 bool line_has_any(pfz_span text, const char *const *parts)
 {
-    while (*parts && !line_has(text, *parts))
+    while (*parts && !pfz_span_has(text, *parts))
         parts++;
     return *parts != NULL;
 }
@@ -108,8 +98,8 @@ static bool consume_journal_tag(pfz_span *text)
         return false;
     *text = pfz_span_skip(*text, head.size + strlen("kernel: "));
     /* A message may have the word too. Before the tag is a host alone, or a time and a host. */
-    return !line_has(head, ": ") &&
-           (!line_has(pfz_span_trim(head), " ") || line_has(head, ":") || is_digit(head.data[0]));
+    return !pfz_span_has(head, ": ") && (!pfz_span_has(pfz_span_trim(head), " ") ||
+                                         pfz_span_has(head, ":") || is_digit(head.data[0]));
 }
 
 /* "4,310,5000123,-,caller=T91;", from /dev/kmsg */
@@ -140,11 +130,11 @@ static bool consume_stamp(pfz_span *text, caller_id *caller)
     caller_id named = parse_caller(pfz_span_trim(inside));
     *caller = named ? named : *caller;
     /* dmesg puts a space between the time and the caller. */
-    if (line_starts(*text, " [") && !named) {
+    if (pfz_span_starts(*text, " [") && !named) {
         pfz_span next = line_before(pfz_span_skip(*text, 2), "]");
         *text = pfz_span_skip(*text, parse_caller(pfz_span_trim(next)) != 0);
     }
-    return is_digit(last) || (last == '>' && line_has(inside, "."));
+    return is_digit(last) || (last == '>' && pfz_span_has(inside, "."));
 }
 
 /* A prompt that did not end its line, or a mail's quoting, up to the kernel's own time stamp. */
@@ -157,7 +147,7 @@ static bool consume_foreign_text(pfz_span *text)
     pfz_span stamp = pfz_span_skip(*text, 1);
     consume_run(&stamp, " ");
     return consume_run(&stamp, digits) && pfz_span_consume(&stamp, ".") &&
-           consume_run(&stamp, digits) == 6 && line_starts(stamp, "]");
+           consume_run(&stamp, digits) == 6 && pfz_span_starts(stamp, "]");
 }
 
 pfz_span line_after_prefixes(pfz_span raw, caller_id *caller)

@@ -21,8 +21,6 @@ void line_parse(pfz_span raw, log_line *line);
 /* What follows the prefixes, with its indentation. */
 pfz_span line_after_prefixes(pfz_span raw, caller_id *caller);
 
-bool line_starts(pfz_span text, const char *start);
-bool line_has(pfz_span text, const char *part);
 /* These two take a list that ends with NULL. */
 bool line_starts_any(pfz_span text, const char *const *starts);
 bool line_has_any(pfz_span text, const char *const *parts);

@@ -70,7 +70,7 @@ static bool consume_unhashed_pointer(pfz_span *text)
 /* Leaves out ".isra.0+0x1f/0x40 [module]", or any part of it. */
 static pfz_span after_symbol(pfz_span text)
 {
-    for (bool has_suffix = false; line_starts(text, "."); has_suffix = true) {
+    for (bool has_suffix = false; pfz_span_starts(text, "."); has_suffix = true) {
         pfz_span word = line_leading_word(pfz_span_skip(text, 1));
         if (!is_one_of(word, compiler_suffixes) && !(has_suffix && placeholder(word)))
             break;
@@ -79,7 +79,7 @@ static pfz_span after_symbol(pfz_span text)
     bool has_offset = false;
     for (; pfz_span_consume(&text, "+0x") || pfz_span_consume(&text, "/0x"); has_offset = true)
         text = pfz_span_skip(text, line_leading_word(text).size);
-    if (has_offset && line_starts(text, " ["))
+    if (has_offset && pfz_span_starts(text, " ["))
         text = pfz_span_skip(text, line_before(text, "]").size + 1);
     return text;
 }
@@ -112,8 +112,8 @@ void message_append_warning(pfz_buf *title, pfz_span text)
     text = pfz_span_of_buf(&scrubbed);
     for (size_t i = 0; i < PFZ_COUNT(lengthened); i++) {
         const char *before = lengthened[i].before;
-        if (line_starts(text, lengthened[i].start) && !line_has(text, lengthened[i].field) &&
-            (!before || line_has(text, before))) {
+        if (pfz_span_starts(text, lengthened[i].start) &&
+            !pfz_span_has(text, lengthened[i].field) && (!before || pfz_span_has(text, before))) {
             pfz_span head = before ? line_before(text, before) : text;
             pfz_buf_append(title, head.data, head.size);
             pfz_buf_puts(title, lengthened[i].field);
@@ -128,11 +128,11 @@ void message_append_warning(pfz_buf *title, pfz_span text)
 bool message_is_condition(pfz_span text)
 {
     /* This one is a message, on every release. */
-    if (line_starts(text, "DEBUG_LOCKS_WARN_ON("))
+    if (pfz_span_starts(text, "DEBUG_LOCKS_WARN_ON("))
         return false;
     /* A macro's expansion may hold any C. */
-    if (line_has(text, "({") || line_has(text, "\""))
-        return line_has(text, "({") || line_has(text, "\")");
+    if (pfz_span_has(text, "({") || pfz_span_has(text, "\""))
+        return pfz_span_has(text, "({") || pfz_span_has(text, "\")");
     bool after_operand = false, after_type = false, has_question = false;
     size_t depth = 0;
     char last = ' ';

@@ -67,7 +67,7 @@ void report_extract(pfz_span from_report, pfz_buf *out)
         caller_id caller;
         line = line_after_prefixes(line, &caller);
         pfz_span_consume(&line, " ");
-        if (pfz_span_find(line, EXECUTOR_PROGRAM_MARK) != SIZE_MAX)
+        if (pfz_span_has(line, EXECUTOR_PROGRAM_MARK))
             return;
         /* A frame with a question mark is only something that lay on the stack. */
         if (pfz_span_find(line, " ? ") == 0 || pfz_span_find(line, "  ? ") == 0)

@@ -129,7 +129,7 @@ static void take_plain_line(scanner *s, const log_line *line)
     static const char *const backtrace_starts[] = {"Sending NMI from CPU", "NMI backtrace for cpu",
                                                    NULL};
     offer_message(s, line);
-    if (line_starts(line->text, "Linux version ")) {
+    if (pfz_span_starts(line->text, "Linux version ")) {
         s->boot_has_report = false;
         s->oops_line_number = 0;
         while (s->delivered < s->begun)
@@ -142,7 +142,7 @@ static void take_plain_line(scanner *s, const log_line *line)
         own = waiting;
     if (own) {
         title_add_line(&own->draft, line->text);
-        own->is_closed = line_starts(line->text, "---[ end ");
+        own->is_closed = pfz_span_starts(line->text, "---[ end ");
     }
 }
 
@@ -188,7 +188,7 @@ static void take_first_line(scanner *s, const log_line *line, const report_kind 
         message = pfz_span_of_buf(&c->message);
         c->line_number = 0;
     }
-    if (line_has(line->text, " [#"))
+    if (pfz_span_has(line->text, " [#"))
         s->oops_line_number = s->line_number;
 
     open_report *own = report_of(s, line->caller);
@@ -224,7 +224,7 @@ void report_each(pfz_span console, report_visitor visit, void *context)
         const report_kind *kind = kind_of(line.text, &rest);
         if (kind)
             take_first_line(&s, &line, kind, rest, (size_t)(raw.data - console.data));
-        else if (line_has(line.text, "[ cut here ]"))
+        else if (pfz_span_has(line.text, "[ cut here ]"))
             take_cut(&s, line.caller);
         else
             take_plain_line(&s, &line);

@@ -103,7 +103,7 @@ void title_begin(title_draft *draft, const report_kind *kind, pfz_span line, pfz
         break;
     case FORM_WARNING:
         /* Only the kernels that end the line with the CPU can print the condition. */
-        if (!line_has(rest, ", CPU#") || !message_is_condition(message))
+        if (!pfz_span_has(rest, ", CPU#") || !message_is_condition(message))
             message_append_warning(&draft->message, message);
         take_function_from(draft, line_before(rest, ", CPU#"));
         break;
@@ -122,7 +122,7 @@ static pfz_span without_leak_prefixes(pfz_span line)
 {
     pfz_span address;
     pfz_span_consume(&line, "kmemleak:");
-    if (line_starts(pfz_span_trim(line), "[<"))
+    if (pfz_span_starts(pfz_span_trim(line), "[<"))
         pfz_span_cut(&line, ']', &address);
     return line;
 }
@@ -142,7 +142,7 @@ static void add_frame(title_draft *draft, pfz_span function)
 void title_add_line(title_draft *draft, pfz_span line)
 {
     /* Older kernels have one word for a freed object and a freed page. */
-    if (line_starts(line, "The buggy address belongs to the object") &&
+    if (pfz_span_starts(line, "The buggy address belongs to the object") &&
         strcmp(pfz_buf_string(&draft->head), "KASAN: use-after-free") == 0)
         set_text(&draft->head, pfz_span_of("KASAN: slab-use-after-free"));
     if (!draft->wants_frames)
@@ -152,7 +152,7 @@ void title_add_line(title_draft *draft, pfz_span line)
     if (function.size)
         add_frame(draft, function);
     else if (line_starts_any(line, other_trace_starts) || line_has_any(line, other_trace_parts) ||
-             (draft->guilty.size && line_starts(line, "</TASK>")))
+             (draft->guilty.size && pfz_span_starts(line, "</TASK>")))
         draft->wants_frames = false;
 }
 

@@ -225,7 +225,7 @@ static void print_paragraph(pfz_span text, pfz_buf *out)
 {
     pfz_lines lines = {text};
     for (pfz_span line; pfz_lines_next(&lines, &line);) {
-        if (pfz_span_find(line, "/* clang-format ") == SIZE_MAX)
+        if (!pfz_span_has(line, "/* clang-format "))
             pfz_buf_printf(out, "%.*s\n", (int)line.size, line.data);
     }
     pfz_buf_putc(out, '\n');

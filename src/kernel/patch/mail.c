@@ -87,7 +87,7 @@ static bool starts_mail(pfz_span line, pfz_lines after)
 {
     pfz_span next, name;
     return pfz_span_consume(&line, "From ") && pfz_lines_next(&after, &next) &&
-           pfz_span_cut(&next, ':', &name) && pfz_span_find(name, " ") == SIZE_MAX;
+           pfz_span_cut(&next, ':', &name) && !pfz_span_has(name, " ");
 }
 
 static int compare_mails(const void *a, const void *b)

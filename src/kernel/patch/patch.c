@@ -37,7 +37,7 @@ static void follow_function(parser *p, pfz_span code)
     size_t end = pfz_span_find(code, "("), start = end;
     if (code.size && code.data[0] == '}')
         p->function = (pfz_span){0};
-    if (end == SIZE_MAX || !is_name_char(code.data[0]) || pfz_span_find(code, ";") != SIZE_MAX)
+    if (end == SIZE_MAX || !is_name_char(code.data[0]) || pfz_span_has(code, ";"))
         return;
     while (start && is_name_char(code.data[start - 1]))
         start--;
@@ -156,7 +156,7 @@ static pfz_span path_in(pfz_span rest)
     pfz_span_cut(&rest, '\t', &path);
     path = pfz_span_trim(path);
     /* The first folder is "b" or the tree's name, unless the diff was made with --no-prefix. */
-    if (pfz_span_find(path, "kernel/") != 0 && pfz_span_find(path, "/") != SIZE_MAX)
+    if (pfz_span_find(path, "kernel/") != 0 && pfz_span_has(path, "/"))
         pfz_span_cut(&path, '/', &top);
     return path;
 }
@@ -194,17 +194,12 @@ static pfz_status start_file(parser *p, pfz_span path)
     return PFZ_OK;
 }
 
-static bool starts_with(pfz_span line, const char *start)
-{
-    return pfz_span_consume(&line, start);
-}
-
 static pfz_status parse_line(parser *p, pfz_span line)
 {
     pfz_span next = {0};
     pfz_lines_next(&(pfz_lines){p->lines.rest}, &next);
-    if (starts_with(line, "Subject:") || starts_with(line, "commit ") ||
-        starts_with(line, "diff ")) {
+    if (pfz_span_starts(line, "Subject:") || pfz_span_starts(line, "commit ") ||
+        pfz_span_starts(line, "diff ")) {
         end_file(p);
         p->in_message = *line.data != 'd';
     } else if (pfz_span_consume(&line, "--- ")) {
@@ -213,10 +208,11 @@ static pfz_status parse_line(parser *p, pfz_span line)
         p->old_path = line;
     } else if (!p->in_message && pfz_span_consume(&line, "rename to ")) {
         rename_file(p, line);
-    } else if ((!p->in_message || starts_with(next, "@@ -")) && pfz_span_consume(&line, "+++ ")) {
+    } else if ((!p->in_message || pfz_span_starts(next, "@@ -")) &&
+               pfz_span_consume(&line, "+++ ")) {
         p->in_message = false;
         return start_file(p, path_in(line));
-    } else if (starts_with(line, "+++") && starts_with(next, "@@")) {
+    } else if (pfz_span_starts(line, "+++") && pfz_span_starts(next, "@@")) {
         return BAD_LINE(p, "%s", "expected '+++ FILE' and '@@ -', with plain spaces");
     } else if (!p->in_message && pfz_span_consume(&line, "@@")) {
         return parse_hunk(p, line);

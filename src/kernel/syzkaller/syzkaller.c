@@ -106,8 +106,7 @@ static void import_call(importer *im, size_t line, unsigned *thread, pfz_buf *no
 
 static void note_options(pfz_span comment, size_t line, pfz_buf *notes)
 {
-    if (pfz_span_find(comment, "\"repeat\":true") != SIZE_MAX ||
-        pfz_span_find(comment, "Repeat:true") != SIZE_MAX)
+    if (pfz_span_has(comment, "\"repeat\":true") || pfz_span_has(comment, "Repeat:true"))
         pfz_buf_printf(
             notes, "line %zu: syzkaller repeats the whole program; give 'perfuzz repro' --runs\n",
             line);
@@ -126,7 +125,7 @@ static pfz_status import_lines(importer *im, pfz_span text, pfz_buf *notes, pfz_
             note_options(content, lines.number, notes);
             continue;
         }
-        if (pfz_span_find(content, "executing program ") != SIZE_MAX)
+        if (pfz_span_has(content, "executing program "))
             return pfz_fail(
                 error, PFZ_ERR_INVALID, PFZ_NO_OFFSET,
                 "line %zu: this is a log of many programs; save one of them, without this line",

@@ -151,7 +151,8 @@ static pfz_status save_report(const sighting *seen, const finding *found, const 
                     .wrong = seen->what.wrong,
                     .last = seen->running ? seen->running->program : NULL,
                     .trace = pfz_span_of_buf(&trace),
-                    .vmlinux = seen->vmlinux};
+                    .vmlinux = seen->vmlinux,
+                    .modules = &seen->from->options.modules};
     pfz_status status = writeup_save(&text, folder, error);
     pfz_buf_free(&trace);
     return status;

@@ -80,7 +80,7 @@ static void find_lines(told_side *side, const char *vmlinux)
     for (pfz_span line, file, number; pfz_lines_next(&lines, &line);) {
         count += pfz_span_consume(&line, "0x");
         told_place *told = count && count <= side->count ? &side->places[count - 1] : NULL;
-        if (told && !told->file && pfz_span_find(line, PERF_FOLDER) != SIZE_MAX &&
+        if (told && !told->file && pfz_span_has(line, PERF_FOLDER) &&
             pfz_span_cut(&line, ':', &file) && pfz_span_next_word(&line, &number) &&
             pfz_parse_uint(number, &told->line) && told->line)
             told->file = xspandup(file);
@@ -203,7 +203,7 @@ static bool ends_statement(pfz_span line)
 static bool has_call(pfz_span line, const told_place *told)
 {
     const char *function = watched_functions[told->place.function].name;
-    return pfz_span_find(line, function + (*function == '_')) != SIZE_MAX ||
+    return pfz_span_has(line, function + (*function == '_')) ||
            pfz_span_find(line, "guard(") != SIZE_MAX;
 }
 

@@ -143,7 +143,8 @@ static case_result *replay_one(guest *g, size_t index, bool is_last)
         result->untested = result->reason.data;
         result->is_skipped = false;
     }
-    trace_print(pfz_span_of_buf(&result->t.trace), g->s->options->vmlinux, &trace);
+    trace_print(pfz_span_of_buf(&result->t.trace), g->s->options->vmlinux,
+                &g->s->options->machine.modules, &trace);
     pfz_buf_free(&result->t.trace);
     result->t.trace = trace;
     return result;

@@ -2,9 +2,9 @@
 #ifndef PFZ_TRIAGE_TRACE_H
 #define PFZ_TRIAGE_TRACE_H
 
-#include "lib/base/text.h"
+#include "kernel/vm/module.h"
 
-/* The trace is printable. With NULL for the vmlinux it stays as it is. */
-void trace_print(pfz_span trace, const char *vmlinux, pfz_buf *out);
+/* The trace is printable. With NULL for the vmlinux, only the modules' frames get lines. */
+void trace_print(pfz_span trace, const char *vmlinux, const module_list *modules, pfz_buf *out);
 
 #endif

@@ -300,7 +300,8 @@ static pfz_status finish(triage *g, prog_list *programs, repro_facts *facts, pfz
                     programs->items[programs->count - 1],
                     is_silent ? (pfz_span){0} : pfz_span_of_buf(&trace),
                     race.data,
-                    g->options->vmlinux};
+                    g->options->vmlinux,
+                    &g->t.r->from->options.modules};
     pfz_status status = g->t.status;
     if (status == PFZ_OK && g->item->found.repro.has_c && !facts->has_c && !g->is_refuted) {
         announce(g, "the new C file did not hit, so the earlier reproducer stays");

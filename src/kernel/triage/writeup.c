@@ -184,12 +184,12 @@ pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *erro
     print_setting(text, &out);
     print_reproducer(text, &out);
     pfz_buf_puts(&out, text->race ? text->race : "");
-    if (pfz_span_find(text->trace, " test_pmu_") != SIZE_MAX)
+    if (pfz_span_has(text->trace, " test_pmu_"))
         pfz_buf_puts(&out,
                      "\nperfuzz's test PMU is in the stack, so the bug may be that driver's.\n");
     if (text->trace.size) {
         pfz_buf_putc(&out, '\n');
-        trace_print(text->trace, text->vmlinux, &out);
+        trace_print(text->trace, text->vmlinux, text->modules, &out);
     }
     pfz_status status = file_replace_in(folder, FINDING_REPORT, &out, error);
     pfz_buf_free(&out);

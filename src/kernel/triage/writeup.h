@@ -4,6 +4,7 @@
 
 #include "common/target/target.h"
 #include "kernel/triage/finding_file.h"
+#include "kernel/vm/module.h"
 
 typedef struct writeup {
     const finding *found;
@@ -17,6 +18,7 @@ typedef struct writeup {
     pfz_span trace;         /* printable */
     const char *race;       /* the paragraphs on its schedule, or NULL */
     const char *vmlinux;    /* may be NULL */
+    const module_list *modules;
 } writeup;
 
 pfz_status writeup_save(const writeup *text, const char *folder, pfz_error *error);

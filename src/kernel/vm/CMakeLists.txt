@@ -1,7 +1,7 @@
 pfz_module(vm LINUX
   SOURCES arch.c boot.c console.c debugger.c debugging.c module.c monitor.c executor_image.c guest_time.c initramfs.c kernel_image.c launcher.c machine.c
           outcome.c process.c snapshot.c trace.c
-  USES check prog console)
+  USES check prog console symbols)
 
 # The executors are embedded in the command, which so needs no other file wherever it is installed.
 set(executor ${PROJECT_BINARY_DIR}/src/guest/executor/perfuzz-executor)

@@ -26,8 +26,8 @@ static pfz_status explain_exit_at_boot(const machine *m, pfz_error *error)
     pfz_span said = console_last_line(&m->diagnostics);
     report found;
     if (is_guest(m) && report_find(text, &found)) {
-        bool no_init = pfz_span_find(text, "Unable to mount root") != SIZE_MAX ||
-                       pfz_span_find(text, "No working init") != SIZE_MAX;
+        bool no_init =
+            pfz_span_has(text, "Unable to mount root") || pfz_span_has(text, "No working init");
         return BOOT_ERROR(error, "the kernel died while booting: %s%s", found.title,
                           no_init ? " (it needs CONFIG_BLK_DEV_INITRD and CONFIG_BINFMT_ELF)" : "");
     }

@@ -34,11 +34,11 @@ static void scan_whole_lines(console *log)
     pfz_span rest = pfz_span_skip(pfz_span_of_buf(&log->text), log->scanned);
     for (pfz_span line; pfz_span_cut(&rest, '\n', &line) || line.size > LONGEST_LINE;) {
         log->scanned = log->text.size - rest.size;
-        log->works = log->works || pfz_span_find(line, EXECUTOR_CONSOLE_MARK) != SIZE_MAX;
+        log->works = log->works || pfz_span_has(line, EXECUTOR_CONSOLE_MARK);
         const char *lost = report_detector_lost_at(line);
         log->lost_detector = lost ? lost : log->lost_detector;
         if (log->has_report)
-            log->has_mark |= pfz_span_find(line, EXECUTOR_PROGRAM_MARK) != SIZE_MAX;
+            log->has_mark |= pfz_span_has(line, EXECUTOR_PROGRAM_MARK);
         else
             log->has_report = report_starts_at(line);
     }

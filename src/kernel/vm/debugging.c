@@ -24,9 +24,8 @@ void debugger_observe(machine *m)
         pfz_buf_append(&m->gdb.events, chunk, (size_t)got);
     pfz_span rest = pfz_span_of_buf(&m->gdb.events), line;
     while (pfz_span_cut(&rest, '\n', &line)) {
-        bool resumes = pfz_span_find(line, "\"RESUME\"") != SIZE_MAX;
-        m->gdb.is_held =
-            !resumes && (m->gdb.is_held || pfz_span_find(line, "\"STOP\"") != SIZE_MAX);
+        bool resumes = pfz_span_has(line, "\"RESUME\"");
+        m->gdb.is_held = !resumes && (m->gdb.is_held || pfz_span_has(line, "\"STOP\""));
         m->gdb.resumptions += resumes;
     }
     if (line.size)

@@ -54,7 +54,7 @@ pfz_status kernel_image_check(pfz_span image, arch_id *arch, pfz_error *error)
                         advice);
     /* QEMU boots a vmlinux that has an entry point for Xen's PVH. */
     if (has_at(image, 0, "\177ELF\2") && has_at(image, ELF_TYPE_AT, "\2") &&
-        has_at(image, ELF_MACHINE_AT, "\x3e") && pfz_span_find(image, "Linux version ") != SIZE_MAX)
+        has_at(image, ELF_MACHINE_AT, "\x3e") && pfz_span_has(image, "Linux version "))
         return PFZ_OK;
     return pfz_fail(error, PFZ_ERR_INVALID, 0, "not a Linux kernel image: %s", advice);
 }

@@ -4,8 +4,8 @@
 #include "common/os/file.h"
 #include "common/os/process.h"
 #include "lib/base/error.h"
+#include "lib/symbols/elf.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,34 +41,18 @@ static pfz_status read_image(const char *path, pfz_buf *image, pfz_error *error)
     return status;
 }
 
-static pfz_span section_at(pfz_span image, const Elf64_Ehdr *file, size_t index, uint32_t *name)
-{
-    Elf64_Shdr section = {0};
-    if (file->e_shoff <= image.size && index < (image.size - file->e_shoff) / sizeof section)
-        memcpy(&section, image.data + file->e_shoff + index * sizeof section, sizeof section);
-    *name = section.sh_name;
-    bool fits =
-        section.sh_offset <= image.size && section.sh_size <= image.size - section.sh_offset;
-    return fits ? (pfz_span){image.data + section.sh_offset, (size_t)section.sh_size}
-                : (pfz_span){0};
-}
-
 /* Empty for what is no module. */
 static pfz_span name_in(pfz_span image)
 {
-    Elf64_Ehdr file = {0};
-    uint32_t at;
-    if (image.size >= sizeof file && memcmp(image.data, ELFMAG, SELFMAG) == 0)
-        memcpy(&file, image.data, sizeof file);
-    pfz_span names = section_at(image, &file, file.e_shstrndx, &at), name, entry;
-    for (size_t i = 0; i < file.e_shnum; i++) {
-        pfz_span info = section_at(image, &file, i, &at);
-        pfz_span rest = pfz_span_skip(names, PFZ_MIN(at, names.size));
-        pfz_span_cut(&rest, '\0', &name);
-        while (pfz_span_equals(name, ".modinfo") && pfz_span_cut(&info, '\0', &entry)) {
-            if (pfz_span_consume(&entry, "name="))
-                return entry;
-        }
+    pfz_elf elf;
+    pfz_elf_section section;
+    if (pfz_elf_open(&elf, image.data, image.size, NULL) != PFZ_OK || !elf.wide ||
+        !pfz_elf_section_named(&elf, ".modinfo", &section))
+        return (pfz_span){0};
+    pfz_span info = {(const char *)section.bytes.data, section.bytes.size}, entry;
+    while (pfz_span_cut(&info, '\0', &entry)) {
+        if (pfz_span_consume(&entry, "name="))
+            return entry;
     }
     return (pfz_span){0};
 }
@@ -127,13 +111,19 @@ char *modules_names(const module_list *list)
     return names.data;
 }
 
+const module_file *modules_find(const module_list *list, pfz_span name)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (pfz_span_equals(name, list->items[i].name))
+            return &list->items[i];
+    }
+    return NULL;
+}
+
 bool modules_include(const module_list *list, const char *names)
 {
     for (pfz_span rest = pfz_span_of(names), name; pfz_span_next_word(&rest, &name);) {
-        size_t i = 0;
-        while (i < list->count && !pfz_span_equals(name, list->items[i].name))
-            i++;
-        if (i == list->count)
+        if (!modules_find(list, name))
             return false;
     }
     return true;

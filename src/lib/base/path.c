@@ -39,10 +39,20 @@ bool pfz_path_follow(const char *path, pfz_buf *target, int *descriptor)
         ssize_t length = *descriptor < 0 ? readlink(current, link, sizeof link) : -1;
         if (length <= 0)
             return true;
-        const char *slash = link[0] == '/' ? NULL : strrchr(current, '/');
-        pfz_buf_truncate(target, slash ? (size_t)(slash + 1 - current) : 0);
+        pfz_buf_truncate(target, link[0] == '/' ? 0 : (size_t)pfz_folder_length(current));
         pfz_buf_append(target, link, (size_t)length);
     }
     errno = target->failed ? ENOMEM : ELOOP;
     return false;
+}
+
+const char *pfz_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+int pfz_folder_length(const char *path)
+{
+    return (int)(pfz_file_name(path) - path);
 }

@@ -65,6 +65,16 @@ static bool consume(pfz_span *span, const char *prefix, bool any_case)
     return true;
 }
 
+bool pfz_span_starts(pfz_span span, const char *prefix)
+{
+    return pfz_span_consume(&span, prefix);
+}
+
+bool pfz_span_has(pfz_span span, const char *text)
+{
+    return pfz_span_find(span, text) != SIZE_MAX;
+}
+
 bool pfz_span_consume(pfz_span *span, const char *prefix)
 {
     return consume(span, prefix, false);

@@ -22,6 +22,8 @@ pfz_span pfz_span_trim(pfz_span span);
 bool pfz_span_equals(pfz_span span, const char *text);
 /* Equal but for letter case. */
 bool pfz_span_is(pfz_span span, const char *word);
+bool pfz_span_starts(pfz_span span, const char *prefix);
+bool pfz_span_has(pfz_span span, const char *text);
 /* If the span starts with the prefix, removes it and returns true. */
 bool pfz_span_consume(pfz_span *span, const char *prefix);
 bool pfz_span_consume_any_case(pfz_span *span, const char *prefix);

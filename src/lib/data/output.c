@@ -33,13 +33,12 @@ pfz_status pfz_output_use_fd(pfz_output *output, int fd, bool seeks, pfz_error *
 /* Like perf's own, it is private: a recording shows addresses and may hold stacks. */
 static int create_beside(const char *path, pfz_buf *name)
 {
-    const char *slash = strrchr(path, '/');
-    int folder_length = slash ? (int)(slash + 1 - path) : 0;
     int fd = -1;
     errno = EEXIST;
     for (unsigned attempt = 0; fd < 0 && errno == EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
         pfz_buf_truncate(name, 0);
-        pfz_buf_printf(name, "%.*s.perfuzz-%ld-%u", folder_length, path, (long)getpid(), attempt);
+        pfz_buf_printf(name, "%.*s.perfuzz-%ld-%u", pfz_folder_length(path), path, (long)getpid(),
+                       attempt);
         errno = ENOMEM;
         fd = name->failed ? -1 : open(name->data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     }

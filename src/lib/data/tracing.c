@@ -25,7 +25,7 @@ static bool find_number(pfz_span line, const char *key, uint32_t *value)
 
 static bool contains(pfz_span span, const char *text)
 {
-    return pfz_span_find(span, text) != SIZE_MAX;
+    return pfz_span_has(span, text);
 }
 
 /* The last word of "unsigned long args[6]" or of "__data_loc char[] name", without brackets. */

@@ -161,8 +161,9 @@ static void add_symbols(pfz_resolver *r, pfz_binary *binary, const pfz_file *fil
 static void read_elf(pfz_resolver *r, pfz_binary *binary, const pfz_file *file)
 {
     pfz_file debug;
+    const char *stale;
     const pfz_file *best =
-        pfz_debug_file_open(r, binary->object.path, file, &debug) ? &debug : file;
+        pfz_debug_file_open(r, binary->object.path, file, &debug, &stale) ? &debug : file;
     pfz_elf_section section;
     /* No other program reads a packed one. */
     if (best->is_mapped && pfz_elf_section_named(&best->elf, ".debug_line", &section))
@@ -171,6 +172,10 @@ static void read_elf(pfz_resolver *r, pfz_binary *binary, const pfz_file *file)
     if (binary->symbols) {
         pfz_symbols_add_segments(binary->symbols, &file->elf);
         add_symbols(r, binary, file, &debug);
+    }
+    if (stale && binary->object.problem == PFZ_PROBLEM_STRIPPED) {
+        binary->object.problem = PFZ_PROBLEM_OTHER_BUILD;
+        binary->object.problem_path = stale;
     }
     r->out_of_memory |=
         !binary->symbols || pfz_symbols_finish(&binary->symbols, PFZ_OK, NULL) ||

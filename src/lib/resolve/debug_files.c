@@ -11,6 +11,7 @@ typedef struct search {
     const pfz_file *binary;
     pfz_file *best;
     unsigned best_has;
+    const char *stale;
 } search;
 
 static unsigned what_it_has(const pfz_elf *elf)
@@ -52,6 +53,7 @@ static void try_path(search *s, const char *path, const uint32_t *crc)
             s->best_has = has;
             return;
         }
+        s->stale = is_better ? path : s->stale;
     }
     pfz_file_close(&file);
 }
@@ -66,13 +68,14 @@ static void follow_link(search *s, const char *root, const char *path)
     if (crc_at + 4 > link.bytes.size)
         return;
     uint32_t crc = pfz_load32(name + crc_at, s->binary->elf.order);
-    int folder = (int)(pfz_file_name(path) - path);
+    int folder = pfz_folder_length(path);
     try_path(s, pfz_format(s->r, "%s%.*s%s", root, folder, path, name), &crc);
     try_path(s, pfz_format(s->r, "%s%.*s.debug/%s", root, folder, path, name), &crc);
     try_path(s, pfz_format(s->r, "%s/usr/lib/debug%.*s%s", root, folder, path, name), &crc);
 }
 
-bool pfz_debug_file_open(pfz_resolver *r, const char *path, const pfz_file *binary, pfz_file *debug)
+bool pfz_debug_file_open(pfz_resolver *r, const char *path, const pfz_file *binary, pfz_file *debug,
+                         const char **stale)
 {
     const char *root = r->options.symfs ? r->options.symfs : "", *cache = r->options.buildid_dir;
     const char *folder = pfz_format(r, "%s/usr/lib/debug", root);
@@ -88,5 +91,6 @@ bool pfz_debug_file_open(pfz_resolver *r, const char *path, const pfz_file *bina
     try_path(&s, pfz_path_by_id(r, cache, id, "/debug"), NULL);
     /* The binary may have been stripped since it was recorded. */
     try_path(&s, pfz_path_by_id(r, cache, id, "/elf"), NULL);
+    *stale = s.stale;
     return debug->path;
 }

@@ -2,17 +2,14 @@
 
 #include "lib/base/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    MOST_READ = INT32_MAX,
     MOST_UNPACKED = 1 << 30,
     MOST_VDSO = 1 << 20,
-    CHUNK = 1 << 16,
 };
 
 #ifdef __linux__
@@ -136,32 +133,12 @@ pfz_status pfz_file_open_elf(pfz_resolver *r, pfz_file *file, const char *path, 
     return status;
 }
 
-pfz_status pfz_read_whole(const char *path, pfz_buf *contents, pfz_error *error)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    pfz_status status = fd < 0 ? pfz_fail_errno(error, "cannot open") : PFZ_OK;
-    for (ssize_t got = 1; !status && got;) {
-        size_t size = contents->size;
-        void *room = pfz_buf_extend(contents, CHUNK);
-        if (!room)
-            status = pfz_fail_no_memory(error);
-        else if ((got = read(fd, room, CHUNK)) < 0 && errno != EINTR)
-            status = pfz_fail_errno(error, "cannot read");
-        else if (size > MOST_READ - 2 * CHUNK)
-            status = pfz_fail(error, PFZ_ERR_LIMIT, PFZ_NO_OFFSET, "it is larger than 2 GiB");
-        pfz_buf_truncate(contents, size + (status || got < 0 ? 0 : (size_t)got));
-    }
-    if (fd >= 0)
-        close(fd);
-    return status;
-}
-
 static pfz_bytes find_vdso(pfz_span maps)
 {
     pfz_lines lines = {maps};
     for (pfz_span line, first, last; pfz_lines_next(&lines, &line);) {
         uint64_t start, end;
-        if (pfz_span_find(line, " [vdso]") != SIZE_MAX && pfz_span_find(line, "/") == SIZE_MAX &&
+        if (pfz_span_has(line, " [vdso]") && !pfz_span_has(line, "/") &&
             pfz_span_cut(&line, '-', &first) && pfz_span_cut(&line, ' ', &last) &&
             pfz_parse_digits(first, 16, &start) && pfz_parse_digits(last, 16, &end) &&
             end - start <= MOST_VDSO)
@@ -173,7 +150,7 @@ static pfz_bytes find_vdso(pfz_span maps)
 bool pfz_file_open_vdso(pfz_file *file)
 {
     pfz_buf maps = {0}, copy = {0};
-    pfz_read_whole("/proc/self/maps", &maps, NULL);
+    pfz_read_whole("/proc/self/maps", PFZ_MOST_READ, &maps, NULL);
     pfz_bytes vdso = find_vdso(pfz_span_of_buf(&maps));
     pfz_buf_free(&maps);
     pfz_buf_append(&copy, vdso.data, vdso.size);

@@ -10,15 +10,13 @@ enum {
 
 static const char running_path[] = "/proc/kallsyms";
 
-typedef pfz_status parser(const void *data, size_t size, pfz_symbols **symbols, pfz_error *error);
-
-static pfz_status read_table(const char *path, parser *parse, pfz_symbols **table, pfz_error *error)
+static pfz_status read_running(pfz_symbols **table, pfz_error *error)
 {
-    pfz_buf contents = {0};
-    pfz_status status = pfz_read_whole(path, &contents, error);
+    pfz_buf list = {0};
+    pfz_status status = pfz_read_whole(running_path, PFZ_MOST_READ, &list, error);
     if (!status)
-        status = parse(contents.data, contents.size, table, error);
-    pfz_buf_free(&contents);
+        status = pfz_symbols_from_kallsyms(list.data, list.size, table, error);
+    pfz_buf_free(&list);
     return status;
 }
 
@@ -31,17 +29,19 @@ pfz_status pfz_kernel_read_given(pfz_resolver *r, pfz_error *error)
         return PFZ_OK;
     r->kernel_is_searched = r->kernel_is_trusted = true;
     r->kernel_source = (pfz_object){.file = vmlinux, .problem_path = path};
-    pfz_status status = read_table(path, vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms,
-                                   &r->kernel_table, error);
-    if (status)
+    pfz_buf contents = {0};
+    pfz_status status = pfz_read_whole(path, PFZ_MOST_READ, &contents, error);
+    if (!status && (status = (vmlinux ? pfz_symbols_from_elf : pfz_symbols_from_kallsyms)(
+                        contents.data, contents.size, &r->kernel_table, error)))
         pfz_error_prefix(error, "%s", path);
+    pfz_buf_free(&contents);
     return status;
 }
 
 static bool is_running_build(const pfz_binary_id *id)
 {
     pfz_buf notes = {0};
-    pfz_read_whole("/sys/kernel/notes", &notes, NULL);
+    pfz_read_whole("/sys/kernel/notes", PFZ_MOST_READ, &notes, NULL);
     pfz_binary_id running = pfz_binary_id_in_notes(notes.data, notes.size, pfz_host_order());
     pfz_buf_free(&notes);
     return pfz_binary_id_matches(&running, id);
@@ -81,8 +81,9 @@ static void search(pfz_resolver *r, const pfz_binary_id *id)
         !pfz_symbols_from_kallsyms(recorded->data, recorded->size, &r->kernel_table, NULL);
     /* The kernel takes longer to print its list than all the rest of a small export does. */
     try_kallsyms(r, pfz_path_by_id(r, cache, id, "/kallsyms"));
+    r->running_is_searched = !r->kernel_table;
     if (!r->kernel_table && (id->size ? is_running_build(id) : pfz_is_recorded_here(r)) &&
-        read_table(running_path, pfz_symbols_from_kallsyms, &r->kernel_table, &error))
+        read_running(&r->kernel_table, &error))
         pfz_note_failure(r, &r->kernel_source, running_path, &error);
     if (r->kernel_table || !id->size)
         return;
@@ -138,8 +139,7 @@ static const pfz_symbols *running_table(pfz_resolver *r, const pfz_binary *kerne
 {
     pfz_binary placed = {.recorded = kernel->recorded};
     if (!r->running_is_searched && !r->kernel_is_trusted && is_running_build(&kernel->id))
-        r->out_of_memory |= read_table(running_path, pfz_symbols_from_kallsyms, &r->running_table,
-                                       NULL) == PFZ_ERR_NO_MEMORY;
+        r->out_of_memory |= read_running(&r->running_table, NULL) == PFZ_ERR_NO_MEMORY;
     r->running_is_searched = true;
     return r->running_table && find_shift(r->running_table, &placed) && !placed.shift
                ? r->running_table

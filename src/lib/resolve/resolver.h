@@ -3,6 +3,7 @@
 #define PFZ_RESOLVE_RESOLVER_H
 
 #include "lib/base/intern.h"
+#include "lib/base/io.h"
 #include "lib/data/reader.h"
 #include "lib/resolve/address_space.h"
 #include "lib/symbols/table.h"
@@ -17,6 +18,7 @@ enum {
     /* A process is still sampled after its EXIT, so its maps stay until so many more end. */
     PFZ_ENDED_PROCESSES_KEPT = 1024,
     PFZ_RECENT_BITS = 10,
+    PFZ_MOST_READ = INT32_MAX,
 };
 
 /* All that a recording says of an object. It is a key, so it has no padding. */
@@ -142,13 +144,6 @@ static inline bool pfz_is_guest_mode(unsigned mode)
     return mode == PFZ_RECORD_MISC_GUEST_KERNEL || mode == PFZ_RECORD_MISC_GUEST_USER;
 }
 
-/* "libc.so.6" for "/lib/libc.so.6". */
-static inline const char *pfz_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* tracker.c follows the recorded machine. */
 
 /* An id of zeros, which some writers store for a file that has none, is no id. */
@@ -194,8 +189,6 @@ pfz_status pfz_file_unpack_elf(pfz_resolver *r, pfz_file *file, pfz_bytes packed
 /* This process's vdso. */
 bool pfz_file_open_vdso(pfz_file *file);
 void pfz_file_close(pfz_file *file);
-/* For a path that is no recording's choice, so it may be a pipe or lie in /proc. */
-pfz_status pfz_read_whole(const char *path, pfz_buf *contents, pfz_error *error);
 /* "FOLDER/.build-id/ab/cdef...SUFFIX", or "" without a folder or an id. */
 const char *pfz_path_by_id(pfz_resolver *r, const char *folder, const pfz_binary_id *id,
                            const char *suffix);
@@ -212,9 +205,12 @@ bool pfz_is_recorded_here(const pfz_resolver *r);
 void pfz_note_failure(pfz_resolver *r, pfz_object *object, const char *path,
                       const pfz_error *error);
 
-/* The best file that has more than `binary`: a symbol table, or else source lines. */
+/*
+ * The best file that has more than `binary`: a symbol table, or else source lines. `stale` gets one
+ * that was passed over as of another build, or NULL.
+ */
 bool pfz_debug_file_open(pfz_resolver *r, const char *recorded_path, const pfz_file *binary,
-                         pfz_file *debug);
+                         pfz_file *debug, const char **stale);
 
 /* Reads the file that the options name, if any. */
 pfz_status pfz_kernel_read_given(pfz_resolver *r, pfz_error *error);

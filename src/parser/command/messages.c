@@ -72,8 +72,8 @@ static void append_without_values(pfz_span text, pfz_buf *out)
 static void append_go_place(pfz_lines trace, pfz_buf *title)
 {
     for (pfz_span line, place; pfz_lines_next(&trace, &line);) {
-        if (pfz_span_consume(&line, "\t") && pfz_span_find(line, ".go:") != SIZE_MAX &&
-            pfz_span_find(line, "runtime/") == SIZE_MAX && pfz_span_next_word(&line, &place)) {
+        if (pfz_span_consume(&line, "\t") && pfz_span_has(line, ".go:") &&
+            !pfz_span_has(line, "runtime/") && pfz_span_next_word(&line, &place)) {
             pfz_buf_printf(title, " at %.*s", PFZ_SPAN_ARGS(place));
             return;
         }
@@ -88,7 +88,7 @@ static bool go_title(pfz_span messages, pfz_buf *title)
         pfz_span rest = line;
         if (!pfz_span_consume(&rest, "panic: ") && !pfz_span_consume(&rest, "fatal error: "))
             continue;
-        if (pfz_span_find(lines.rest, "goroutine ") == SIZE_MAX)
+        if (!pfz_span_has(lines.rest, "goroutine "))
             return false;
         append_without_values(line, title);
         append_go_place(lines, title);
@@ -105,7 +105,7 @@ bool messages_title(pfz_span messages, pfz_buf *title)
         pfz_lines lines = {.rest = messages};
         for (pfz_span line; pfz_lines_next(&lines, &line);) {
             size_t at = pfz_span_find(line, mark->text);
-            if (at == SIZE_MAX || (*mark->also && pfz_span_find(line, mark->also) == SIZE_MAX))
+            if (at == SIZE_MAX || (*mark->also && !pfz_span_has(line, mark->also)))
                 continue;
             if (mark->start != WHOLE_LINE)
                 line = pfz_span_skip(line, at);

@@ -2,6 +2,7 @@
 
 #include "common/os/alloc.h"
 #include "common/os/file.h"
+#include "lib/base/io.h"
 #include "lib/symbols/symbols.h"
 
 #include <fcntl.h>
@@ -89,8 +90,8 @@ static bool parse_range(pfz_span line, code_range *range)
             return false;
     }
     line = pfz_span_trim(line);
-    if (pfz_span_find(words[1], "x") == SIZE_MAX || line.size == 0 ||
-        !pfz_span_cut(&words[0], '-', &start) || !pfz_parse_digits(start, 16, &range->start) ||
+    if (!pfz_span_has(words[1], "x") || line.size == 0 || !pfz_span_cut(&words[0], '-', &start) ||
+        !pfz_parse_digits(start, 16, &range->start) ||
         !pfz_parse_digits(words[0], 16, &range->end) ||
         !pfz_parse_digits(words[2], 16, &range->file_offset))
         return false;
@@ -129,12 +130,6 @@ static const code_range *code_at(const code_map *map, uintptr_t address)
     return NULL;
 }
 
-static const char *object_name(const code_range *range)
-{
-    const char *slash = strrchr(range->path, '/');
-    return slash ? slash + 1 : range->path;
-}
-
 static bool has_any(const char *text, const char *const *parts, size_t count, bool at_start)
 {
     for (size_t i = 0; i < count; i++) {
@@ -150,7 +145,7 @@ bool place_is_in_system_library(const char *path)
     static const char *const folders[] = {"/lib", "/usr/lib"};
     static const char *const names[] = {
         "libc.", "libc-", "ld-", "libpthread", "libstdc++", "libgcc_s", "libasan", "libubsan", "["};
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = pfz_file_name(path);
     return (strstr(name, ".so") && has_any(path, folders, PFZ_COUNT(folders), true)) ||
            has_any(name, names, PFZ_COUNT(names), true);
 }
@@ -247,7 +242,8 @@ static void print_place(place where, const char *lead_in, pfz_buf *out)
     if (where.function)
         pfz_buf_printf(out, " in %.120s", where.function);
     else if (where.range)
-        pfz_buf_printf(out, "%s%s+0x%" PRIx64, lead_in, object_name(where.range), where.address);
+        pfz_buf_printf(out, "%s%s+0x%" PRIx64, lead_in, pfz_file_name(where.range->path),
+                       where.address);
 }
 
 bool place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
@@ -259,7 +255,7 @@ bool place_of_fault(pid_t thread, const stack_snapshot *snapshot, pfz_buf *out)
     if (!is_own)
         where = own_caller(thread, &map, snapshot);
     if (!is_own && !where.function)
-        pfz_buf_printf(out, " in %s", range ? object_name(range) : "no code");
+        pfz_buf_printf(out, " in %s", range ? pfz_file_name(range->path) : "no code");
     print_place(where, is_own ? " in " : ", called from ", out);
     code_map_free(&map);
     return where.function;

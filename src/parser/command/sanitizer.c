@@ -30,7 +30,7 @@ static bool parse_frame(pfz_span line, frame *parsed)
         pfz_span_next_word(&line, &parsed->function);
     line = pfz_span_trim(line);
     /* glibc is built from a folder beside its source. */
-    parsed->is_in_libc = pfz_span_find(line, "sysdeps/") != SIZE_MAX;
+    parsed->is_in_libc = pfz_span_has(line, "sysdeps/");
     size_t plus = pfz_span_find(line, "+0x");
     if (plus != SIZE_MAX && line.data[0] == '(') {
         pfz_span rest = pfz_span_skip(line, plus + 1);
@@ -61,7 +61,7 @@ static bool parse_summary(pfz_span line, pfz_span *kind)
 {
     pfz_span tool;
     return pfz_span_consume(&line, "SUMMARY: ") && pfz_span_next_word(&line, &tool) &&
-           pfz_span_find(tool, "Sanitizer:") != SIZE_MAX && pfz_span_next_word(&line, kind);
+           pfz_span_has(tool, "Sanitizer:") && pfz_span_next_word(&line, kind);
 }
 
 /* A signal has the same title as it has without a sanitizer. */

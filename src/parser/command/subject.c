@@ -358,7 +358,7 @@ static outcome_kind judge_end(subject *self, int exit_code)
     /* Undefined behaviour does not end a program. */
     if (exit_code == 0 && !self->fatal_signal &&
         !(messages_have_frames(pfz_span_of_buf(&self->messages)) &&
-          pfz_span_find(pfz_span_of_buf(&self->messages), "Sanitizer: ") != SIZE_MAX))
+          pfz_span_has(pfz_span_of_buf(&self->messages), "Sanitizer: ")))
         return OUTCOME_ACCEPTED;
     pfz_buf report = {0};
     bool faulted = self->fatal_signal && self->fault_signal && self->fault_signal != SIGABRT;

@@ -67,9 +67,9 @@ const known_tracepoint *tracepoint_known(uint64_t id)
 static uint64_t draw_field(editor *ed, const field_form *field)
 {
     pfz_span name = pfz_span_of(field->declaration);
-    if (pfz_span_find(name, "pid") != SIZE_MAX)
+    if (pfz_span_has(name, "pid"))
         return pfz_rng_one_in(ed->rng, 4) ? 0 : value_number(ed, "pid", 4);
-    if (pfz_span_find(name, "call_site") != SIZE_MAX || pfz_span_find(name, "function") != SIZE_MAX)
+    if (pfz_span_has(name, "call_site") || pfz_span_has(name, "function"))
         return value_number(ed, "ip", 8);
     /* Few values, so that an end finds its beginning. */
     return value_number(ed, pfz_rng_one_in(ed->rng, 4) ? "value" : NULL, PFZ_MIN(field->size, 8));
