@@ -135,6 +135,31 @@ TEST(counts_times_and_records_are_those_of_the_workload)
     }
 }
 
+TEST(threads_end_in_any_order_and_a_starved_one_has_no_known_id)
+{
+    enum {
+        THREAD = CHILD + 1
+    };
+    static const struct example threads = {
+        NULL,
+        "t0 sync affinity cpu=0\nt0 sync open event=e0 cpu=0 attr type=SOFTWARE task inherit "
+        "disabled" RING FORK "t1 sync fork child=t2 as=thread" IOCTL
+        "ENABLE\nt1 sync exit\n" CONSUME,
+        WORDS(HEADER(EXIT, 0, 4), TASK(CHILD, PID), TASK(THREAD, PID), 1, HEADER(EXIT, 0, 4),
+              TASK(CHILD, PID), TASK(CHILD, PID), 1)};
+    static const struct example lone = {
+        NULL,
+        FORK "t0 sync open event=e0 pid=t1 attr type=SOFTWARE task" RING
+             "t0 sync kill pid=t1\n" CONSUME,
+        WORDS(HEADER(EXIT, 0, 4), TASK(CHILD, PID), TASK(CHILD, PID), 1)};
+    prog *program = answer_in_time(&threads);
+    seen.tasks[2] = (task_ids){CHILD, THREAD};
+    expect_of(program, NULL);
+    program = answer_in_time(&lone);
+    seen.tasks[1] = (task_ids){0};
+    expect_of(program, NULL);
+}
+
 TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
 {
     static const struct {
@@ -171,6 +196,11 @@ TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
          "REFRESH value=2\nt0 sync work kind=migrate count=2",
          UINT64_C(1) << 32,
          {0, 0, 0, PFZ_TYPE_SOFTWARE}},
+        {NULL,
+         "t0 sync open event=e0 site=data copies=1 attr type=BREAKPOINT size=128 bp_type=W "
+         "bp_len=8 sample_period=1 sigtrap remove_on_exec" IOCTL "DISABLE" STORE(2),
+         UINT64_C(2) << 32,
+         {0, DATA, 0, PFZ_TYPE_BREAKPOINT}},
         {"wrong si_addr", TRAPPING STORE(2), UINT64_C(2) << 32, {0, 0, 7, PFZ_TYPE_BREAKPOINT}},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {

@@ -196,6 +196,9 @@ static bool write_caused(model *m, event_state *writer, const causes *all, size_
         switch_state state = state_and(event_asks_for(writer, each->type), gets(m, writer, each));
         origin from = {type_for(writer, each->type), each->is_of_children ? PROG_TASKS : each->task,
                        m->cpus[each->task], at};
+        /* The threads of a process end in any order. */
+        if (each->type == PFZ_RECORD_EXIT && pfz_popcount(model_ending_tasks(m)) > 1)
+            from = (origin){from.type, PROG_TASKS, ANY_CPU, at};
         ring_write(m, writer, from, range_if(state, each->count));
         writes |= state != IS_OFF;
     }

@@ -39,6 +39,8 @@ static event_state *add_event(model *m, const change *c)
     made->leader->group_changed |= c->step->arg[ARG_COPIES] && made->leader != made;
     made->leader->group_has_hardware |= !event_is_software(made);
     m->has_copies |= c->step->arg[ARG_COPIES] != 0;
+    /* No later operation reaches the copies. */
+    m->may_be_under_way[SIGNAL_TRAP] |= c->step->arg[ARG_COPIES] && FIELD(made, SIGTRAP);
     model_count_probes(m, c->step, made->attr, &made->call);
     made->started_alone = made->state != IS_OFF && made->leader->state != IS_OFF;
     if (group && (made->call.flags & PFZ_FLAG_FD_OUTPUT)) {

@@ -33,6 +33,12 @@ static bool fails_any(const subject *s, const expectation *all, size_t count)
 
 #define FAILS_ANY(s, all) fails_any(s, all, PFZ_COUNT(all))
 
+/* A task that is starved may end before it has noted its id. */
+static bool knows_tid(const subject *s, unsigned task)
+{
+    return task < PROG_TASKS && s->c->seen->tasks[task].tid && !s->c->m->has_run_exec;
+}
+
 /* Only CLOCK_MONOTONIC is read around each operation, and the others around the program. */
 static bool is_out_of_time(const subject *s, uint64_t time, int offset)
 {
@@ -80,7 +86,7 @@ bool has_wrong_origin(const subject *s)
     if (!from)
         return false;
     const expectation all[] = {
-        {has_tid && from->task < PROG_TASKS && !s->c->m->has_run_exec,
+        {has_tid && knows_tid(s, from->task),
          "tid",
          {SEEN_AT(U32_AT, "the tid", (uint32_t)sample->tid,
                   has_tid ? offset_of(s, PFZ_SAMPLE_TID) + 4 : 0),
@@ -106,7 +112,7 @@ static expectation is_of_its_task(const subject *s, bool applies, int32_t tid, i
     const origin *from = s->ring->from;
     unsigned task = from ? from->task : PROG_TASKS;
     return (expectation){
-        applies && task < PROG_TASKS && !s->c->m->has_run_exec,
+        applies && knows_tid(s, task),
         "task",
         {SEEN_AT(U32_AT, "the tid", (uint32_t)tid, offset), EQUALS, TID_OF(s, task)}};
 }
@@ -188,8 +194,7 @@ static bool has_wrong_fork_or_exit(const subject *s)
     const expectation all[] = {
         is_of_its_task(s, is_fork, task->ptid, 20),
         is_of_its_task(s, !is_fork, task->tid, 16),
-        /* A task that is starved may end before it has noted its id. */
-        {fork && !s->c->m->has_run_exec && s->c->seen->tasks[child].tid,
+        {fork && knows_tid(s, child),
          "child",
          {SEEN_AT(U32_AT, "the tid", (uint32_t)task->tid, 16), EQUALS, TID_OF(s, child)}},
     };
