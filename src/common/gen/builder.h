@@ -110,7 +110,8 @@ extern const size_t tracepoint_trigger_count, kprobe_trigger_count;
 typedef enum moment {
     DURING_EXIT = 1,     /* or exec */
     DURING_DELIVERY = 2, /* of a signal or a wake-up */
-    BEFORE_SLEEP = 4
+    BEFORE_SLEEP = 4,
+    FOR_ANOTHER_TASK = 8 /* whose events then count it */
 } moment;
 
 const char *tracepoint_that_fires(moment when, pfz_rng *rng);

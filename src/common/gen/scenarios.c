@@ -187,6 +187,33 @@ static void watch_another_task(builder *b)
     exercise_event(b, event);
 }
 
+/* A task's event also counts what others do to that task, but only on the event's own CPU. */
+static void neighbours(builder *b)
+{
+    static const char *const variants[] = {"", "!disabled", "inherit !disabled",
+                                           "sigtrap remove_on_exec !enable_on_exec !disabled"};
+    uint64_t cpu = builder_pick_cpu(b);
+    EMIT(b, AFFINITY, WITH(CPU, cpu));
+    open_request request = of_self(b, KIND_ANY, NULL);
+    request.fields = PFZ_RNG_PICK(b->rng, variants);
+    request.tracepoint = tracepoint_that_fires(FOR_ANOTHER_TASK, b->rng);
+    op open = plausible_open(b, &request);
+    open.arg[ARG_CPU] = cpu;
+    int event = emit_open(b, open);
+    if (!holds_event(b, event))
+        return;
+    emit_attach(b, event);
+    add_members(b, event, BELOW(b, 2));
+    int tasks[2] = {(int)b->task, emit_fork(b, any_child(b))};
+    /* Each wakes the other as it passes the turn. */
+    for (size_t count = BETWEEN(b, 2, 6); count && tasks[1] != NO_TASK; count--) {
+        if (builder_live_tasks(b) >> tasks[count % 2] & 1)
+            b->task = (unsigned)tasks[count % 2];
+        emit_work(b, CHANCE(b, 50) ? WORK_SLEEP : WORK_YIELD);
+    }
+    exercise_event(b, event);
+}
+
 static void shared_ring(builder *b)
 {
     const char *fields = "!write_backward !use_clockid !inherit !inherit_thread";
@@ -492,6 +519,7 @@ void emit_scenario(builder *b)
         {30, 0, scenario_one_source},
         {60, 0, race},
         {25, 0, scenario_privileges},
+        {10, NEEDS_ROOT, neighbours},
         {26, NEEDS_ROOT, uprobes},
         {26, NEEDS_ROOT, with_bpf},
         {30, NEEDS_ROOT | NEEDS_KASAN, uprobes},

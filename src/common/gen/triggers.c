@@ -5,8 +5,8 @@
 
 const trigger tracepoint_triggers[] = {
     {"sched:sched_switch", WORK_SLEEP, DURING_EXIT | BEFORE_SLEEP},
-    {"sched:sched_wakeup", WORK_SLEEP, DURING_DELIVERY},
-    {"sched:sched_stat_runtime", WORK_YIELD},
+    {"sched:sched_wakeup", WORK_SLEEP, DURING_DELIVERY | FOR_ANOTHER_TASK},
+    {"sched:sched_stat_runtime", WORK_YIELD, FOR_ANOTHER_TASK},
     {"sched:sched_migrate_task", WORK_MIGRATE},
     {"sched:sched_process_fork", WORK_SPAWN},
     {"sched:sched_process_exit", WORK_SPAWN, DURING_EXIT},
