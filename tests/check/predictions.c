@@ -107,6 +107,8 @@ TEST(counts_times_and_records_are_those_of_the_workload)
         {"its ring is paused", OPEN "comm" RING PAUSE CONSUME RENAME CONSUME, WORDS(LONG_NAME)},
         {NULL, OPEN "comm" RING RENAME PAUSE CONSUME, WORDS(LONG_NAME)},
         {"its event is disabled", OPEN "comm disabled" RING RENAME CONSUME, WORDS(LONG_NAME)},
+        {"[known bug: unscheduled-member]", "t0 sync open event=e1 attr type=SOFTWARE\nt0 sync open event=e0 group=e1 site=data attr type=BREAKPOINT size=128 "
+         "bp_type=W bp_len=8 sample_period=1 comm" RING IOCTL "REFRESH value=1" STORE(1) RENAME CONSUME, WORDS(HEADER(SAMPLE, 2, 1), LONG_NAME)},
         {"too few COMM", OPEN RING "t0 sync open event=e1 attr type=SOFTWARE comm\n"
                          "t0 sync ioctl event=e1 request=SET_OUTPUT to=e0\n" RENAME CONSUME},
         {"too few SAMPLE", OPEN "sample_period=2" RING "t0 sync work kind=fault count=5\n" CONSUME, WORDS(HEADER(SAMPLE, 2, 1))},

@@ -62,6 +62,7 @@ static void apply_limit(event_state *sampler, activity *now)
         uint64_t last = is_exact ? limit * period - sampler->hits.least % period : 0;
         *now = (activity){is_exact ? EXACTLY(last) : UP_TO(now->hits.most), EXACTLY(limit), IS_ON};
         sampler->limit = 0;
+        sampler->has_used_up_limit = true;
     } else if (range_is_exact(now->overflows)) {
         sampler->limit -= now->overflows.least;
     } else {

@@ -135,7 +135,8 @@ typedef struct event_state {
     bool has_bpf, has_new_period;
     bool was_busy_at_new_period; /* it may have had a tick's worth of overflows by then */
     bool may_stop;               /* at a limit that is not known, or with its CPU or cgroup */
-    range latest_hits;           /* in the operation that was entered last */
+    bool has_used_up_limit;
+    range latest_hits; /* in the operation that was entered last */
     meter meters[METER_LIMIT];
 
     struct event_state *leader; /* itself, if it was opened as one */

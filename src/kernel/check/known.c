@@ -55,7 +55,7 @@ static bool is_expected(const known_bug *bug, const check_setup *setup)
                                              release < release_parse(pfz_span_of(bug->seen_in)));
 }
 
-const known_bug *known_bug_of_violation(const checker *c, const violation *wrong)
+static const known_bug *bug_that_explains(const checker *c, const violation *wrong)
 {
     for (const known_bug *bug = known_bugs; bug < known_bugs + known_bug_count; bug++) {
         if (bug->explains && is_expected(bug, c->setup) && has_title(bug, wrong->title) &&
@@ -63,6 +63,27 @@ const known_bug *known_bug_of_violation(const checker *c, const violation *wrong
             return bug;
     }
     return NULL;
+}
+
+/* An event that a bug keeps from counting never uses up its REFRESH, and so its group goes on. */
+static const known_bug *bug_that_outlasts_limit(const checker *c, const violation *wrong)
+{
+    FOR_EACH_EVENT (c->m, each) {
+        const event_state *limited = each->has_used_up_limit ? each : each->leader;
+        if (each->opened_at == wrong->subject && limited->has_used_up_limit)
+            return bug_that_explains(
+                c, &(violation){.check = CHECK_NOTIFICATION,
+                                .title = "ABI notification: too few overflows come",
+                                .subject = limited->opened_at});
+    }
+    return NULL;
+}
+
+const known_bug *known_bug_of_violation(const checker *c, const violation *wrong)
+{
+    const known_bug *bug = bug_that_explains(c, wrong);
+    bool is_excess = wrong->conditions->is == IS_AT_MOST || wrong->check == CHECK_COUNT_DISABLED;
+    return bug || !is_excess ? bug : bug_that_outlasts_limit(c, wrong);
 }
 
 const known_bug *known_bug_of_report(const check_setup *setup, const char *title,
