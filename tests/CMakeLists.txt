@@ -12,6 +12,15 @@ function(pfz_register_test name label)
     SKIP_RETURN_CODE 77
     TIMEOUT 600
     ENVIRONMENT "PERFUZZ=${PROJECT_BINARY_DIR}/perfuzz;BUILD_DIR=${PROJECT_BINARY_DIR}")
+  if(label STREQUAL guest)
+    pfz_busy_tests(10 ${name})
+  endif()
+endfunction()
+
+# pfz_busy_tests(COST test...): each keeps a core busy, for which scripts/test counts two slots. The
+# soak tests mostly wait, so one of them runs beside these. The higher the cost, the sooner it starts.
+function(pfz_busy_tests cost)
+  set_tests_properties(${ARGN} PROPERTIES COST ${cost} PROCESSORS 2)
 endfunction()
 
 # pfz_test(FILE [LABEL label] [SOURCES file...] USES module...) builds FILE.c as the test FOLDER.FILE.

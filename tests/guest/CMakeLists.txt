@@ -6,6 +6,6 @@ endforeach()
 
 # The longest start first, so that none is left to run alone at the end.
 if(PERFUZZ_TOOL)
-  set_tests_properties(guest.planted guest.findings guest.guidance guest.campaign guest.compare guest.test_pmu
-    guest.arm64 guest.schedules PROPERTIES COST 100)
+  pfz_busy_tests(100 guest.planted guest.findings guest.guidance guest.campaign guest.compare guest.test_pmu
+    guest.arm64 guest.schedules)
 endif()

@@ -9,6 +9,7 @@ blocks() {
 # shortened COMMAND: the same, but for a second, unless it hunts in a driver. A parser gets enough runs to be past its seeds.
 shortened() {
     sed -E '/--module .* --first/s/$/ --no-schedules --seed 1/; /--module .* --first/b
+        s/^perfuzz fuzz /&--no-minimize /
         s/(data fuzz) --time [0-9]+/\1 --runs 140/; s/(--time |-max_total_time=|afl-fuzz -V )[0-9]+/\11/; s|^scripts/quickstart|& --time 1|
         s,^(scripts/(test|soak|bench-[a-z]+|fuzz-corpus|fuzz-perf))( .*|$),\1 --help,' <<<"$1"
 }

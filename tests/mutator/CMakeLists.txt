@@ -7,6 +7,7 @@ if(TARGET afl-mutator)
   pfz_script_test(engines tools)
   pfz_script_test(foreign tools)
   pfz_script_test(in_perf tools)
+  pfz_busy_tests(200 mutator.engines mutator.in_perf)
 endif()
 
 # Each harness replays its seeds, and every input that ever broke the code under it.
