@@ -177,6 +177,11 @@ TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
         {"no POLLHUP once",
          FORK "t0 sync open event=e0 pid=t1 attr type=SOFTWARE" RING "t1 sync exit\n" POLL, 0},
         {NULL, WATCH "sample_period=2" NOTIFY STORE(2), 1, {POLL_IN}},
+        {NULL,
+         WATCH "sample_period=1 inherit" STORE(1) IOCTL "DISABLE" NOTIFY
+                                                        "\nt0 sync work kind=spawn",
+         1,
+         {POLL_IN}},
         {"too few SIGIOs", WATCH "sample_period=2" NOTIFY STORE(2), 0},
         {"too many SIGIOs", WATCH "sample_period=2" NOTIFY STORE(1), 1, {POLL_IN}},
         {"wrong si_code",

@@ -231,14 +231,18 @@ static bool write_uncaused(model *m, event_state *writer)
 bool model_account_side_band(model *m, op_result result)
 {
     causes now = {0}, of_exec = {0};
+    const op *step = &m->program->ops[m->at];
     bool notifies = false;
+    bool spawns = step->kind == OP_WORK && (WORKS_THAT_FORK >> step->arg[ARG_KIND] & 1);
     if (m->at && m->program->ops[m->at - 1].kind == OP_EXEC)
         add_exec(m, m->program->ops[m->at - 1].task, &of_exec);
     for (size_t i = 0; !m->has_just_run_exec && i < of_exec.count; i++)
         of_exec.items[i].count.least = 0;
     add_operation(m, result, &now);
     FOR_EACH_EVENT (m, each) {
-        bool writes = model_ending_tasks(m) || of_exec.count; /* an end wakes it up */
+        /* The end of a task or of a copy wakes it up, which sends what an overflow has left. */
+        bool writes =
+            model_ending_tasks(m) || of_exec.count || (spawns && FIELD(each->leader, INHERIT));
         if (each->sink || each->may_stray) {
             writes |= write_caused(m, each, &of_exec, m->at - 1);
             writes |= write_caused(m, each, &now, m->at);
