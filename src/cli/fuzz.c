@@ -105,8 +105,7 @@ static int run(const cli_command *command, int argc, char **argv)
     }
 
     status_display display = {&o, o.journal_to_stdout ? stderr : stdout};
-    o.changed_functions = patch_path ? pfz_buf_string(&changes.functions) : NULL;
-    o.changed_attr_members = pfz_buf_string(&changes.attr_members);
+    o.changes = patch_path ? &changes : NULL;
     char *vmlinux = patch_path && o.machine.kernel ? vmlinux_of(o.machine.kernel) : NULL;
     o.vmlinux = o.vmlinux ? o.vmlinux : vmlinux;
     o.on_message = status_message;

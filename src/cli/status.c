@@ -59,7 +59,7 @@ static void append_programs(const status_display *display, const progress *now, 
                    span_ms ? programs * 1000 / span_ms : 0, now->sizes.programs);
     if (now->sizes.edges)
         pfz_buf_printf(text, "  edges %zu", now->sizes.edges);
-    if (display->options->focus || display->options->changed_functions)
+    if (display->options->focus || display->options->changes)
         pfz_buf_printf(text, "  in focus %" PRIu64, now->totals->in_focus);
     pfz_buf_printf(text, "  stuck %" PRIu64 "  findings %zu", now->totals->stuck,
                    now->found->count);

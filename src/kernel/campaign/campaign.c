@@ -240,7 +240,9 @@ pfz_status campaign_run(const campaign_options *options, run_account *account)
     gen_wanted_tracepoints(&formats);
     if (options->focus)
         focus_wanted_functions(options->focus, &functions);
-    pfz_buf_puts(&functions, options->changed_functions ? options->changed_functions : "");
+    if (options->changes)
+        pfz_buf_append(&functions, options->changes->functions.data,
+                       options->changes->functions.size);
     machine_options wanted = options->machine;
     wanted.wanted_formats = formats.data;
     wanted.wanted_functions = functions.size ? functions.data : NULL;

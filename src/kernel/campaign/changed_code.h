@@ -3,15 +3,23 @@
 #define PFZ_CAMPAIGN_CHANGED_CODE_H
 
 #include "common/target/target.h"
+#include "kernel/patch/patch.h"
 
 typedef struct changed_code changed_code;
 
-/* The names are one a line, and must outlive it. NULL if addr2line cannot be run. */
-changed_code *changed_code_open(const char *vmlinux, const char *functions, const target *kernel,
+typedef enum nearness {
+    FAR_FROM_CHANGE,
+    NEAR_CHANGE, /* in the source, which is where a static function's callers mostly are */
+    IN_CHANGED_FUNCTION,
+    AT_CHANGED_LINE
+} nearness;
+
+/* The patch must outlive it. NULL if addr2line cannot be run. */
+changed_code *changed_code_open(const char *vmlinux, const patch *changes, const target *kernel,
                                 pfz_error *error);
 void changed_code_close(changed_code *code);
 
 /* By the low half of an address that KCOV has noted. */
-bool changed_code_holds(changed_code *code, uint32_t after_call);
+nearness changed_code_nearness(changed_code *code, uint32_t after_call);
 
 #endif

@@ -66,20 +66,19 @@ pfz_status focus_resolve(const char *list, generator *gen, pfz_error *error)
     return status;
 }
 
-const char *focus_on_patch(generator *gen, const char *functions, const char *attr_members,
-                           const char *vmlinux)
+const char *focus_on_patch(generator *gen, const patch *changes, const char *vmlinux)
 {
     const target *kernel = gen->kernel;
     pfz_attr_field field;
-    pfz_lines members = {pfz_span_of(attr_members)};
+    pfz_lines members = {pfz_span_of_buf(&changes->attr_members)};
     for (pfz_span name; pfz_lines_next(&members, &name);) {
         if (pfz_field_find(name, &field, &(pfz_nearest){0}))
             gen->focus.named_fields[field] = true;
     }
     if (!kernel->has_kcov)
         return "the kernel has no KCOV";
-    if (vmlinux && *functions)
-        gen->focus.inlined = changed_code_open(vmlinux, functions, kernel, NULL);
+    if (vmlinux && changes->functions.size)
+        gen->focus.inlined = changed_code_open(vmlinux, changes, kernel, NULL);
     gen->focus.has_functions = gen->focus.is_on_patch =
         kernel->function_count || gen->focus.inlined;
     return gen->focus.is_on_patch ? NULL
@@ -109,23 +108,35 @@ bool focus_is_set(const generator *gen)
     return gen->focus.pmu_count || gen->focus.has_functions || has_field(&gen->focus, NULL);
 }
 
-static bool is_in_function(const generator *gen, uint64_t feature)
+static nearness nearness_of(const generator *gen, uint64_t feature)
 {
     const target *kernel = gen->kernel;
     if (!feature_is_edge(feature))
-        return false;
+        return FAR_FROM_CHANGE;
+    nearness by_line = gen->focus.inlined
+                           ? changed_code_nearness(gen->focus.inlined, (uint32_t)feature)
+                           : FAR_FROM_CHANGE;
     for (size_t i = 0; i < kernel->function_count; i++) {
         const kernel_function *function = &kernel->functions[i];
         if ((uint32_t)(feature - function->start) < function->end - function->start)
-            return true;
+            return PFZ_MAX(by_line, IN_CHANGED_FUNCTION);
     }
-    return gen->focus.inlined && changed_code_holds(gen->focus.inlined, (uint32_t)feature);
+    return by_line;
+}
+
+unsigned focus_remoteness(const generator *gen, uint64_t feature)
+{
+    static const unsigned factors[] = {[FAR_FROM_CHANGE] = 1,
+                                       [NEAR_CHANGE] = 100,
+                                       [IN_CHANGED_FUNCTION] = 20,
+                                       [AT_CHANGED_LINE] = 1};
+    return gen->focus.is_on_patch ? factors[nearness_of(gen, feature)] : 1;
 }
 
 static bool reaches_function(const generator *gen, const feature_list *features)
 {
     for (size_t i = 0; i < features->count; i++) {
-        if (is_in_function(gen, features->items[i]))
+        if (nearness_of(gen, features->items[i]) >= IN_CHANGED_FUNCTION)
             return true;
     }
     return false;
@@ -135,7 +146,7 @@ void focus_narrow(const generator *gen, feature_list *features)
 {
     size_t kept = 0;
     for (size_t i = 0; i < features->count; i++) {
-        if (!gen->focus.is_on_patch || is_in_function(gen, features->items[i]))
+        if (!gen->focus.is_on_patch || nearness_of(gen, features->items[i]) != FAR_FROM_CHANGE)
             features->items[kept++] = features->items[i];
     }
     features->count = kept;

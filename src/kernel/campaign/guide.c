@@ -16,7 +16,9 @@ enum {
     MUTATE_PERCENT = 35,
     BLIND_MUTATE_PERCENT = 30, /* without KCOV there is less to build on */
     FOCUSED_MUTATE_PERCENT = 90,
+    SEARCHING_MUTATE_PERCENT = 60, /* until a patch is reached */
     TOURNAMENT = 8,
+    PATCH_TOURNAMENT = 200, /* the few programs at its lines must come up */
     USUAL_PROGRAM_MS = 8,
 };
 
@@ -167,7 +169,7 @@ static uint64_t commonness(guide *g, const entry *item)
         uint64_t hits = feature_table_get(&g->features, feature)->hits;
         /* New code says more than a new pairing of things already seen. */
         hits *= g->gen->kernel->has_kcov && !feature_is_edge(feature) ? 4 : 1;
-        least = PFZ_MIN(least, hits);
+        least = PFZ_MIN(least, hits * focus_remoteness(g->gen, feature));
     }
     return least * (USUAL_PROGRAM_MS + item->milliseconds) + item->spent_ms;
 }
@@ -175,17 +177,19 @@ static uint64_t commonness(guide *g, const entry *item)
 static entry *pick_rare(guide *g, entry *const *entries, size_t count)
 {
     entry *best = entries[pfz_rng_below(&g->rng, count)];
-    for (unsigned round = 1; round < TOURNAMENT; round++) {
+    uint64_t least = commonness(g, best);
+    for (unsigned left = g->gen->focus.is_on_patch ? PATCH_TOURNAMENT : TOURNAMENT; --left;) {
         entry *rival = entries[pfz_rng_below(&g->rng, count)];
-        if (commonness(g, rival) < commonness(g, best))
-            best = rival;
+        uint64_t its = commonness(g, rival);
+        best = its < least ? rival : best;
+        least = PFZ_MIN(its, least);
     }
     return best;
 }
 
 static void mutate(guide *g, job *work)
 {
-    bool narrow = g->focused_count != 0;
+    bool narrow = g->focused_count && !g->gen->focus.is_on_patch;
     entry *const *entries = narrow ? g->focused : g->corpus;
     size_t count = narrow ? g->focused_count : g->sizes.programs;
     entry *base = work->parent = pick_rare(g, entries, count);
@@ -199,8 +203,9 @@ static job invent(guide *g)
 {
     job work = {.trace = usual_trace(g)};
     unsigned percent = g->gen->kernel->has_kcov ? MUTATE_PERCENT : BLIND_MUTATE_PERCENT;
-    if (g->how == GUIDANCE_MUTATES && g->sizes.programs &&
-        pfz_rng_percent(&g->rng, g->focused_count ? FOCUSED_MUTATE_PERCENT : percent)) {
+    if (g->focused_count || g->gen->focus.is_on_patch)
+        percent = g->focused_count ? FOCUSED_MUTATE_PERCENT : SEARCHING_MUTATE_PERCENT;
+    if (g->how == GUIDANCE_MUTATES && g->sizes.programs && pfz_rng_percent(&g->rng, percent)) {
         mutate(g, &work);
     } else {
         pfz_rng rng = pfz_rng_seeded(g->seed, g->totals->generated++);

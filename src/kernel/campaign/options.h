@@ -4,6 +4,7 @@
 
 #include "common/os/verdict.h"
 #include "kernel/campaign/guide.h"
+#include "kernel/patch/patch.h"
 #include "kernel/triage/findings.h"
 
 /* A campaign at one moment. */
@@ -22,13 +23,11 @@ typedef struct progress {
 typedef struct campaign_options {
     machine_options machine;
     const char *folder;
-    const char *corpus; /* NULL for FOLDER/corpus */
-    const char *seeds;  /* a folder of programs to add to it; may be NULL */
-    const char *focus;  /* may be NULL */
-    /* Those of a patch, one a line: it dwells on them and saves counters, where it can. Or NULL. */
-    const char *changed_functions;
-    const char *changed_attr_members; /* with those */
-    uint64_t seconds;                 /* 0 for no end */
+    const char *corpus;   /* NULL for FOLDER/corpus */
+    const char *seeds;    /* a folder of programs to add to it; may be NULL */
+    const char *focus;    /* may be NULL */
+    const patch *changes; /* it dwells on them and saves counters, where it can; may be NULL */
+    uint64_t seconds;     /* 0 for no end */
     uint64_t seed;
     uint64_t jobs;
     gen_mode mode;

@@ -288,11 +288,9 @@ static pfz_status learn_target(worker *w, pfz_error *error)
         campaign_say(c, MACHINE_NEWER_KERNEL, c->kernel->release);
     if (options->focus && focus_resolve(options->focus, &c->gen, error) != PFZ_OK)
         return PFZ_ERR_USAGE;
-    c->saves_gcov = c->kernel->has_gcov && (options->gcov || options->changed_functions);
-    const char *hindrance = options->changed_functions
-                                ? focus_on_patch(&c->gen, options->changed_functions,
-                                                 options->changed_attr_members, options->vmlinux)
-                                : NULL;
+    c->saves_gcov = c->kernel->has_gcov && (options->gcov || options->changes);
+    const char *hindrance =
+        options->changes ? focus_on_patch(&c->gen, options->changes, options->vmlinux) : NULL;
     if (hindrance)
         campaign_say(c, "cannot steer towards the patch: %s", hindrance);
     int32_t status = gen_probe(c->kernel, run_probe, w);

@@ -130,8 +130,7 @@ static void aim_at_patch(comparer *c, char **scratch)
 {
     const target *kernel = c->kernels[PATCHED];
     const char *hindrance =
-        focus_on_patch(&c->gens[PATCHED], pfz_buf_string(&c->options->changes->functions),
-                       pfz_buf_string(&c->options->changes->attr_members), c->options->vmlinux);
+        focus_on_patch(&c->gens[PATCHED], c->options->changes, c->options->vmlinux);
     if (hindrance)
         c->options->on_message("cannot steer towards the patch: %s", hindrance);
     if (!kernel->has_gcov)
