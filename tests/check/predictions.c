@@ -208,6 +208,10 @@ TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
          "bp_len=8 sample_period=1 sigtrap remove_on_exec" IOCTL "DISABLE" STORE(2),
          UINT64_C(2) << 32,
          {0, DATA, 0, PFZ_TYPE_BREAKPOINT}},
+        {"wrong si_perf_data",
+         SAMPLING "size=128 sigtrap remove_on_exec sig_data=7\n" FAULT,
+         UINT64_C(1) << 32,
+         {0, 0, 0, PFZ_TYPE_SOFTWARE}},
         {"wrong si_addr", TRAPPING STORE(2), UINT64_C(2) << 32, {0, 0, 7, PFZ_TYPE_BREAKPOINT}},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {

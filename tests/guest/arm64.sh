@@ -16,7 +16,10 @@ expect_text stdout 'missing here: the PMU armv8_pmuv3'
 
 KERNEL=$PERFUZZ_ARM64_KERNEL
 programs=("$SOURCE_DIR"/corpus/kernel/*.prog)
-expect_exit 0 "$PERFUZZ" repro cycles.prog --kernel "$KERNEL" --save-rings rings
+# The bug kills its task, so that program does not end.
+expect_exit 125 "$PERFUZZ" repro cycles.prog "$SOURCE_DIR/tests/known-bugs/stepped-uprobe.prog" --kernel "$KERNEL" --save-rings rings --ignore "$KNOWN_BUGS"
+expect_text stdout 'cycles.prog: no finding'
+expect_text stdout 'known bug: stepped-uprobe'
 expect_exit 0 "$PERFUZZ" data stats --json rings/*.data
 expect_json stdout '.samples > 0'
 program held.prog <<'P'

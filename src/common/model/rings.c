@@ -7,7 +7,6 @@
 enum {
     LARGEST_SIDE_BAND = 1024, /* the paths that a program maps are short */
     LARGEST_DEFERRED = 8192,  /* the kernel keeps a page of frames */
-    LARGEST_LOST = 72,
     ONE_WORD_FIELDS = PFZ_SAMPLE_IP | PFZ_SAMPLE_TID | PFZ_SAMPLE_TIME | PFZ_SAMPLE_ADDR |
                       PFZ_SAMPLE_ID | PFZ_SAMPLE_CPU | PFZ_SAMPLE_PERIOD | PFZ_SAMPLE_STREAM_ID |
                       PFZ_SAMPLE_WEIGHT | PFZ_SAMPLE_DATA_SRC | PFZ_SAMPLE_IDENTIFIER |

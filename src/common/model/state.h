@@ -14,6 +14,7 @@ enum {
     ANY_CPU = -1,
     EVERY_TASK = (1 << PROG_TASKS) - 1,
     RECORD_TYPES = PFZ_RECORD_CALLCHAIN_DEFERRED + 1,
+    LARGEST_LOST = 72, /* a LOST record, with every sample id */
     MOST_ORIGINS = 48
 };
 

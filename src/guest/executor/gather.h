@@ -65,9 +65,10 @@ static void keep_records(void *its_result, uint64_t name)
 static void keep_work(const wire_op *step, const uint64_t *values, op_result *result)
 {
     bool has_readings = step->arg[ARG_EVENT] < PROG_EVENTS;
+    /* First, so that a signal which comes meanwhile is not counted without its data. */
+    result->value = received.sigios | (uint64_t)received.sigtraps << 32;
     work_evidence kept = {received.code, received.addr, received.perf_data, received.perf_type,
                           site_counters[0]};
-    result->value = received.sigios | (uint64_t)received.sigtraps << 32;
     if (has_readings)
         memcpy(kept.readings, values, sizeof kept.readings);
     if (has_readings || result->value || kept.references)

@@ -2,10 +2,6 @@
  */
 #include "kernel/check/ring.h"
 
-enum {
-    LARGEST_LOST = 72
-};
-
 static uint64_t largest(const checker *c, const consumed *r, uint32_t type)
 {
     uint64_t most = 0;

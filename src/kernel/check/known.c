@@ -82,7 +82,8 @@ static const known_bug *bug_that_outlasts_limit(const checker *c, const violatio
 const known_bug *known_bug_of_violation(const checker *c, const violation *wrong)
 {
     const known_bug *bug = bug_that_explains(c, wrong);
-    bool is_excess = wrong->conditions->is == IS_AT_MOST || wrong->check == CHECK_COUNT_DISABLED;
+    bool is_excess = wrong->check == CHECK_COUNT_DISABLED || strstr(wrong->title, ": too many ") ||
+                     strstr(wrong->title, "while its event is disabled");
     return bug || !is_excess ? bug : bug_that_outlasts_limit(c, wrong);
 }
 

@@ -75,6 +75,15 @@ static void check_signal_data(checker *c, event_signal which, const event_state 
     }
 }
 
+/* Then even one that was under way has that event's data, which only a breakpoint can change. */
+static bool is_only_trapper(const checker *c, const event_state *cause)
+{
+    size_t trappers = 0;
+    FOR_EACH_EVENT (c->m, each)
+        trappers += FIELD(each, SIGTRAP);
+    return cause && trappers == 1 && FIELD(cause, TYPE) == PFZ_TYPE_SOFTWARE && !c->m->has_races;
+}
+
 void check_signals(checker *c)
 {
     static const char *const names[SIGNAL_LIMIT][2] = {{"SIGIO", "sigios"},
@@ -86,6 +95,9 @@ void check_signals(checker *c)
         if (count < due->count.least)
             REPORT(c, NOTIFICATION, due->cause, ("too few %ss come", names[which][0]),
                    {seen, IS_AT_LEAST, NUMBER(due->count.least)});
+        else if (count && which == SIGNAL_TRAP && c->m->may_be_under_way[which] &&
+                 is_only_trapper(c, due->cause))
+            check_signal_data(c, which, due->cause);
         else if (c->m->may_be_under_way[which])
             continue;
         else if (count > due->count.most)

@@ -206,6 +206,12 @@ bool has_been_inherited(const checker *c, const violation *wrong)
     return FIELD(subject_of(c, wrong)->leader, INHERIT) && c->m->has_forked;
 }
 
+/* A workload's child may swap its copy for the parent's event. */
+bool is_inherited_clock(const checker *c, const violation *wrong)
+{
+    return subject_of(c, wrong)->source == COUNTS_TIME && has_been_inherited(c, wrong);
+}
+
 /* Each copy has a probe of its own, which goes on filtering by the task that it was made for. */
 bool is_inherited_uprobe(const checker *c, const violation *wrong)
 {
@@ -323,6 +329,19 @@ bool follows_cgroup_limit(const checker *c, const violation *wrong)
            ((c->setup->stopped_pmus | c->found->stopped_pmus) >> type & 1);
 }
 
+/* Adding neither of the two makes the CPU's context active. */
+bool is_enabled_after_cgroup_event(const checker *c, const violation *wrong)
+{
+    const event_state *leader = subject_of(c, wrong)->leader;
+    FOR_EACH_EVENT (c->m, each) {
+        if (each->call.scope == SCOPE_CGROUP && each->call.cpu == leader->call.cpu &&
+            each->opened_at < leader->opened_at)
+            return leader->call.scope == SCOPE_ALL_TASKS && FIELD(leader, DISABLED) &&
+                   !is_of_side_band(wrong);
+    }
+    return false;
+}
+
 bool has_inactive_child(const checker *c, const violation *wrong)
 {
     const event_state *counter = subject_of(c, wrong);
@@ -336,6 +355,20 @@ bool ends_redirection_as_compat(const checker *c, const violation *wrong)
     return c->plans[wrong->op].is_compat &&
            (step->arg[ARG_TO] == FD_NONE ||
             (step->arg[ARG_TO] < PROG_EVENTS && !own->events[step->arg[ARG_TO]]));
+}
+
+bool has_breakpoint_on_uprobe(const checker *c, const violation *wrong)
+{
+    const prog *program = c->m->program;
+    uint64_t probed = 0, watched = 0;
+    for (const op *step = program->ops; step < program->ops + wrong->op; step++) {
+        const char *unit = op_text(step, ARG_PMU);
+        if (unit && strcmp(unit, "uprobe") == 0)
+            probed |= PFZ_BIT(step->arg[ARG_SITE]);
+        else if (ATTR(step, TYPE) == PFZ_TYPE_BREAKPOINT)
+            watched |= PFZ_BIT(step->arg[ARG_SITE]);
+    }
+    return !target_is_x86(&c->m->kernel) && (probed & watched & ~PFZ_BIT(SITE_NONE));
 }
 
 bool has_huge_ring(const checker *c, const violation *wrong)
