@@ -9,11 +9,13 @@ xz -c "$PERFUZZ_EXAMPLE_MODULE" >'my driver.ko.xz'
 zstd -qc "$PERFUZZ_TEST_PMU_MODULE" >uncore.ko.zst
 
 expect_exit 0 fuzz --module 'my driver.ko.xz' --module 'uncore.ko.zst uncore_counters=3' --time 8 --seed 1 --out sound
+expect_text stderr 'the module example_pmu has brought these PMUs: example'
 expect_json sound/summary.json '.pmus.example.opens_ok + .pmus.test_uncore.opens_ok > .opens_ok / 10'
 
 expect_exit 1 fuzz --module 'my driver.ko.xz mistakes=sampling' --time 120 --seed 1 --first --out silent
 expect_json silent/summary.json '.findings[0] | (.title | endswith("a sampling event, and gives no sample")) and .repro.c'
 expect_text silent/findings/*/report.txt 'Modules:      example_pmu'
+expect_text silent/findings/*/report.txt 'Parameters:   example_pmu: mistakes=sampling'
 expect_exit 125 "$PERFUZZ" repro silent/findings/* --kernel "$KERNEL"
 expect_text stderr 'it was found with --module for example_pmu'
 

@@ -1,4 +1,4 @@
-/* Loads the guest's modules, and notes which PMUs each has brought. */
+/* Loads the guest's modules, and notes where each lies and which PMUs it has brought. */
 #include "guest/runtime/modules.h"
 
 #include "common/os/alloc.h"
@@ -41,6 +41,19 @@ static void note_new_pmus(const char *name, const name_list *before)
     name_list_free(&after);
 }
 
+static void note_sections(const char *name)
+{
+    static const char *const sections[] = {".text",   ".text.unlikely", ".exit.text",
+                                           ".rodata", ".data",          ".bss"};
+    for (size_t i = 0; i < PFZ_COUNT(sections); i++) {
+        char *key = xprintf("section/%s/%s", name, sections[i]);
+        char *path = xprintf("/sys/module/%s/sections/%s", name, sections[i]);
+        facts_add_file(&loaded, key, path);
+        free(path);
+        free(key);
+    }
+}
+
 static bool load(queue *shared, const char *name)
 {
     name_list before;
@@ -49,14 +62,19 @@ static bool load(queue *shared, const char *name)
     int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(log, 0, SEEK_END);
     bool is_loaded = set_module_loaded(name, 1) == 0;
-    pfz_buf_puts(&reason, errno == ENOSYS ? "the kernel lacks CONFIG_MODULES" : strerror(errno));
+    pfz_buf_puts(&reason, is_loaded          ? "it lacks a parameter"
+                          : errno == ENOSYS  ? "the kernel lacks CONFIG_MODULES"
+                          : errno == ENOEXEC ? "it seems to be built for another kernel"
+                                             : strerror(errno));
     append_logged(log, &reason);
     /* The kernel would go on without it. */
     is_loaded &= !strstr(reason.data, "unknown parameter");
-    if (is_loaded)
+    if (is_loaded) {
         note_new_pmus(name, &before);
-    else
+        note_sections(name);
+    } else {
         report_failure(shared, "the module %s does not load: %s", name, reason.data);
+    }
     close(log);
     pfz_buf_free(&reason);
     name_list_free(&before);

@@ -273,6 +273,26 @@ static pfz_status refuse_closed_kernel(const campaign *c, int32_t status, pfz_er
                                                                : "");
 }
 
+/* A driver whose device the guest lacks loads all the same. */
+static void introduce_modules(campaign *c)
+{
+    const target *kernel = c->kernel;
+    for (size_t i = 0; i < kernel->module_count; i++) {
+        pfz_buf names = {0};
+        for (const pmu *unit = kernel->pmus; unit < kernel->pmus + kernel->pmu_count; unit++) {
+            if (unit->module == kernel->modules[i])
+                pfz_buf_printf(&names, " %s", unit->name);
+        }
+        if (names.size)
+            campaign_say(c, "the module %s has brought these PMUs:%s", kernel->modules[i],
+                         pfz_buf_string(&names));
+        else
+            campaign_say(c, "the module %s has brought no PMU, so no event of it is tested",
+                         kernel->modules[i]);
+        pfz_buf_free(&names);
+    }
+}
+
 static pfz_status learn_target(worker *w, pfz_error *error)
 {
     campaign *c = w->c;
@@ -293,6 +313,7 @@ static pfz_status learn_target(worker *w, pfz_error *error)
         options->changes ? focus_on_patch(&c->gen, options->changes, options->vmlinux) : NULL;
     if (hindrance)
         campaign_say(c, "cannot steer towards the patch: %s", hindrance);
+    introduce_modules(c);
     int32_t status = gen_probe(c->kernel, run_probe, w);
     return status > 0 ? refuse_closed_kernel(c, status, error) : PFZ_OK;
 }

@@ -39,6 +39,7 @@ static const struct key {
     {"kernel", TEXT, offsetof(finding, kernel)},
     {"append", TEXT, offsetof(finding, append)},
     {"modules", TEXT, offsetof(finding, modules)},
+    {"parameters", TEXT, offsetof(finding, parameters)},
     {"boot", NUMBER, offsetof(finding, at_boot)},
     {"failures", NUMBER, offsetof(finding, failed_attempts)},
     {"repro", STATE, offsetof(finding, repro.state)},
@@ -124,6 +125,7 @@ void finding_clear(finding *found)
     free(found->kernel);
     free(found->append);
     free(found->modules);
+    free(found->parameters);
     *found = (finding){0};
 }
 

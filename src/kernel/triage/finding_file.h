@@ -51,6 +51,7 @@ typedef struct finding {
     char *kernel;           /* its release */
     char *append;
     char *modules;    /* their names, with a space between */
+    char *parameters; /* theirs, as "name: a=1; other: b=2" */
     uint64_t program; /* the sequence number of the one then running, or 0 */
     uint64_t uid;
     int64_t paranoid;

@@ -225,6 +225,7 @@ static finding describe(const sighting *seen)
         .kernel = printable_copy(pfz_span_of(machine_target(seen->m)->release)),
         .append = options->append ? printable_copy(pfz_span_of(options->append)) : NULL,
         .modules = modules_names(&options->modules),
+        .parameters = modules_parameters(&options->modules),
         .program = seen->running ? seen->running->sequence : 0,
         .uid = options->uid,
         .paranoid = options->paranoid,

@@ -203,8 +203,7 @@ static bool ends_statement(pfz_span line)
 static bool has_call(pfz_span line, const told_place *told)
 {
     const char *function = watched_functions[told->place.function].name;
-    return pfz_span_has(line, function + (*function == '_')) ||
-           pfz_span_find(line, "guard(") != SIZE_MAX;
+    return pfz_span_has(line, function + (*function == '_')) || pfz_span_has(line, "guard(");
 }
 
 static bool print_delay(const told_place *told, const char *delay, bool includes, pfz_buf *out)

@@ -66,6 +66,7 @@ static void print_setting(const writeup *text, pfz_buf *out)
     print_options(kernel, out);
     print_line("Command line:", kernel->command_line ? kernel->command_line : found->append, out);
     print_line("Modules:", found->modules, out);
+    print_line("Parameters:", found->parameters, out);
     if (found->cpus)
         pfz_buf_printf(out, "Machine:      QEMU (%s), %" PRIu64 " CPUs, %" PRIu64 " MiB\n",
                        text->accel, found->cpus, found->memory_mb);

@@ -56,6 +56,44 @@ static void print_script(const machine *m, pfz_buf *out)
                      "delete $first_stop-$last_stop\necho The kernel begins a report.\\n\nend\n");
 }
 
+/* From the facts `section/MODULE/.text "0x…"`. A guest's text must not become a command of gdb's.
+ */
+static void print_sections(const machine *m, const char *module, pfz_buf *out)
+{
+    char *prefix = xprintf("section/%s/", module);
+    pfz_lines lines = {machine_facts(m)};
+    for (pfz_span line, name, digits; pfz_lines_next(&lines, &line);) {
+        uint64_t address;
+        if (!pfz_span_consume(&line, prefix) || !pfz_span_next_word(&line, &name) ||
+            !pfz_span_cut(&line, 'x', &digits))
+            continue;
+        char *section = xspandup(name);
+        digits = (pfz_span){line.data, PFZ_MIN(line.size, 16)};
+        if (!section[strspn(section, "abcdefghijklmnopqrstuvwxyz.")] &&
+            pfz_parse_digits(digits, 16, &address))
+            pfz_buf_printf(out, " -s %s %#" PRIx64, section, address);
+        free(section);
+    }
+    free(prefix);
+}
+
+/* gdb gets a copy of each, since the user's file may be compressed. */
+static pfz_status add_modules(const machine *m, pfz_buf *script, pfz_error *error)
+{
+    const module_list *modules = &m->from->options.modules;
+    pfz_status status = PFZ_OK;
+    for (size_t i = 0; i < modules->count && status == PFZ_OK; i++) {
+        const module_file *each = &modules->items[i];
+        char *path = xprintf("%s/%s.ko", m->from->options.gdb->folder, each->name);
+        status = file_replace(path, each->image.data, each->image.size, error);
+        pfz_buf_printf(script, "with confirm off -- add-symbol-file \"%s\"", path);
+        print_sections(m, each->name, script);
+        pfz_buf_putc(script, '\n');
+        free(path);
+    }
+    return status;
+}
+
 static void print_for_shell(const char *word, pfz_buf *out)
 {
     bool is_plain =
@@ -77,7 +115,9 @@ pfz_status debugger_await(machine *m, pfz_error *error)
         print_for_shell(gdb->vmlinux, &command);
     pfz_buf_puts(&command, " -x");
     print_for_shell(path, &command);
-    pfz_status status = file_replace(path, script.data, script.size, error);
+    pfz_status status = add_modules(m, &script, error);
+    if (status == PFZ_OK)
+        status = file_replace(path, script.data, script.size, error);
     if (status == PFZ_OK && !monitor_ask(m, "{'execute': 'qmp_capabilities'}", -1))
         status = pfz_fail(error, PFZ_ERR_IO, PFZ_NO_OFFSET, "QEMU's monitor does not answer");
     if (status == PFZ_OK) {

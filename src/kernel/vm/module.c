@@ -111,6 +111,17 @@ char *modules_names(const module_list *list)
     return names.data;
 }
 
+char *modules_parameters(const module_list *list)
+{
+    pfz_buf text = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        const module_file *each = &list->items[i];
+        if (*each->parameters)
+            pfz_buf_printf(&text, "%s%s: %s", text.size ? "; " : "", each->name, each->parameters);
+    }
+    return text.data;
+}
+
 const module_file *modules_find(const module_list *list, pfz_span name)
 {
     for (size_t i = 0; i < list->count; i++) {

@@ -24,6 +24,8 @@ typedef struct module_list {
 pfz_status modules_add(module_list *list, const char *argument, pfz_error *error);
 /* Their names, with a space between. NULL for none. Free it. */
 char *modules_names(const module_list *list);
+/* Such as "name: a=1; other: b=2". NULL for none. Free it. */
+char *modules_parameters(const module_list *list);
 /* NULL if it has none of that name. */
 const module_file *modules_find(const module_list *list, pfz_span name);
 /* Whether it has all of such names. */
