@@ -136,6 +136,8 @@ static int run(const cli_command *command, int argc, char **argv)
          .text = &o.gcov.objects},
         {"gcov", "PROGRAM", "the gcov of the kernel's compiler (default gcov)",
          .text = &o.gcov.gcov},
+        {"vmlinux", "FILE", "the patched kernel's, if it is not beside its image",
+         .text = &o.vmlinux},
         {"json", .help = "print JSON", .flag = &json},
     };
     machine_args where;
@@ -152,7 +154,7 @@ static int run(const cli_command *command, int argc, char **argv)
     char *notes = o.gcov.objects ? NULL : notes_of(o.patched);
     o.gcov.objects = notes ? notes : o.gcov.objects;
     char *vmlinux = vmlinux_of(o.patched);
-    o.vmlinux = vmlinux;
+    o.vmlinux = o.vmlinux ? o.vmlinux : vmlinux;
     o.changes = patch_path ? &changes : NULL;
     signals_catch_stop();
     if (patch_path && patch_load(patch_path, &changes, &error) != PFZ_OK)

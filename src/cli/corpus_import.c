@@ -46,9 +46,9 @@ static bool is_of_syzkaller(const char *path)
     pfz_buf text = {0};
     if (file)
         fclose(file);
-    is_text = is_text && file_read(path, PROG_MAX_FILE, &text, NULL) == PFZ_OK &&
-              (pfz_span_find(pfz_span_of_buf(&text), "(&") != SIZE_MAX ||
-               pfz_span_find(pfz_span_of_buf(&text), "(0x") != SIZE_MAX);
+    is_text =
+        is_text && file_read(path, PROG_MAX_FILE, &text, NULL) == PFZ_OK &&
+        (pfz_span_has(pfz_span_of_buf(&text), "(&") || pfz_span_has(pfz_span_of_buf(&text), "(0x"));
     pfz_buf_free(&text);
     return is_text;
 }

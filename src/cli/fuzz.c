@@ -84,6 +84,8 @@ static int run(const cli_command *command, int argc, char **argv)
     o.mode = (gen_mode)mode;
     if (guided && unguided)
         cli_usage_error(command, "give --guided or --unguided, not both");
+    if (o.focus && patch_path)
+        cli_usage_error(command, "give --focus or --patch, not both");
     o.guidance = unguided                                                ? GUIDANCE_NONE
                  : guided || o.corpus || seeded || o.focus || patch_path ? GUIDANCE_MUTATES
                                                                          : GUIDANCE_KEEPS;

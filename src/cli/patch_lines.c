@@ -24,21 +24,24 @@ static const covered_file *counters_of(const coverage *lines, const changed_file
     return NULL;
 }
 
-static line_state state_of(const covered_file *file, uint32_t number)
+static line_state state_of(const covered_file *file, added_line line)
 {
-    if (!file || number >= file->line_count || !file->lines[number].is_code)
+    uint32_t number = line.number;
+    if (!file || line.follows_deletion || number >= file->line_count ||
+        !file->lines[number].is_code)
         return NOT_CODE;
     return file->lines[number].runs ? REACHED : NOT_REACHED;
 }
 
-static void warn_if_not_applied(const coverage *lines, const changed_file *file)
+static void check_applied(const coverage *lines, const changed_file *file, run_account *account)
 {
     const covered_file *counters = counters_of(lines, file);
     pfz_buf source = {0};
     if (counters && file_read(counters->path, PATCH_MAX_BYTES, &source, NULL) == PFZ_OK &&
         !patch_is_applied(file, pfz_span_of_buf(&source)))
-        cli_message("warning: %s does not have the patch's lines; was the kernel built with it?",
-                    counters->path);
+        account_note_gap(account,
+                         "%s does not have the patch's lines; was the kernel built with it?",
+                         counters->path);
     pfz_buf_free(&source);
 }
 
@@ -46,7 +49,7 @@ static void count_lines(const coverage *lines, const changed_file *file,
                         size_t counts[NOT_REACHED + 1])
 {
     for (size_t i = 0; i < file->line_count; i++)
-        counts[state_of(counters_of(lines, file), file->lines[i].number)]++;
+        counts[state_of(counters_of(lines, file), file->lines[i])]++;
 }
 
 static void print_lines(const coverage *lines, const changed_file *file, pfz_buf *out)
@@ -62,7 +65,7 @@ static void print_lines(const coverage *lines, const changed_file *file, pfz_buf
     else
         pfz_buf_puts(out, ": not measured");
     for (size_t i = 0; i < file->line_count; i++) {
-        if (state_of(counters, file->lines[i].number) == NOT_REACHED)
+        if (state_of(counters, file->lines[i]) == NOT_REACHED)
             pfz_buf_printf(out, " %" PRIu32, file->lines[i].number);
     }
     pfz_buf_putc(out, '\n');
@@ -77,7 +80,7 @@ static void print_lines_json(const coverage *lines, const changed_file *file, pf
     for (line_state state = REACHED; state <= NOT_REACHED; state++) {
         pfz_json_begin_array(json, state == REACHED ? "reached" : "not_reached");
         for (size_t i = 0; i < file->line_count; i++) {
-            if (state_of(counters, file->lines[i].number) == state)
+            if (state_of(counters, file->lines[i]) == state)
                 pfz_json_uint(json, NULL, file->lines[i].number);
         }
         pfz_json_end_array(json);
@@ -104,7 +107,7 @@ void patch_lines_account(const patch *changes, const coverage *lines, uint64_t p
 {
     size_t counts[NOT_REACHED + 1] = {0};
     for (size_t i = 0; i < changes->count; i++) {
-        warn_if_not_applied(lines, &changes->files[i]);
+        check_applied(lines, &changes->files[i], account);
         count_lines(lines, &changes->files[i], counts);
     }
     if (counts[NOT_REACHED] && !counts[REACHED])

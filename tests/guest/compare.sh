@@ -29,6 +29,9 @@ expect_no_text stderr 'cannot steer'
 expect_exit 0 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch series.diff --seed 1 --time 4 --out aimed
 expect_text stdout "kernel/events/core.c: 1 of 2 changed lines of code reached; never: $never"
 expect_json aimed/summary.json '.in_focus > 0'
+sed 's/^+perf_read(/+other_read(/' series.diff >unapplied.diff
+expect_exit 125 fuzz --kernel "$PERFUZZ_COVERAGE_KERNEL" --patch unapplied.diff --seed 1 --time 1 --no-minimize --out unapplied
+expect_text stderr "does not have the patch's lines"
 
 # kallsyms lacks a function that is always inlined. The vmlinux beside the image has it.
 line=$(sed -n '/^static int perf_event_set_clock(/=' "$source_file")

@@ -68,6 +68,32 @@ TEST(an_mbox_gives_its_latest_series_in_order)
     patch_clear(&changes);
 }
 
+TEST(a_patch_that_is_sent_again_alone_replaces_only_itself)
+{
+    /* clang-format off */
+    const char *mbox =
+        MAIL("[PATCH 1/2] first", "8bit") "+++ b/a.c\n@@ -0,0 +1 @@\n+x\n"
+        MAIL("[PATCH 2/2] second", "8bit") "+++ b/old.c\n@@ -0,0 +1 @@\n+x\n"
+        MAIL("[PATCH v2 2/2] second", "8bit") "+++ b/new.c\n@@ -0,0 +1 @@\n+x\n";
+    /* clang-format on */
+    patch changes = {0};
+    CHECK_EQ(patch_parse(pfz_span_of(mbox), &changes, NULL), PFZ_OK);
+    CHECK_EQ(changes.count, 2);
+    CHECK_STR(changes.files[0].path, "a.c");
+    CHECK_STR(changes.files[1].path, "new.c");
+    patch_clear(&changes);
+}
+
+TEST(a_deletion_is_told_by_the_line_after_it)
+{
+    patch changes = {0};
+    CHECK_EQ(patch_parse(pfz_span_of("+++ b/a.c\n@@ -1,3 +1,2 @@\n a\n-b\n c\n"), &changes, NULL),
+             PFZ_OK);
+    CHECK(patch_is_applied(changes.files, pfz_span_of("a\nc\n")));
+    CHECK(!patch_is_applied(changes.files, pfz_span_of("a\nb\nc\n")));
+    patch_clear(&changes);
+}
+
 TEST(the_attrs_members_in_added_lines_are_noted)
 {
     static const char diff[] = "--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-attr.pinned\n"

@@ -34,9 +34,9 @@ typedef struct gen_focus {
     size_t pmu_count;
     bool fields[PFZ_ATTR_FIELD_COUNT];
     bool named_fields[PFZ_ATTR_FIELD_COUNT]; /* by a patch: favoured too, but not required */
-    bool has_functions;           /* those of the target, which only guidance can steer towards */
-    bool is_on_patch;             /* then nothing but their code guides */
-    struct changed_code *inlined; /* finds the copies that kallsyms lacks; may be NULL */
+    bool has_functions;        /* those of the target, which only guidance can steer towards */
+    bool is_on_patch;          /* then only code in it and near it guides */
+    struct changed_code *code; /* finds its lines and inlined functions; may be NULL */
 } gen_focus;
 
 /* True for any PMU when none is in focus. */

@@ -180,7 +180,7 @@ static void settle_account(campaign *c)
         account_note_gap(c->account, "the focus was not tested: no program reached '%s'",
                          c->options->focus);
     if (c->kernel && c->kernel->has_kcov && c->options->guidance != GUIDANCE_NONE &&
-        !guide_get_sizes(c->guide).edges)
+        !c->gen.focus.is_on_patch && !guide_get_sizes(c->guide).edges)
         account_note_gap(c->account, "KCOV recorded nothing; have it instrument kernel/events, or "
                                      "give --unguided");
 }

@@ -60,7 +60,9 @@ static uint32_t lines_away(const patch *changes, const source_place *place)
     for (const changed_file *file = changes->files; file < changes->files + changes->count;
          file++) {
         size_t folder = place->file.size - PFZ_MIN(strlen(file->path), place->file.size);
-        if (!pfz_span_equals(pfz_span_skip(place->file, folder), file->path))
+        /* A bare name is that of a module's file, which the kernel's own must not pass for. */
+        if (!strchr(file->path, '/') || (folder && place->file.data[folder - 1] != '/') ||
+            !pfz_span_equals(pfz_span_skip(place->file, folder), file->path))
             continue;
         for (size_t i = 0; i < file->line_count; i++) {
             uint32_t added = file->lines[i].number;
@@ -77,7 +79,7 @@ static void note_place(void *context, const source_place *place)
     nearness here = away <= NEAR_LINES ? NEAR_CHANGE : FAR_FROM_CHANGE;
     if (is_changed_function(code->changes, place->function))
         here = away <= ADJACENT_LINES ? AT_CHANGED_LINE : IN_CHANGED_FUNCTION;
-    code->found = PFZ_MAX(code->found, here);
+    code->found = PFZ_MAX(code->found, away ? here : AT_CHANGED_LINE);
 }
 
 nearness changed_code_nearness(changed_code *code, uint32_t after_call)

@@ -77,10 +77,9 @@ const char *focus_on_patch(generator *gen, const patch *changes, const char *vml
     }
     if (!kernel->has_kcov)
         return "the kernel has no KCOV";
-    if (vmlinux && changes->functions.size)
-        gen->focus.inlined = changed_code_open(vmlinux, changes, kernel, NULL);
-    gen->focus.has_functions = gen->focus.is_on_patch =
-        kernel->function_count || gen->focus.inlined;
+    if (vmlinux)
+        gen->focus.code = changed_code_open(vmlinux, changes, kernel, NULL);
+    gen->focus.has_functions = gen->focus.is_on_patch = kernel->function_count || gen->focus.code;
     return gen->focus.is_on_patch ? NULL
                                   : "none of its functions is in kallsyms, and inlined ones take "
                                     "vmlinux and addr2line";
@@ -88,7 +87,7 @@ const char *focus_on_patch(generator *gen, const patch *changes, const char *vml
 
 void focus_clear(generator *gen)
 {
-    changed_code_close(gen->focus.inlined);
+    changed_code_close(gen->focus.code);
     free(gen->focus.pmus);
     gen->focus = (gen_focus){0};
 }
@@ -113,15 +112,19 @@ static nearness nearness_of(const generator *gen, uint64_t feature)
     const target *kernel = gen->kernel;
     if (!feature_is_edge(feature))
         return FAR_FROM_CHANGE;
-    nearness by_line = gen->focus.inlined
-                           ? changed_code_nearness(gen->focus.inlined, (uint32_t)feature)
-                           : FAR_FROM_CHANGE;
+    nearness by_line = gen->focus.code ? changed_code_nearness(gen->focus.code, (uint32_t)feature)
+                                       : FAR_FROM_CHANGE;
     for (size_t i = 0; i < kernel->function_count; i++) {
         const kernel_function *function = &kernel->functions[i];
         if ((uint32_t)(feature - function->start) < function->end - function->start)
             return PFZ_MAX(by_line, IN_CHANGED_FUNCTION);
     }
     return by_line;
+}
+
+bool focus_is_in_patch(const generator *gen, uint64_t feature)
+{
+    return gen->focus.is_on_patch && nearness_of(gen, feature) >= IN_CHANGED_FUNCTION;
 }
 
 unsigned focus_remoteness(const generator *gen, uint64_t feature)

@@ -19,6 +19,7 @@ const char *focus_on_patch(generator *gen, const patch *changes, const char *vml
 void focus_clear(generator *gen);
 /* With a patch in focus, leaves only the edges in its functions and near them. */
 void focus_narrow(const generator *gen, feature_list *features);
+bool focus_is_in_patch(const generator *gen, uint64_t feature);
 /* How many times less of a campaign it deserves than an edge at a changed line. */
 unsigned focus_remoteness(const generator *gen, uint64_t feature);
 bool focus_is_set(const generator *gen);

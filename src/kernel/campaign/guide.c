@@ -249,7 +249,8 @@ static void keep_repeated(guide *g, entry *item, const feature_list *seen)
     size_t kept = 0;
     for (size_t i = 0; i < item->claimed.count; i++) {
         uint64_t feature = item->claimed.items[i];
-        if (features_contain(seen, feature)) {
+        /* Few programs reach a patch, so one that does it only at times is worth mutating. */
+        if (features_contain(seen, feature) || focus_is_in_patch(g->gen, feature)) {
             item->claimed.items[kept++] = feature;
         } else {
             feature_state *state = feature_table_get(&g->features, feature);
@@ -316,8 +317,7 @@ static pfz_status advance(guide *g, entry *item, const job *work, const feature_
         judge_candidate(item, work->program, seen, in_focus);
         return continue_shrinking(g, item, error);
     }
-    /* Few programs reach a patch, so one that does it only at times is still worth mutating. */
-    if (item->stage == CONFIRMING && !g->gen->focus.is_on_patch)
+    if (item->stage == CONFIRMING)
         keep_repeated(g, item, seen);
     if (item->claimed.count == 0) {
         empty_entry(item);

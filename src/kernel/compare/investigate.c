@@ -14,7 +14,8 @@ enum {
     /*
      * A finding must hit on each of so many boots, and never in so many times as many runs on the
      * other kernel. Kernels that hit equally often pass that less than once in 10,000 times, at any
-     * rate. One boot would not do: its layout of memory can decide all of its runs alike.
+     * rate. Where a boot's layout of memory decides all of its runs alike, it is once in 64 at
+     * worst.
      */
     FINDING_BOOTS = 4,
     INNOCENT_RUNS_FOR_EACH = 10,
@@ -22,7 +23,7 @@ enum {
     LEAST_INNOCENT_RUNS = 15,
     EARLIER_SUSPECTS = 3,
     SHRINKING_GRACE_MS = 30000,
-    CONFIRM_AFTER_MS = 30000, /* so that several share the two boots */
+    CONFIRM_AFTER_MS = 30000, /* so that several share the boots */
 };
 
 static side owner_of(const difference *found)

@@ -70,7 +70,7 @@ void report_extract(pfz_span from_report, pfz_buf *out)
         if (pfz_span_has(line, EXECUTOR_PROGRAM_MARK))
             return;
         /* A frame with a question mark is only something that lay on the stack. */
-        if (pfz_span_find(line, " ? ") == 0 || pfz_span_find(line, "  ? ") == 0)
+        if (pfz_span_starts(line, " ? ") || pfz_span_starts(line, "  ? "))
             continue;
         for (pfz_span part; pfz_span_cut(&line, '\t', &part) || part.size; part.size = 0) {
             pfz_buf_printable(out, part.data, part.size);

@@ -29,8 +29,8 @@ static void read_subject(pfz_span subject, mail *to)
         pfz_span_consume_any_case(&word, "patch");
         if (pfz_span_consume_any_case(&word, "v"))
             pfz_parse_digits(word, 10, &to->version);
-        else if (pfz_span_cut(&word, '/', &number))
-            pfz_parse_digits(number, 10, &to->number);
+        else if (pfz_span_cut(&word, '/', &number) && pfz_parse_digits(number, 10, &to->number))
+            pfz_parse_digits(word, 10, &to->total);
     }
 }
 
@@ -93,27 +93,33 @@ static bool starts_mail(pfz_span line, pfz_lines after)
 static int compare_mails(const void *a, const void *b)
 {
     const mail *one = a, *other = b;
-    return one->number != other->number ? (one->number > other->number ? 1 : -1)
-                                        : (one->first_line > other->first_line ? 1 : -1);
+    if (one->number != other->number)
+        return one->number > other->number ? 1 : -1;
+    if (one->version != other->version)
+        return one->version < other->version ? 1 : -1;
+    return one->first_line > other->first_line ? 1 : -1;
 }
 
+/* One patch of a series may be sent again alone, and then the others' earlier versions stand. */
 static size_t keep_series(mail *mails, size_t count)
 {
-    uint64_t latest = 0;
-    size_t kept = 0;
-    bool is_one_series = true;
+    mail latest = {0};
+    size_t kept = 0, firsts = 0;
     for (size_t i = 0; i < count; i++)
-        latest = PFZ_MAX(latest, mails[i].is_reply ? 0 : mails[i].version);
+        latest = !mails[i].is_reply && mails[i].version > latest.version ? mails[i] : latest;
+    for (size_t i = 0; i < count; i++)
+        firsts += !mails[i].is_reply && mails[i].version == latest.version && mails[i].number == 1;
+    bool is_one_series = firsts <= 1;
+    if (count && is_one_series)
+        qsort(mails, count, sizeof *mails, compare_mails);
     for (size_t i = 0; i < count; i++) {
-        if (count > 1 && (mails[i].is_reply || mails[i].version < latest))
+        bool fills_gap = is_one_series && latest.total > 1 && mails[i].total == latest.total &&
+                         !(kept && mails[kept - 1].number == mails[i].number);
+        if (count > 1 && (mails[i].is_reply || (mails[i].version < latest.version && !fills_gap)))
             pfz_buf_free(&mails[i].text);
         else
             mails[kept++] = mails[i];
     }
-    for (size_t i = 0, firsts = 0; i < kept; i++)
-        is_one_series &= (firsts += mails[i].number == 1) <= 1;
-    if (kept && is_one_series)
-        qsort(mails, kept, sizeof *mails, compare_mails);
     return kept;
 }
 

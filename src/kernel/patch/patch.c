@@ -42,7 +42,7 @@ static void follow_function(parser *p, pfz_span code)
     while (start && is_name_char(code.data[start - 1]))
         start--;
     p->function = (pfz_span){code.data + start, end - start};
-    p->is_system_call = pfz_span_find(p->function, "SYSCALL_DEFINE") == 0;
+    p->is_system_call = pfz_span_starts(p->function, "SYSCALL_DEFINE");
     pfz_span rest = pfz_span_skip(code, end + 1);
     if (p->is_system_call)
         pfz_span_cut(&rest, ',', &p->function);
@@ -122,6 +122,7 @@ static pfz_status parse_hunk(parser *p, pfz_span header)
     number += !new_left;
     p->function = (pfz_span){0};
     follow_function(p, pfz_span_trim(header));
+    char last_sign = ' ';
     for (pfz_span line; old_left || new_left;) {
         if (!pfz_lines_next(&p->lines, &line))
             return BAD_LINE(p, "%s", "the patch ends in the middle of a hunk");
@@ -141,8 +142,13 @@ static pfz_status parse_hunk(parser *p, pfz_span header)
                 (added_line){(uint32_t)number, hash_line(pfz_span_skip(line, 1))};
             note_attr_members(p, line);
         }
-        p->carried += sign == '-' && p->carried < p->earlier.line_count &&
-                      p->earlier.lines[p->carried].number == old;
+        bool is_earlier =
+            p->carried < p->earlier.line_count && p->earlier.lines[p->carried].number == old;
+        if (sign == ' ' && last_sign == '-' && !is_earlier)
+            *XPUSH(p->file->lines, p->file->line_count) =
+                (added_line){(uint32_t)number, hash_line(line), true};
+        p->carried += sign == '-' && is_earlier;
+        last_sign = sign;
         old += sign != '+';
         number += sign != '-';
         p->shift = (int64_t)number - (int64_t)old;
@@ -156,7 +162,7 @@ static pfz_span path_in(pfz_span rest)
     pfz_span_cut(&rest, '\t', &path);
     path = pfz_span_trim(path);
     /* The first folder is "b" or the tree's name, unless the diff was made with --no-prefix. */
-    if (pfz_span_find(path, "kernel/") != 0 && pfz_span_has(path, "/"))
+    if (!pfz_span_starts(path, "kernel/") && pfz_span_has(path, "/"))
         pfz_span_cut(&path, '/', &top);
     return path;
 }

@@ -10,8 +10,9 @@ enum {
 };
 
 typedef struct added_line {
-    uint32_t number;    /* in the patched file */
-    uint32_t text_hash; /* without white space at either end */
+    uint32_t number;       /* in the patched file */
+    uint32_t text_hash;    /* without white space at either end */
+    bool follows_deletion; /* it is an old line, and stands for those that went before it */
 } added_line;
 
 typedef struct changed_file {

@@ -23,11 +23,6 @@ static bool find_number(pfz_span line, const char *key, uint32_t *value)
     return false;
 }
 
-static bool contains(pfz_span span, const char *text)
-{
-    return pfz_span_has(span, text);
-}
-
 /* The last word of "unsigned long args[6]" or of "__data_loc char[] name", without brackets. */
 static pfz_span name_in(pfz_span declaration)
 {
@@ -43,9 +38,9 @@ static pfz_span name_in(pfz_span declaration)
 static pfz_trace_kind kind_of(pfz_span declaration, const pfz_trace_field *field, bool is_signed)
 {
     pfz_span type = {declaration.data, (size_t)(name_in(declaration).data - declaration.data)};
-    bool is_pointer = contains(type, "*");
-    if (field->location != PFZ_TRACE_INLINE || contains(declaration, "[") || field->size == 0) {
-        bool is_text = contains(type, "char") && !contains(type, "unsigned") && !is_pointer;
+    bool is_pointer = pfz_span_has(type, "*");
+    if (field->location != PFZ_TRACE_INLINE || pfz_span_has(declaration, "[") || field->size == 0) {
+        bool is_text = pfz_span_has(type, "char") && !pfz_span_has(type, "unsigned") && !is_pointer;
         return is_text ? PFZ_TRACE_STRING : PFZ_TRACE_BYTES;
     }
     if (field->size > 8 || pfz_popcount(field->size) != 1)
@@ -64,9 +59,9 @@ static const pfz_trace_field *parse_field(pfz_span line, pfz_byte_order order, p
     if (!find_number(line, "offset:", &parsed.offset) || !find_number(line, "size:", &parsed.size))
         return NULL;
     find_number(line, "signed:", &is_signed);
-    if (parsed.size == 4 && contains(declaration, "__data_loc"))
+    if (parsed.size == 4 && pfz_span_has(declaration, "__data_loc"))
         parsed.location = PFZ_TRACE_DATA_LOC;
-    if (parsed.size == 4 && contains(declaration, "__rel_loc"))
+    if (parsed.size == 4 && pfz_span_has(declaration, "__rel_loc"))
         parsed.location = PFZ_TRACE_REL_LOC;
     parsed.kind = kind_of(declaration, &parsed, is_signed);
     pfz_span name = name_in(declaration);
