@@ -154,6 +154,9 @@ static int run(const cli_command *command, int argc, char **argv)
         cli_message("left out: %zu boot(s) of an earlier build of the kernel", stale_boots);
     if (status == PFZ_OK && (html || json))
         status = snapshots_load_history(&source, &history, &error);
+    /* A boot that has crashed may have saved counters since its last copy for the history. */
+    if (history.count)
+        history.moments[history.count - 1].lines = coverage_of_all(&all);
     if (status == PFZ_OK && lcov)
         status = save_lcov(lcov, &all, &error);
     if (status == PFZ_OK && html)

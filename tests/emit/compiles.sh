@@ -22,6 +22,7 @@ cp "$SOURCE_DIR/tests/prog/version-1.prog" programs
         signal map_code map_data rename spawn unshare patch_text bad_spawn debug; do
         echo "t0 sync work kind=$kind"
     done
+    echo 't0 sync file use=call'
     for does in accept drop output read stack; do echo "t0 sync bpf bpf=b0 hook=kprobe does=$does"; done
     # Text stays text, and pulls in no helper.
     # shellcheck disable=SC2016

@@ -27,6 +27,11 @@ cp first/gcov/1/core.gcda "$(<first/gcov/1/build-folder.txt)/kernel/events/core.
 expect_equal "$(gcov -n core.gcda 2>/dev/null | grep -A 1 "events/core.c'" | sed -n 's/.*% of //p')" \
     "$(jq '.files[] | select(.name | endswith("core.c")).lines' cover.json)"
 
+# The history ends where the campaign did, also if a crash has taken its last copies.
+cp -r first crashed && printf '%s\n' crashed/gcov-history/* | tail -n +2 | xargs -r rm -r
+expect_exit 0 "$PERFUZZ" cover crashed --json
+expect_json stdout '.history[-1].reached == .reached'
+
 # Counters of an earlier build are left out.
 cp -r first/gcov/1 first/gcov/0
 printf XXXX | dd of=first/gcov/0/core.gcda bs=1 seek=8 conv=notrunc status=none

@@ -10,7 +10,7 @@
 static struct {
     int fd;
     void *code;
-} probed = {-1};
+} probed = {-1, NULL};
 
 static int probed_create(void)
 {

@@ -92,18 +92,16 @@ void check_signals(checker *c)
         const due_signals *due = &c->m->signals[which];
         uint64_t count = (uint32_t)(c->result.value >> 32 * which);
         operand seen = RECEIVED(names[which][1], count);
+        bool is_under_way = c->m->may_be_under_way[which];
+        bool has_one_cause = is_under_way ? which == SIGNAL_TRAP && is_only_trapper(c, due->cause)
+                                          : !due->has_other_causes;
         if (count < due->count.least)
             REPORT(c, NOTIFICATION, due->cause, ("too few %ss come", names[which][0]),
                    {seen, IS_AT_LEAST, NUMBER(due->count.least)});
-        else if (count && which == SIGNAL_TRAP && c->m->may_be_under_way[which] &&
-                 is_only_trapper(c, due->cause))
-            check_signal_data(c, which, due->cause);
-        else if (c->m->may_be_under_way[which])
-            continue;
-        else if (count > due->count.most)
+        else if (!is_under_way && count > due->count.most)
             REPORT(c, NOTIFICATION, due->cause, ("too many %ss come", names[which][0]),
                    {seen, IS_AT_MOST, NUMBER(due->count.most)});
-        else if (count && !due->has_other_causes)
+        else if (count && has_one_cause)
             check_signal_data(c, which, due->cause);
     }
 }
