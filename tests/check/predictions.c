@@ -212,6 +212,11 @@ TEST(poll_and_signals_tell_of_what_has_happened_and_of_nothing_else)
          SAMPLING "size=128 sigtrap remove_on_exec sig_data=7\n" FAULT,
          UINT64_C(1) << 32,
          {0, 0, 0, PFZ_TYPE_SOFTWARE}},
+        {"[known bug: inherited-clock-type]",
+         CLOCK
+         "size=128 sample_period=10000 inherit sigtrap remove_on_exec\nt0 sync work kind=spawn",
+         UINT64_C(1) << 32,
+         {0, 0, 0, 7}},
         {"wrong si_addr", TRAPPING STORE(2), UINT64_C(2) << 32, {0, 0, 7, PFZ_TYPE_BREAKPOINT}},
     };
     for (size_t i = 0; i < PFZ_COUNT(cases); i++) {

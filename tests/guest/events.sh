@@ -76,7 +76,7 @@ bpf bpf=b0 hook=perf_event does=output event=e0
 P
 cp programs/201-clean.prog programs/204-clean.prog
 
-expect_exit 0 "$PERFUZZ" repro programs --kernel "$KERNEL" -v --stuck 30
+expect_exit 0 "$PERFUZZ" repro programs --kernel "$KERNEL" -v --stuck 30 --ignore "$KNOWN_BUGS"
 if grep '^t' stdout | grep -v ' # ok'; then fail "an operation failed"; fi
 while read -r record seen; do
     [[ " $seen " == *" $record "* ]] || fail "no $record, but: $seen"

@@ -209,7 +209,9 @@ bool has_been_inherited(const checker *c, const violation *wrong)
 /* A workload's child may swap its copy for the parent's event. */
 bool is_inherited_clock(const checker *c, const violation *wrong)
 {
-    return subject_of(c, wrong)->source == COUNTS_TIME && has_been_inherited(c, wrong);
+    const event_state *clock = subject_of(c, wrong);
+    bool forks = c->m->has_forked || (WORKS_THAT_FORK >> c->step->arg[ARG_KIND] & 1);
+    return clock->source == COUNTS_TIME && FIELD(clock->leader, INHERIT) && forks;
 }
 
 /* Each copy has a probe of its own, which goes on filtering by the task that it was made for. */
