@@ -16,7 +16,7 @@ P
 expect_exit 1 "$PERFUZZ" repro spins.prog "${planted[@]}" --append planted=endless-retry --stuck 2 --silence 12
 # A function that the loop calls may take all of the time.
 grep -qE 'unkillable task in _?perf_' stdout || fail "$(cat stdout)"
-expect_text stdout ' _perf_ioctl+''
+expect_text stdout ' _perf_ioctl+'
 
 # The child cannot disable this event, and each return from its handler sets it off again.
 program storm.prog <<'P'
