@@ -12,10 +12,12 @@ shows() {
         if .known == $name then $name else "\($name)=\(.known)" end' stdout | sort -u | xargs)" "${*:2}"
 }
 shows "$KERNEL" bpf-callchain compat-output deep-callchain disabled-tracepoint empty-stack-dump inactive-context \
-    inherited-clock-type inherited-lost large-stack-dump missing-read mixed-samples probed-trap promoted-time restarted-task-clock stale-cgroup-clock stopped-pmu swapped-counts swapped-uprobe \
+    inherited-clock-type inherited-lost large-stack-dump missing-read mixed-samples probed-trap promoted-time refused-sig-data \
+    restarted-task-clock stale-cgroup-clock stopped-pmu swapped-counts swapped-uprobe \
     truncated-probe truncated-ring unlisted-side-band unscheduled-member uprobe-awaits-exec
 shows "$PERFUZZ_NEW_KERNEL" bpf-callchain compat-output deep-callchain disabled-tracepoint empty-stack-dump inactive-context \
-    inherited-clock-type inherited-lost large-stack-dump lost-child-time mixed-samples probed-trap promoted-time restarted-task-clock second-mmap stale-cgroup-clock stopped-pmu \
+    inherited-clock-type inherited-lost large-stack-dump lost-child-time mixed-samples probed-trap promoted-time refused-sig-data \
+    restarted-task-clock second-mmap stale-cgroup-clock stopped-pmu \
     swapped-counts swapped-uprobe truncated-probe unlisted-side-band unscheduled-member uprobe-awaits-exec
 
 # The code that a uprobe on a trap has damaged does not run wild, which QEMU may turn into an oops.

@@ -373,6 +373,18 @@ bool has_breakpoint_on_uprobe(const checker *c, const violation *wrong)
     return !target_is_x86(&c->m->kernel) && (probed & watched & ~PFZ_BIT(SITE_NONE));
 }
 
+bool has_refused_sig_data(const checker *c, const violation *wrong)
+{
+    for (size_t i = subject_of(c, wrong)->opened_at; i < wrong->op; i++) {
+        const op *step = &c->m->program->ops[i];
+        if (step->kind == OP_IOCTL && step->arg[ARG_REQUEST] == IOC_MODIFY_ATTRIBUTES &&
+            c->results[i].status > 0 && step->attr &&
+            pfz_attr_seen(step->attr, PFZ_ATTR_SIG_DATA) == wrong->conditions->left.value)
+            return true;
+    }
+    return false;
+}
+
 bool has_huge_ring(const checker *c, const violation *wrong)
 {
     return PFZ_MAX(c->step->arg[ARG_PAGES], subject_of(c, wrong)->ring_pages) > UINT32_MAX;
